@@ -1,0 +1,1 @@
+"""Feature space, networks and influence, on arrays and without AIF360."""
