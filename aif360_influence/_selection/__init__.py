@@ -1,0 +1,1 @@
+"""Choose the rows to remove: the paper's two algorithms, and the greedy method."""
