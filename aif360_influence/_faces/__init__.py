@@ -1,0 +1,1 @@
+"""The AIF360 and scikit-learn faces of the selection."""

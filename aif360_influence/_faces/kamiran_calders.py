@@ -1,0 +1,197 @@
+"""Massaging and Preferential Sampling (Kamiran and Calders, 2012), which AIF360 lacks."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from .._core.arrays import Floats, Ints, Mask, draw_seed
+from .._core.black_box import fit_black_box, is_black_box, predict_probability
+from .._core.checks import check_seed
+from .aif import (
+    BinaryLabelDataset,
+    NotFittedError,
+    Transformer,
+    as_labels,
+    copy_of,
+    is_favorable,
+    take,
+)
+from .fitted_rows import FittedRows
+from .groups import GroupList, Groups
+from .validation import check_dataset, check_trainable, features_of
+
+
+class _RankedTransformer(Transformer):
+    """Alters the training rows nearest a ranker's decision boundary."""
+
+    def __init__(
+        self,
+        unprivileged_groups: GroupList | None = None,
+        privileged_groups: GroupList | None = None,
+        *,
+        ranker: Any = None,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(
+            unprivileged_groups=unprivileged_groups, privileged_groups=privileged_groups, seed=seed
+        )
+        self.unprivileged_groups = unprivileged_groups
+        self.privileged_groups = privileged_groups
+        self.ranker = ranker
+        self.seed = seed
+
+    def fit(self, dataset: BinaryLabelDataset) -> Self:
+        """Rank the training rows and plan the change."""
+        check_seed(self.seed)
+        check_trainable(dataset)
+        groups = Groups.resolve(dataset, self.unprivileged_groups, self.privileged_groups)
+        favorable, scores = is_favorable(dataset), self._scores(dataset)
+        nearest_first = np.argsort(np.where(favorable, scores, -scores), kind="stable")
+        cells = [
+            [nearest_first[(group & label)[nearest_first]] for label in (~favorable, favorable)]
+            for group in groups.masks(dataset)
+        ]
+        plan = self._plan(cells, np.asarray(dataset.instance_weights, np.float64))
+        vars(self).update(plan, scores_=scores, _rows=FittedRows.of(dataset))
+        return self
+
+    def transform(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
+        """Alter the fitted rows. Any other dataset comes back as a copy, with a warning."""
+        if not hasattr(self, "_rows"):
+            raise NotFittedError.of(self)
+        check_dataset(dataset)
+        positions = self._rows.positions_in_fit(dataset, self)
+        return copy_of(dataset) if positions is None else self._apply(dataset, positions)
+
+    def _scores(self, dataset: BinaryLabelDataset) -> Floats:
+        ranker = self.ranker
+        if ranker is None:
+            ranker = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+        if not (is_black_box(ranker) and hasattr(ranker, "predict_proba")):
+            raise TypeError(
+                f"ranker={ranker!r} gives no scores. Give a classifier with predict_proba."
+            )
+        X, names, y = features_of(dataset), dataset.feature_names, is_favorable(dataset) * 1
+        seed = draw_seed(np.random.default_rng(self.seed))
+        model = fit_black_box(ranker, X, y, dataset.instance_weights, names, seed)
+        return predict_probability(model, X, names, 1)
+
+    @abstractmethod
+    def _plan(self, cells: list[list[Ints]], weights: Floats) -> dict[str, Any]:
+        """Fitted attributes, from ``cells[privileged][favorable]``: rows, nearest first."""
+
+    @abstractmethod
+    def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset: ...
+
+
+class Massaging(_RankedTransformer):
+    """Flip just enough borderline labels to equalise the two groups' base rates.
+
+    The M highest-scoring unfavourable rows of the unprivileged group become favourable, and
+    the M lowest-scoring favourable rows of the privileged group unfavourable. Base rates count
+    instance weights. If the unprivileged group's is the higher one, the groups swap roles.
+
+    Parameters
+    ----------
+    unprivileged_groups, privileged_groups : list of dict, optional
+        By default those of the dataset's first protected attribute.
+    ranker : classifier with ``predict_proba``, optional
+        By default logistic regression on standardised features.
+    seed : int, optional
+        For a ranker that draws random numbers.
+
+    Attributes
+    ----------
+    flipped_indices_ : ndarray of int
+        Positions in the fitted dataset.
+    scores_ : ndarray of shape (rows,)
+        The ranker's probability of the favourable label.
+
+    Examples
+    --------
+    >>> from aif360_influence import Massaging
+    >>> from aif360_influence.datasets import load_german
+    >>> german = load_german()
+    >>> int((Massaging().fit_transform(german).labels != german.labels).sum())
+    32
+    """
+
+    flipped_indices_: Ints
+
+    def _plan(self, cells: list[list[Ints]], weights: Floats) -> dict[str, Any]:
+        sizes = np.array([[weights[rows].sum() for rows in group] for group in cells])
+        totals = sizes.sum(axis=1)
+        rates = sizes[:, 1] / totals
+        behind, ahead = np.argsort(rates, kind="stable")
+        promoted, demoted = cells[behind][0], cells[ahead][1]
+        most = min(len(promoted), len(demoted))
+        steps = weights[promoted[:most]] / totals[behind] + weights[demoted[:most]] / totals[ahead]
+        closed = np.concatenate([[0], np.cumsum(steps)])
+        count = min(most, int(np.searchsorted(closed, rates[ahead] - rates[behind] - 1e-12)))
+        return {"flipped_indices_": np.sort(np.concatenate([promoted[:count], demoted[:count]]))}
+
+    def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset:
+        flipped: Mask = np.isin(positions, self.flipped_indices_)
+        favorable = is_favorable(dataset) ^ flipped
+        massaged = copy_of(dataset)
+        massaged.labels = as_labels(dataset, favorable)
+        massaged.scores[flipped, 0] = favorable[flipped]
+        return massaged
+
+
+class PreferentialSampling(_RankedTransformer):
+    """Bring each group-and-label cell to the size it would have under independence.
+
+    The rows nearest the boundary are the first to be duplicated or dropped. Sizes count rows,
+    which keep their instance weights. Rows in neither group stay as they are.
+
+    Parameters
+    ----------
+    unprivileged_groups, privileged_groups, ranker, seed
+        As for :class:`Massaging`.
+
+    Attributes
+    ----------
+    copies_ : ndarray of int, of shape (rows,)
+        How often each fitted row appears in the result.
+    scores_ : ndarray of shape (rows,)
+        The ranker's probability of the favourable label.
+
+    Examples
+    --------
+    >>> from aif360_influence import PreferentialSampling
+    >>> from aif360_influence.datasets import load_german
+    >>> sampled = PreferentialSampling().fit_transform(load_german())
+    >>> float(sampled.labels[sampled.protected_attributes == 0].mean())
+    0.7
+    """
+
+    copies_: Ints
+
+    def _plan(self, cells: list[list[Ints]], weights: Floats) -> dict[str, Any]:
+        sizes = np.array([[len(rows) for rows in group] for group in cells])
+        if not sizes.all():
+            group, label = np.argwhere(sizes == 0)[0]
+            raise ValueError(
+                f"The {('unprivileged', 'privileged')[group]} group has no "
+                f"{('unfavourable', 'favourable')[label]} row to duplicate. Give each group rows "
+                "of both labels, or use Massaging."
+            )
+        wanted = np.rint(np.outer(sizes.sum(axis=1), sizes.sum(axis=0)) / sizes.sum()).astype(int)
+        copies = np.ones(len(weights), dtype=int)
+        for (group, label), size in np.ndenumerate(wanted):
+            rows = cells[group][label]
+            if size < len(rows):
+                copies[rows[: len(rows) - size]] = 0
+            else:
+                np.add.at(copies, np.resize(rows, size - len(rows)), 1)
+        return {"copies_": copies}
+
+    def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset:
+        return take(dataset, np.repeat(np.arange(len(positions)), self.copies_[positions]))

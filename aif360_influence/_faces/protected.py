@@ -1,0 +1,115 @@
+"""Find a dataset's protected attributes among its features, however those were scaled."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._core.arrays import Floats
+from .._core.checks import listing
+from .._core.features import Category, FeatureSpace
+from .aif import BinaryLabelDataset
+from .validation import features_of
+
+
+@dataclass(frozen=True)
+class ProtectedColumns:
+    """A dataset's feature space, and the way back from features to protected values.
+
+    ``values[name]`` holds that attribute's value at each level of ``categories[name]``, and
+    ``words[name]`` what the dataset's metadata calls those values.
+    """
+
+    space: FeatureSpace
+    categories: dict[str, Category]
+    values: dict[str, Floats]
+    words: dict[str, dict[float, str]]
+
+    @classmethod
+    def learn(cls, dataset: BinaryLabelDataset, flipped: Sequence[str]) -> ProtectedColumns:
+        X = features_of(dataset)
+        space = FeatureSpace.learn(X, dataset.feature_names)
+        categories, values = {}, {}
+        names = dataset.protected_attribute_names
+        for name, column in zip(names, dataset.protected_attributes.T, strict=True):
+            category = locate(space, X, name, column)
+            if name in flipped:
+                category = flippable(category, space, X, name)
+            if category is None:
+                values[name] = column[:1]
+                continue
+            categories[name] = category
+            values[name] = np.full(len(category), column[0])
+            values[name][category.codes(X)] = column
+        attributes = {categories[name].name: categories[name] for name in flipped}
+        words = dict(zip(names, dataset.metadata.get("protected_attribute_maps", ()), strict=False))
+        return cls(space.protecting(attributes), categories, values, words)
+
+    def attribute(self, name: str) -> Category:
+        """A flipped attribute, by its own name or by that of one of its dummies."""
+        flipped = {each.name: each for each in self.space.protected}
+        found = flipped.get(self.categories[name].name if name in self.categories else name)
+        if found is None:
+            raise ValueError(f"attribute={name!r} is not flipped. Choose from {listing(flipped)}.")
+        return found
+
+    def protected_attributes(self, X: Floats) -> Floats:
+        """The ``protected_attributes`` that go with these features."""
+        none = np.zeros(len(X), dtype=int)
+        return np.column_stack(
+            [
+                values[self.categories[name].codes(X) if name in self.categories else none]
+                for name, values in self.values.items()
+            ]
+        )
+
+    def level_names(self, name: str) -> list[Any]:
+        category = self.attribute(name)
+        words = self.words.get(name, {})
+        return list(category.level_names) or [words.get(v, v) for v in self.values[name].tolist()]
+
+    def decode(self, X: Floats) -> pd.DataFrame:
+        """Rows for reading, with one-hot blocks and protected values by name."""
+        table = self.space.decode(X)
+        for attribute in self.space.protected:
+            if not attribute.level_names:
+                names = self.level_names(attribute.name)
+                table[attribute.name] = [names[code] for code in attribute.codes(X)]
+        return table
+
+
+def locate(space: FeatureSpace, X: Floats, name: str, values: Floats) -> Category | None:
+    """The one-hot block or the column that holds the attribute with these ``values``."""
+    if block := space.block(name):
+        return block if name.startswith(block.name) else replace(block, name=name)
+    if name not in space.names:
+        return None
+    column = space.names.index(name)
+    typical = pd.Series(X[:, column]).groupby(values).median()
+    return Category.of_column(name, column, np.unique(typical))
+
+
+def flippable(category: Category | None, space: FeatureSpace, X: Floats, name: str) -> Category:
+    if category is None:
+        raise ValueError(
+            f"The protected attribute {name!r} is not among the features, so there is nothing "
+            f"to flip. Keep its column until after this step. Features: {listing(space.names, 12)}."
+        )
+    if len(category) < 2:
+        raise ValueError(
+            f"The feature {name!r} does not differ between its groups, so there is nothing to "
+            "flip. Give rows of at least two of its values, and do not blank the column."
+        )
+    column = X[:, category.columns[0]]
+    if len(category.columns) == 1 and not np.isin(column, category.level_values).all():
+        warnings.warn(
+            f"The feature {name!r} varies within its protected groups, as it does after LFR. "
+            "A twin gets the other group's median of it.",
+            stacklevel=4,
+        )
+    return category

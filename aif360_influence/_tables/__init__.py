@@ -1,0 +1,1 @@
+"""Turn ordinary tables into numbers. Only ``dataset`` loads AIF360."""

@@ -1,0 +1,175 @@
+"""Read a column's cells as numbers or as text, and refuse to guess where it is unclear."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from .errors import Remedy, TableError
+
+BLANKS = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "null"])
+
+# Anything a person would call a number: with a currency, a unit sign or grouped digits.
+_NUMBER_LIKE = r"[(\-+−]?\s*[$€£¥]?\s*[\-+−]?[.,]?\d[\d.,'’\s]*(?:e[\-+]?\d+)?\s*[%$€£¥)]?"
+_DATE_LIKE = (
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d{2,4})(?:[t ]\d.*)?"
+)
+_UNIT_NUMBER = r"[a-z]{3}\s\d[\d.,]*|\d[\d.,]*\s?[a-z]{1,7}\.?"
+_MOST_UNIT_LEVELS = 20
+
+
+@dataclass(frozen=True)
+class CellFormat:
+    """How the cells of a table are written."""
+
+    decimal: str | None = None
+    thousands: str | None = None
+    missing: Collection[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise TableError(f"The decimal mark {self.decimal!r} is not known. Use '.' or ','.")
+        if self.thousands is not None and (
+            len(self.thousands) != 1 or self.thousands == self.decimal
+        ):
+            raise TableError(
+                f"The thousands mark {self.thousands!r} cannot be used. Give one character that "
+                "is not the decimal mark."
+            )
+
+    def is_blank(self, text: pd.Series) -> pd.Series:
+        return text.str.casefold().isin(BLANKS | {fold(marker) for marker in self.missing})
+
+    def numbers(self, text: pd.Series) -> pd.Series:
+        """The cells as numbers; NaN where one is not written in this format."""
+        mark = self.decimal or ("," if self.thousands == "." else ".")
+        digits = r"\d+"
+        if self.thousands:
+            digits = rf"(?:\d{{1,3}}(?:{re.escape(self.thousands)}\d{{3}})+|\d+)"
+        point = re.escape(mark)
+        pattern = rf"[+-]?(?:{digits}(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+)?"
+        valid = text.where(text.str.fullmatch(pattern), "nan")
+        if self.thousands:
+            valid = valid.str.replace(self.thousands, "", regex=False)
+        return valid.str.replace(mark, ".", regex=False).astype(float)
+
+
+def fold(value: object) -> str:
+    """Text as it is compared: letter case and stray spaces make no difference."""
+    return " ".join(str(value).split()).casefold()
+
+
+def read_column(column: pd.Series, cells: CellFormat, *, categorical: bool = False) -> pd.Series:
+    """Floats with NaN for blanks, or a Categorical of text with NaN for blanks."""
+    name, dtype = str(column.name), column.dtype
+    categorical = categorical or isinstance(dtype, pd.CategoricalDtype)
+    if dtype.kind in "mM" and not categorical:
+        raise _dates(name, column.dropna().iloc[0] if column.notna().any() else pd.NaT)
+    if dtype.kind in "iuf" and not categorical:
+        return _finite(column, cells)
+
+    # Only the distinct cells are read, which keeps long tables quick.
+    codes, distinct = pd.factorize(column)
+    text = pd.Series([" ".join(str(cell).split()) for cell in distinct], dtype=object)
+    counts = np.bincount(codes[codes >= 0], minlength=len(text))
+    filled = ~cells.is_blank(text)
+    if not categorical:
+        numbers = cells.numbers(text).where(filled)
+        if numbers[filled].notna().all():
+            _refuse_ambiguous_point(name, text[filled], cells)
+            values = np.append(numbers.to_numpy(), np.nan)[codes]
+            return _finite(pd.Series(values, index=column.index, name=name), cells)
+        _refuse_disguised_numbers(name, text[filled], counts[filled], numbers[filled].isna(), cells)
+    return _as_categories(column, text.where(filled), codes, counts)
+
+
+def is_text(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype)
+
+
+def _as_categories(
+    column: pd.Series, text: pd.Series, codes: np.ndarray, counts: np.ndarray
+) -> pd.Series:
+    """Spellings that differ only in case become one level, under the commonest of them."""
+    keys = text.str.casefold()
+    commonest_first = np.argsort(-counts, kind="stable")
+    spelling = text.iloc[commonest_first].groupby(keys.iloc[commonest_first]).first()
+    level = np.append(spelling.index.get_indexer(pd.Index(keys)), -1)
+    values = pd.Categorical.from_codes(level[codes], categories=pd.Index(spelling, dtype=object))
+    return pd.Series(values, index=column.index, name=str(column.name))
+
+
+def _finite(column: pd.Series, cells: CellFormat) -> pd.Series:
+    values = pd.Series(column.to_numpy(float, na_value=np.nan), column.index, name=str(column.name))
+    markers = cells.numbers(pd.Series([str(marker) for marker in cells.missing], dtype=object))
+    values = values.mask(values.isin(markers))
+    if (infinite := np.isinf(values)).any():
+        raise TableError(
+            f"Column {values.name!r} holds {values[infinite].iloc[0]} in row "
+            f"{values.index[infinite][0]}. Give a finite number or leave the cell blank."
+        )
+    return values
+
+
+def _refuse_ambiguous_point(name: str, text: pd.Series, cells: CellFormat) -> None:
+    """1.169 beside 950 may be 1169, unless some cell shows the point to be a decimal mark."""
+    if cells.decimal or cells.thousands:
+        return
+    grouped, small = text.str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}"), text.str.fullmatch(r"-?\d{1,3}")
+    if grouped.any() and small.any() and (grouped | small).all():
+        raise TableError(
+            f"Column {name!r} holds {text[grouped].iloc[0]!r} beside {text[small].iloc[0]!r}, "
+            "so its point could be either mark.",
+            Remedy("read it as a thousands mark", "thousands", "."),
+            Remedy("read it as a decimal mark", "decimal", "."),
+        )
+
+
+def _refuse_disguised_numbers(
+    name: str, text: pd.Series, counts: np.ndarray, unread: pd.Series, cells: CellFormat
+) -> None:
+    """A column that is mostly numbers or dates must not pass for categories."""
+
+    def mostly(pattern: str) -> bool:
+        matches = text.str.fullmatch(pattern, case=False).to_numpy(bool)
+        # Many different numbers among a very common word, such as "none", count too.
+        return bool(2 * counts[matches].sum() > counts.sum() or 2 * matches.sum() > len(text) > 5)
+
+    if mostly(_DATE_LIKE):
+        raise _dates(name, text.iloc[0])
+    if not (mostly(_NUMBER_LIKE) or (len(text) > _MOST_UNIT_LEVELS and mostly(_UNIT_NUMBER))):
+        return
+    cell = text[unread].iloc[0]
+    remedies = _formats_that_read(cell, cells)
+    if not re.search(r"\d", cell):
+        remedies.append(Remedy("count it as blank", "missing", cell))
+    raise TableError(
+        f"Column {name!r} looks numeric, but {cell!r} is not a plain number"
+        + ("." if remedies else ": remove any units and symbols from the cells."),
+        *remedies,
+        Remedy("treat the column as categories", "categorical", name),
+    )
+
+
+def _formats_that_read(cell: str, cells: CellFormat) -> list[Remedy]:
+    """The marks that the cell holds, and under which it would be a number."""
+    marks = [("decimal", mark) for mark in ".,"] + [("thousands", mark) for mark in ".,' "]
+    return [
+        Remedy(f"read {mark!r} as the {option} mark", option, mark)
+        for option, mark in marks
+        if mark in cell
+        and mark not in (cells.thousands, cells.decimal)
+        and replace(cells, **{option: mark}).numbers(pd.Series([cell], dtype=object)).notna().all()  # type: ignore[arg-type]
+    ]
+
+
+def _dates(name: str, example: object) -> TableError:
+    return TableError(
+        f"Column {name!r} holds dates or times, such as {str(example)!r}. Turn them into a "
+        "number, such as an age in days.",
+        Remedy("leave the column out", "ignore", name),
+    )
