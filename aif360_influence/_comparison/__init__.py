@@ -1,0 +1,1 @@
+"""Compare techniques on equal terms, and rerun the paper's study."""

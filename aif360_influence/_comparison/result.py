@@ -1,0 +1,113 @@
+"""The outcome of a comparison."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+from scipy import stats
+
+from .._core.checks import check_choice
+from .._core.drawing import axes_for, literal
+from .._core.intervals import check_confidence
+from .scoring import MEASURES
+
+_MARKERS = "osD^vP<>X"
+_LIMITS = {"disparate_impact": (0, np.inf), "seconds": (0, np.inf)}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """What :func:`compare` measured. Rates are fractions.
+
+    Attributes
+    ----------
+    runs : DataFrame
+        One row per ``technique`` and ``split``: the flip rates ``observed`` and ``uniform``,
+        ``accuracy``, ``balanced_accuracy``, ``selection_rate``,
+        ``statistical_parity_difference``, ``disparate_impact``,
+        ``equal_opportunity_difference``, ``average_odds_difference``, the share of training
+        rows ``removed``, the ``seconds`` spent fitting, whether it ``collapsed`` to one class
+        on the test rows, and its ``error`` if it failed.
+    test_size : float
+    """
+
+    runs: pd.DataFrame
+    test_size: float
+
+    def summary(self, confidence: float = 0.95) -> pd.DataFrame:
+        """Each measure's mean by technique, between ``<measure>_low`` and ``<measure>_high``.
+
+        The splits share rows, so the t interval is widened as Nadeau and Bengio (2003) advise;
+        one split gives none. ``splits``, ``collapsed`` and ``errors`` count the runs.
+        """
+        check_confidence(confidence)
+        by_technique = self.runs.groupby("technique", sort=False)
+        columns = {}
+        for name in MEASURES:
+            mean, spread, count = (by_technique[name].agg(how) for how in ("mean", "std", "count"))
+            overlap = self.test_size / (1 - self.test_size)
+            quantile = stats.t.ppf((1 + confidence) / 2, count - 1)
+            half = quantile * spread * np.sqrt(1 / count + overlap)
+            low, high = _LIMITS.get(name, (-1 if name.endswith("difference") else 0, 1))
+            columns[name] = mean
+            columns[f"{name}_low"] = (mean - half).clip(lower=low)
+            columns[f"{name}_high"] = (mean + half).clip(upper=high)
+        columns["splits"] = by_technique["accuracy"].count()
+        columns["collapsed"] = by_technique["collapsed"].sum()
+        columns["errors"] = by_technique["error"].count()
+        return pd.DataFrame(columns)
+
+    def plot(self, pool: str = "observed", ax: Axes | None = None) -> Axes:
+        """Discrimination on ``pool`` against accuracy, with intervals. Upper left is best."""
+        check_choice("pool", pool, ("observed", "uniform"))
+        ax = axes_for(ax, size=(8, 4.8))
+        handles, labels = [], []
+        for k, (name, row) in enumerate(self.summary().query("splits > 0").iterrows()):
+            x_reach, y_reach = (
+                np.abs(row[[f"{m}_low", f"{m}_high"]].to_numpy(float) - row[m])[:, None]
+                for m in (pool, "accuracy")
+            )
+            style = {"color": f"C{k % 10}", "marker": _MARKERS[k % len(_MARKERS)], "ls": ""}
+            ax.errorbar(
+                row[pool],
+                row["accuracy"],
+                y_reach,
+                x_reach,
+                "none",
+                alpha=0.25,
+                ecolor=style["color"],
+            )
+            face = "none" if row["collapsed"] else style["color"]
+            handles += ax.plot(row[pool], row["accuracy"], markerfacecolor=face, ms=7, **style)
+            labels.append(literal(f"{name} (collapsed)" if row["collapsed"] else name))
+        ax.set(xlabel=f"Pairs treated differently ({pool})", ylabel="Accuracy on the test rows")
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.set_major_formatter(PercentFormatter(1))
+        ax.legend(handles, labels, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+        return ax
+
+    def __repr__(self) -> str:
+        """The means in percent, and what went wrong."""
+        summary = self.summary()
+        shown = {
+            "observed": "observed %",
+            "uniform": "uniform %",
+            "accuracy": "accuracy %",
+            "statistical_parity_difference": "parity %",
+            "removed": "removed %",
+        }
+        table = (
+            (100 * summary[list(shown)]).rename(columns=shown).assign(seconds=summary["seconds"])
+        )
+        notes = [
+            f"{name} collapsed to one class on {count} split(s)"
+            for name, count in summary["collapsed"].items()
+            if count
+        ]
+        failed = self.runs.dropna(subset="error").drop_duplicates("technique")
+        notes += [f"{run.technique} failed: {run.error}" for run in failed.itertuples()]
+        return "\n".join([table.to_string(float_format="{:.2f}".format, index_names=False), *notes])
