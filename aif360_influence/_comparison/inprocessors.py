@@ -11,6 +11,7 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
+from unittest import mock
 
 import numpy as np
 import tensorflow as tf
@@ -134,10 +135,7 @@ def _array(X: ArrayLike) -> Floats:
 
 @contextmanager
 def _this_python_on_path() -> Iterator[None]:
-    """PrejudiceRemover launches whichever ``python`` comes first on PATH."""
-    before = os.environ.get("PATH", os.defpath)
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{before}"
-    try:
+    """PrejudiceRemover launches whichever ``python`` comes first on PATH, and lets it warn."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    with mock.patch.dict(os.environ, PATH=path, PYTHONWARNINGS="ignore"):
         yield
-    finally:
-        os.environ["PATH"] = before

@@ -32,6 +32,10 @@ MEASURES = (
 UNIFORM_SIZE = 20_000
 
 
+class TooFewRowsError(ValueError):
+    """A group is too small to appear on both sides of a split."""
+
+
 def recoded(dataset: BinaryLabelDataset) -> BinaryLabelDataset:
     """The dataset with labels 1/0 and its positions as names, without its history."""
     labels = is_favorable(dataset)[:, None] * 1.0
@@ -62,7 +66,7 @@ def stratified_rows(
     is_test[order] = np.diff(marks) > 0
     for side, group in zip(("unprivileged", "privileged"), masks, strict=True):
         if is_test[group].all() or not is_test[group].any():
-            raise ValueError(
+            raise TooFewRowsError(
                 f"The {side} group has {group.sum()} rows, too few to hold out {test_size:.0%} "
                 f"of them. Give at least {math.ceil(1 / min(test_size, 1 - test_size))}."
             )

@@ -9,7 +9,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from os.path import commonprefix
 
 import numpy as np
 import pandas as pd
@@ -181,6 +180,8 @@ def _one_hot_blocks(
         if covered.all():
             free[start:stop] = False
             members = list(names[start:stop])
-            prefix, separator, _ = commonprefix(members).rpartition("_")
-            levels = [member.removeprefix(prefix + separator) for member in members]
+            prefix = members[0]
+            while prefix and not all(member.startswith(f"{prefix}_") for member in members):
+                prefix = prefix.rpartition("_")[0]
+            levels = [member.removeprefix(f"{prefix}_") for member in members]
             yield as_block(prefix or "/".join(members), list(range(start, stop)), levels, False)

@@ -5,11 +5,17 @@ from __future__ import annotations
 import math
 from statistics import NormalDist
 
+from .arrays import Floats
 from .checks import check_number
 
 
 def check_confidence(confidence: float) -> None:
     check_number("confidence", confidence, 0, 0.999999, above=True)
+
+
+def effective_size(weights: Floats) -> float:
+    """How many equally weighted rows would be as informative as these (Kish)."""
+    return float(weights.sum() ** 2 / (weights @ weights))
 
 
 def wilson_interval(rate: float, size: float, confidence: float = 0.95) -> tuple[float, float]:

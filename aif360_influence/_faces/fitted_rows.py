@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._core.arrays import Ints, blocks, rows_per_block
-from .aif import BinaryLabelDataset, is_favorable
+from .aif import BinaryLabelDataset, copy_of, is_favorable
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class FittedRows:
             _digests(str(name).encode(errors="replace") for name in dataset.instance_names),
         )
 
-    def positions_in_fit(self, dataset: BinaryLabelDataset, owner: object) -> Ints | None:
-        """Where each row stood at ``fit``; ``None``, with a warning, for another dataset."""
+    def positions_in_fit(self, dataset: BinaryLabelDataset) -> Ints | None:
+        """Where each row stood at ``fit``, or ``None`` for another dataset."""
         given = FittedRows.of(dataset)
         if np.array_equal(given.content, self.content):
             return np.arange(len(self.content))
@@ -47,13 +47,18 @@ class FittedRows:
                 "features, as if rescaled after fit. Transform first and scale afterwards, or "
                 "fit again on the scaled dataset."
             )
-        warnings.warn(
-            f"{type(owner).__name__} returned this dataset of {len(given.content):,} rows "
-            f"unchanged: it is not the {len(self.content):,} rows that were fitted. Only the "
-            "training set is altered, since an altered test set would flatter the model.",
-            stacklevel=4,
-        )
         return None
+
+
+def passed_through(dataset: BinaryLabelDataset, owner: object) -> BinaryLabelDataset:
+    """What ``transform`` returns for a dataset that it was not fitted on."""
+    warnings.warn(
+        f"{type(owner).__name__} returned this dataset of {len(dataset.labels):,} rows unchanged: "
+        "they are not the rows that it was fitted on. Only the training set is altered, since an "
+        "altered test set would flatter the model.",
+        stacklevel=4,
+    )
+    return copy_of(dataset)
 
 
 def _rows(*parts: Any) -> Iterable[bytes]:

@@ -22,7 +22,7 @@ from .aif import (
     is_favorable,
     take,
 )
-from .fitted_rows import FittedRows
+from .fitted_rows import FittedRows, passed_through
 from .groups import GroupList, Groups
 from .validation import check_dataset, check_trainable, features_of
 
@@ -66,8 +66,10 @@ class _RankedTransformer(Transformer):
         if not hasattr(self, "_rows"):
             raise NotFittedError.of(self)
         check_dataset(dataset)
-        positions = self._rows.positions_in_fit(dataset, self)
-        return copy_of(dataset) if positions is None else self._apply(dataset, positions)
+        positions = self._rows.positions_in_fit(dataset)
+        if positions is None:
+            return passed_through(dataset, self)
+        return self._apply(dataset, positions)
 
     def _scores(self, dataset: BinaryLabelDataset) -> Floats:
         ranker = self.ranker

@@ -12,7 +12,7 @@ import pandas as pd
 from .._core.arrays import draw_seed
 from .._core.checks import check_choice, check_count, check_number, check_seed
 from .._core.features import Category
-from .._core.intervals import wilson_interval
+from .._core.intervals import effective_size, wilson_interval
 from .._core.pairs import ObservedPool, Pool, UniformPool, decided_pairs, flip_rate
 from .aif import BinaryLabelDataset, ClassificationMetric, as_labels, derived
 from .cells import label_names, with_columns
@@ -93,10 +93,7 @@ class IndividualFairnessMetric(ClassificationMetric):
             "observed": ObservedPool(space, similarity, seed, features_of(dataset), weights),
             "uniform": UniformPool(space, similarity, seed, uniform_size),
         }
-        self._sizes = {
-            "observed": weights.sum() ** 2 / (weights @ weights),
-            "uniform": uniform_size,
-        }
+        self._sizes = {"observed": effective_size(weights), "uniform": uniform_size}
         self._rates: dict[tuple[str, str], float] = {}
         self._decider = Decider(classifier, dataset, self._protected, threshold, seed)
         decisions, scores = self._decider.classify_dataset()

@@ -47,8 +47,7 @@ class ProtectedColumns:
             values[name] = np.full(len(category), column[0])
             values[name][category.codes(X)] = column
         attributes = {categories[name].name: categories[name] for name in flipped}
-        words = dict(zip(names, dataset.metadata.get("protected_attribute_maps", ()), strict=False))
-        return cls(space.protecting(attributes), categories, values, words)
+        return cls(space.protecting(attributes), categories, values, protected_words(dataset))
 
     def attribute(self, name: str) -> Category:
         """A flipped attribute, by its own name or by that of one of its dummies."""
@@ -81,6 +80,13 @@ class ProtectedColumns:
                 names = self.level_names(attribute.name)
                 table[attribute.name] = [names[code] for code in attribute.codes(X)]
         return table
+
+
+def protected_words(dataset: BinaryLabelDataset) -> dict[str, dict[float, str]]:
+    maps = dataset.metadata.get("protected_attribute_maps", ())
+    names = dataset.protected_attribute_names
+    # AIF360's datasets keep their default maps even when other attributes were asked for.
+    return dict(zip(names, maps, strict=True)) if len(maps) == len(names) else {}
 
 
 def locate(space: FeatureSpace, X: Floats, name: str, values: Floats) -> Category | None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._core.arrays import Floats, Ints
+from .._core.arrays import Floats, Ints, Mask
 from .._core.black_box import predict_labels, predict_probability
 from .._core.checks import listing
 from .._selection.problem import Options, Problem, as_removable
@@ -25,10 +25,11 @@ from .aif import (
     take,
 )
 from .cells import label_names, level_partition, summarise_cells, warn_of_heavy_loss, with_columns
-from .fitted_rows import FittedRows
+from .fitted_rows import FittedRows, passed_through
 from .groups import GroupList, Groups
 from .protected import ProtectedColumns
 from .validation import check_dataset, check_trainable, features_of
+from .wording import wording_of
 
 
 class InfluencePruner(Transformer):
@@ -106,6 +107,8 @@ class InfluencePruner(Transformer):
     _summary: pd.DataFrame
     _feature_names: list[str]
     _favorable_label: float
+    _removable: Mask
+    _wording: dict[str, str]
 
     def __init__(
         self,
@@ -165,14 +168,15 @@ class InfluencePruner(Transformer):
             removable,
         )
         selection = select(problem, options)
-        group_names = groups.names(dataset)
         by_attribute = [
             level_partition(each.name, protected.level_names(each.name), each.codes(problem.X))
             for each in protected.space.protected
         ]
-        warn_of_heavy_loss([group_names, *by_attribute], problem.favorable, selection.kept)
+        warn_of_heavy_loss(
+            [groups.names(dataset), *by_attribute], problem.favorable, selection.kept
+        )
         # One update, so that an interruption leaves the pruner as it was.
-        vars(self).update(_fitted_state(dataset, problem, selection, protected, group_names))
+        vars(self).update(_fitted_state(dataset, problem, selection, protected, groups))
         return self
 
     def transform(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
@@ -182,9 +186,9 @@ class InfluencePruner(Transformer):
         """
         fitted = self._rows
         check_dataset(dataset)
-        positions = fitted.positions_in_fit(dataset, self)
+        positions = fitted.positions_in_fit(dataset)
         if positions is None:
-            return copy_of(dataset)
+            return passed_through(dataset, self)
         return take(dataset, np.flatnonzero(~np.isin(positions, self.removed_indices_)))
 
     def fit_transform(
@@ -217,7 +221,7 @@ class InfluencePruner(Transformer):
         return self._removed_rows.copy()
 
     def removal_summary(self) -> pd.DataFrame:
-        """For each ``group`` and ``label``: its ``rows``, those ``removed``, and their ``share``."""
+        """By ``group`` and ``label``: the ``rows``, those ``removed``, and their ``share``."""
         return self._summary.copy()
 
     def _settings(self) -> dict[str, Any]:
@@ -244,8 +248,9 @@ def _fitted_state(
     problem: Problem,
     selection: Selection,
     protected: ProtectedColumns,
-    group_names: np.ndarray,
+    groups: Groups,
 ) -> dict[str, Any]:
+    group_names = groups.names(dataset)
     removed = np.flatnonzero(~selection.kept)
     table = protected.decode(problem.X[removed])
     table.index = pd.Index([dataset.instance_names[row] for row in removed])
@@ -267,4 +272,6 @@ def _fitted_state(
         "_summary": summarise_cells(group_names, problem.favorable, selection.kept),
         "_feature_names": list(dataset.feature_names),
         "_favorable_label": dataset.favorable_label,
+        "_removable": problem.removable,
+        "_wording": wording_of(dataset, groups),
     }

@@ -34,7 +34,7 @@ def check_dataset(dataset: Any) -> None:
         raise ValueError(
             f"dataset.features has {width} columns but dataset.feature_names has "
             f"{len(dataset.feature_names)}. Update feature_names, and keep the protected columns "
-            f"({listing(dataset.protected_attribute_names)}): without them there is nothing to flip."
+            f"({listing(dataset.protected_attribute_names)}): otherwise there is nothing to flip."
         )
     for name in ("labels", "protected_attributes", "instance_names"):
         if len(getattr(dataset, name)) != rows:

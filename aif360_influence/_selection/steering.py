@@ -18,7 +18,7 @@ from .picking import pick
 from .search import Round, Search
 
 # A further 1% of rows must lower the soft flip rate by PRICE_SLOPE points for each 1% that is
-# already gone, up to PRICE_CAP points: the first rows are nearly free, and the budget is not a goal.
+# already gone, up to PRICE_CAP points: the first rows are nearly free, and later ones dear.
 PRICE_SLOPE = 0.05
 PRICE_CAP = 0.3
 # Forecasts are linear, so a round moves at most this share of the rows.

@@ -98,7 +98,7 @@ def _cache() -> Path:
 
 
 def _download(source: Source) -> Path:
-    # The checksum is that of the data file, which may sit inside an archive, so it is ours to check.
+    # pooch.retrieve would check the archive, but the known checksum is the data file's.
     path = _cache() / source.name
     if path.is_file() and pooch.file_hash(str(path)) == source.sha256:
         return path

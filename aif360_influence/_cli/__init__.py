@@ -1,0 +1,1 @@
+"""The ``aif360-influence`` command."""
