@@ -56,9 +56,8 @@ def prune(options: Namespace, text: TextTable, table: EncodedTable) -> int:
         write_atomically(path, content)
 
     share, words = len(removed) / len(table.positions), pruner._wording
-    say(
-        f"Removed {len(removed):,} of {len(table.positions):,} rows ({share:.1%}). {pruner.stop_reason_}"
-    )
+    say(f"Removed {len(removed):,} of {len(table.positions):,} rows ({share:.1%}).")
+    say(pruner.stop_reason_)
     for cell in pruner.removal_summary().to_dict("records"):
         name = f"{words[cell['group']]} / {words[cell['label']]}"
         say(f"  {name}: {cell['removed']:,} of {cell['rows']:,} ({cell['share']:.1%})")

@@ -57,7 +57,8 @@ def read_table(path: Path, layout: Layout, needed: list[str]) -> TextTable:
     if layout.columns is None and not _has_columns(names, needed):
         _explain_header(plain, layout, names, needed)
     names = [name.strip() or f"column {k}" for k, name in enumerate(names, 1)]
-    rows, last_lines = [], {}
+    rows: list[list[str]] = []
+    last_lines = {}
     for first, last, cells in records:
         if len(cells) < len(names) or any(cell.strip() for cell in cells[len(names) :]):
             raise _ragged(first, cells, names, layout, is_first=not rows)

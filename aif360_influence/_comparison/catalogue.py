@@ -41,7 +41,9 @@ def resolve(wanted: str | Technique | Iterable[str | Technique] | None) -> list[
         wanted = names.QUICK
     items: list[Any] = [wanted] if isinstance(wanted, str | Technique) else list(wanted)
     items = [each for item in items for each in (names.ALL if item == "all" else [item])]
-    techniques = [BUILT_IN.get(item, item) if isinstance(item, str) else item for item in items]
+    techniques: list[Any] = [
+        BUILT_IN.get(item, item) if isinstance(item, str) else item for item in items
+    ]
     for technique in techniques:
         if not isinstance(technique, Technique) or not isinstance(
             getattr(technique, "name", 0), str

@@ -71,18 +71,10 @@ class Comparison:
                 np.abs(row[[f"{m}_low", f"{m}_high"]].to_numpy(float) - row[m])[:, None]
                 for m in (pool, "accuracy")
             )
-            style = {"color": f"C{k % 10}", "marker": _MARKERS[k % len(_MARKERS)], "ls": ""}
-            ax.errorbar(
-                row[pool],
-                row["accuracy"],
-                y_reach,
-                x_reach,
-                "none",
-                alpha=0.25,
-                ecolor=style["color"],
-            )
-            face = "none" if row["collapsed"] else style["color"]
-            handles += ax.plot(row[pool], row["accuracy"], markerfacecolor=face, ms=7, **style)
+            x, y, color = row[pool], row["accuracy"], f"C{k % 10}"
+            ax.errorbar(x, y, y_reach, x_reach, "none", alpha=0.25, ecolor=color)
+            face = "none" if row["collapsed"] else color
+            handles += ax.plot(x, y, _MARKERS[k % len(_MARKERS)], color=color, mfc=face, ms=7)
             labels.append(literal(f"{name} (collapsed)" if row["collapsed"] else name))
         ax.set(xlabel=f"Pairs treated differently ({pool})", ylabel="Accuracy on the test rows")
         for axis in (ax.xaxis, ax.yaxis):

@@ -131,7 +131,7 @@ def _key(technique: Technique, split: int) -> str:
 
 
 def _batches(techniques: dict[str, Technique], done: Container[str]) -> list[dict[str, Technique]]:
-    """The techniques still to run. Those that use one selection of ours go together, to share it."""
+    """The techniques still to run; those that share a selection of ours go together."""
     batches: dict[str, dict[str, Technique]] = defaultdict(dict)
     for key, technique in techniques.items():
         if key not in done:

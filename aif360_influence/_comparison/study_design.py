@@ -12,6 +12,7 @@ from .._core.mlp import MLP
 from .._core.training import nearest_power_of_two
 from .._faces.aif import BinaryLabelDataset, derived
 from .._faces.validation import features_of
+from ..datasets._german_codes import LEVEL_ORDER
 
 # The paper's abbreviations for its eight techniques, in the order of its tables.
 TECHNIQUES = {
@@ -100,11 +101,16 @@ def authors_options(
 
 
 def with_integer_codes(dataset: BinaryLabelDataset) -> BinaryLabelDataset:
-    """Each one-hot block as one column of level numbers, as the authors fed their network."""
+    """Each one-hot block as one column of level numbers, as the authors fed their network.
+
+    German credit's levels are numbered as its own codes are, and all others alphabetically.
+    """
     X = features_of(dataset)
     space = FeatureSpace.learn(X, dataset.feature_names)
     table = space.decode(X)
     for block in space.categories:
         if block.level_names:
-            table[block.name] = block.codes(X)
+            order = LEVEL_ORDER.get(block.name, [])
+            order = order if set(block.level_names) <= set(order) else list(block.level_names)
+            table[block.name] = table[block.name].map(order.index)
     return derived(dataset, features=table.to_numpy(float), feature_names=list(table.columns))

@@ -56,7 +56,7 @@ class Curvature:
         size = self.block_size or rows_per_block(self.network.size, BLOCK_VALUES)
         precision = np.float32 if self.rough else np.float64
         for rows in blocks(len(self.X), size):
-            root = np.sqrt(self.c[rows, None]).astype(precision)
+            root: Floats = np.sqrt(self.c[rows, None]).astype(precision)
             J = root * self.network.jacobian(self.theta, self.X[rows])
             H += J.T @ J
         try:

@@ -40,7 +40,7 @@ def is_favorable(dataset: BinaryLabelDataset) -> Mask:
 
 def as_labels(dataset: BinaryLabelDataset, favorable: Mask) -> Floats:
     """Decisions as a column in the dataset's own coding."""
-    return np.where(favorable, dataset.favorable_label, dataset.unfavorable_label)[:, None]
+    return np.where(favorable[:, None], dataset.favorable_label, dataset.unfavorable_label)
 
 
 def derived(dataset: BinaryLabelDataset, **fields: object) -> BinaryLabelDataset:

@@ -40,8 +40,8 @@ class FittedRows:
         ours, theirs = (np.lexsort((rows.names, rows.content)) for rows in (self, given))
         if np.array_equal(self.content[ours], given.content[theirs]):
             return np.asarray(ours[np.argsort(theirs)])
-        named_cells = (np.sort(rows.cells ^ rows.names) for rows in (self, given))
-        if np.array_equal(given.cells, self.cells) or np.array_equal(*named_cells):
+        our_cells, their_cells = (np.sort(rows.cells ^ rows.names) for rows in (self, given))
+        if np.array_equal(given.cells, self.cells) or np.array_equal(our_cells, their_cells):
             raise ValueError(
                 f"These {len(self.content):,} rows have the fitted labels and groups but other "
                 "features, as if rescaled after fit. Transform first and scale afterwards, or "

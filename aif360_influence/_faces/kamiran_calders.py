@@ -53,12 +53,12 @@ class _RankedTransformer(Transformer):
         groups = Groups.resolve(dataset, self.unprivileged_groups, self.privileged_groups)
         favorable, scores = is_favorable(dataset), self._scores(dataset)
         nearest_first = np.argsort(np.where(favorable, scores, -scores), kind="stable")
-        cells = [
+        cells: list[list[Ints]] = [
             [nearest_first[(group & label)[nearest_first]] for label in (~favorable, favorable)]
             for group in groups.masks(dataset)
         ]
         plan = self._plan(cells, np.asarray(dataset.instance_weights, np.float64))
-        vars(self).update(plan, scores_=scores, _rows=FittedRows.of(dataset))
+        self.__dict__.update(plan, scores_=scores, _rows=FittedRows.of(dataset))
         return self
 
     def transform(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:

@@ -176,7 +176,7 @@ class InfluencePruner(Transformer):
             [groups.names(dataset), *by_attribute], problem.favorable, selection.kept
         )
         # One update, so that an interruption leaves the pruner as it was.
-        vars(self).update(_fitted_state(dataset, problem, selection, protected, groups))
+        self.__dict__.update(_fitted_state(dataset, problem, selection, protected, groups))
         return self
 
     def transform(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
@@ -240,7 +240,7 @@ class InfluencePruner(Transformer):
     def __setstate__(self, state: dict[str, Any]) -> None:
         settings, fitted = storage.load(state)
         InfluencePruner.__init__(self, **settings)
-        vars(self).update(fitted)
+        self.__dict__.update(fitted)
 
 
 def _fitted_state(

@@ -115,7 +115,7 @@ class InfluenceSampler(BaseEstimator):
         ]
         warn_of_heavy_loss(by_attribute, problem.favorable, selection.kept)
         # One update, so that an interruption leaves the sampler as it was.
-        vars(self).update(
+        self.__dict__.update(
             vars(described),
             sample_indices_=np.flatnonzero(selection.kept),
             scores_=selection.scores,

@@ -12,7 +12,7 @@ from .protected import protected_words
 def wording_of(dataset: BinaryLabelDataset, groups: Groups) -> dict[str, str]:
     """Words such as "sex: female" for each group and label that ``removal_summary`` names."""
     words = protected_words(dataset)
-    label_words = next(iter(dataset.metadata.get("label_maps", ())), {})
+    label_words: Mapping[float, str] = next(iter(dataset.metadata.get("label_maps", ())), {})
 
     def describe(side: GroupList) -> str:
         return " or ".join(

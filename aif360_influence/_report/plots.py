@@ -22,13 +22,12 @@ def plot_search(pruner: InfluencePruner, ax: Axes | None = None) -> Axes:
     """
     history = pruner.history_
     ax = axes_for(ax, SIZE)
-    for pool, label, style in (
-        ("observed", "real rows", {"color": BLUE, "marker": "o"}),
-        ("uniform", "made-up people", {"color": ORANGE, "marker": "s"}),
+    for pool, label, style, color in (
+        ("observed", "real rows", "o-", BLUE),
+        ("uniform", "made-up people", "s-", ORANGE),
     ):
-        ax.plot(
-            history["removed"], history[pool], label=label, markersize=4, clip_on=False, **style
-        )
+        x, y = history["removed"], history[pool]
+        ax.plot(x, y, style, color=color, label=label, markersize=4, clip_on=False)
     chosen = history.loc[history["chosen"], "removed"].item()
     ax.axvline(chosen, color=GREY, linestyle="--", linewidth=1, label="chosen")
     ax.set(xlabel="Rows removed", ylabel="Pairs treated differently", ylim=(0, None))

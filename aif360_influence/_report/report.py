@@ -142,7 +142,7 @@ def _by_name(table: pd.DataFrame, dataset: BinaryLabelDataset) -> pd.DataFrame:
 def _pairs(pairs: pd.DataFrame, table: pd.DataFrame | None) -> list[dict[str, Any]]:
     features = pairs.drop(columns=_PAIR_COLUMNS)
     return [
-        pair[_PAIR_COLUMNS].to_dict()
+        {column: pair[column] for column in _PAIR_COLUMNS}
         | {"name": name, "cells": features.iloc[k] if table is None else table.loc[str(name)]}
         for k, (name, pair) in enumerate(pairs.iterrows())
     ]
@@ -152,7 +152,7 @@ def _picture(plot: Callable[[InfluencePruner, Axes], Axes], pruner: InfluencePru
     figure, image = Figure(figsize=SIZE, layout="constrained"), io.BytesIO()
     plot(pruner, figure.add_subplot())
     # Text stays text, so the browser supplies any script that matplotlib's font lacks.
-    style = {"svg.fonttype": "none", "svg.hashsalt": "report", "text.usetex": False}
+    style: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "report", "text.usetex": False}
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         figure.savefig(image, format="svg", metadata={"Date": None})

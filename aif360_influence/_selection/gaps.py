@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from .._core.arrays import Floats, Mask, systematic_sample
+from .._core.arrays import Floats, Ints, Mask, systematic_sample
 from .._core.curvature import DIRECT_WEIGHTS
 from .._core.pairs import Pool
 from .learners import Trained
@@ -109,7 +109,7 @@ class Gaps:
         forecast = Forecast(basis @ gaps, influence.on(gradients).astype(np.float32))
         return forecast.scaled(self.soft_rate / float(np.linalg.norm(gaps) or 1.0))
 
-    def _nearest_the_boundary(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def _nearest_the_boundary(self, rng: np.random.Generator) -> tuple[Ints, Floats]:
         """A sample of the pairs that a small change could flip, and their weights' roots."""
         first, second = self._logits
         soft = expit(SHARPNESS * self._logits)

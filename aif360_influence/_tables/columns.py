@@ -163,7 +163,7 @@ def _formats_that_read(cell: str, cells: CellFormat) -> list[Remedy]:
         for option, mark in marks
         if mark in cell
         and mark not in (cells.thousands, cells.decimal)
-        and replace(cells, **{option: mark}).numbers(pd.Series([cell], dtype=object)).notna().all()  # type: ignore[arg-type]
+        and replace(cells, **{option: mark}).numbers(pd.Series([cell], dtype=object)).notna().all()
     ]
 
 

@@ -32,6 +32,7 @@ _COLUMNS: dict[str, tuple[int, str] | None] = {
 }
 
 COLUMNS = list(_COLUMNS)
+LEVEL_ORDER = {name: codes[1].split("|") for name, codes in _COLUMNS.items() if codes}
 LEVELS = {
     f"A{position}{digit}": level
     for position, codes in enumerate(_COLUMNS.values(), start=1)

@@ -1,0 +1,32 @@
+"""Compare all 17 techniques on one of the paper's experiments. It needs the extra 'compare'.
+
+python examples/compare_techniques.py D3 --splits 5 --plot german.png
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from aif360_influence import compare
+from aif360_influence.datasets import EXPERIMENTS, load_experiment
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("experiment", nargs="?", choices=EXPERIMENTS, default="D3")
+    parser.add_argument("--techniques", nargs="+", default=["all"])
+    parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--results-dir", help="keep finished results here, and resume from them")
+    parser.add_argument("--jobs", type=int, dest="n_jobs")
+    parser.add_argument("--plot", help="a file for discrimination against accuracy")
+    options = vars(parser.parse_args())
+    dataset, plot = load_experiment(options.pop("experiment")), options.pop("plot")
+
+    result = compare(dataset, seed=0, verbose=True, **options)
+    print(result)
+    if plot:
+        result.plot().figure.savefig(plot, dpi=110)
+
+
+if __name__ == "__main__":
+    main()

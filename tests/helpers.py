@@ -1,0 +1,69 @@
+"""Made-up tables, and checks that several test files share."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from aif360.datasets import BinaryLabelDataset
+from scipy.special import expit
+
+TESTS = Path(__file__).parent
+FIELDS = ("features", "labels", "scores", "protected_attributes", "instance_weights")
+WOMEN, MEN = [{"sex": 0}], [{"sex": 1}]
+
+
+def biased_frame(rows=400, seed=0, bias=1.2):
+    """Loans whose label depends on sex as well as on merit."""
+    rng = np.random.default_rng(seed)
+    sex, job = rng.integers(2, size=rows), rng.integers(3, size=rows)
+    income, debt = rng.normal(size=(2, rows))
+    granted = rng.random(rows) < expit(2 * income - debt + 0.5 * (job - 1) + bias * (sex - 0.5))
+    jobs = {f"job={name}": job == k for k, name in enumerate(("clerk", "cook", "nurse"))}
+    columns = {"sex": sex, "income": income, "debt": debt, **jobs, "granted": granted}
+    return pd.DataFrame(columns).astype(float)
+
+
+def as_dataset(frame, protected=("sex",), **options):
+    return BinaryLabelDataset(
+        df=frame, label_names=["granted"], protected_attribute_names=list(protected), **options
+    )
+
+
+def biased_dataset(*args, **kwargs):
+    return as_dataset(biased_frame(*args, **kwargs))
+
+
+def loans_table(rows=200):
+    """``biased_frame`` as a person would keep it."""
+    frame = biased_frame(rows)
+    return pd.DataFrame(
+        {
+            "id": [f"L-{k:04}" for k in range(rows)],
+            "sex": np.where(frame["sex"], "male", "female"),
+            "income": (40 + 10 * frame["income"]).round(2),
+            "debt": (500 + 100 * frame["debt"]).round().astype(int),
+            "job": frame.filter(like="job=").idxmax(axis=1).str[4:],
+            "deny": np.where(frame["granted"], "no", "yes"),
+        }
+    )
+
+
+def assert_same_rows(actual, expected):
+    for field in FIELDS:
+        np.testing.assert_array_equal(getattr(actual, field), getattr(expected, field), field)
+    assert list(actual.instance_names) == list(expected.instance_names)
+
+
+def chosen(pruner):
+    return pruner.history_[pruner.history_["chosen"]].iloc[0]
+
+
+def run_python(*arguments, cwd=TESTS):
+    """The output of a new interpreter, which must succeed."""
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)], cwd=cwd, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done.stdout

@@ -1,0 +1,31 @@
+import re
+
+import pytest
+from helpers import TESTS, run_python
+
+pytestmark = pytest.mark.example
+EXAMPLES = TESTS.parent / "examples"
+STUDY = "results --experiments D3 --permutations 1 --architectures 1 --max-pairs 2000"
+
+# Each script's arguments, and what its output must hold.
+RUNS = [
+    ("quickstart.py", "", r"Removed [1-9]\d? of 800 rows.*real rows +\d+\.\d+% +0\.\d+%"),
+    ("loan_table.py", "--seeds 2", r"ranking \[2, "),
+    ("planted_bias.py", "--rows 600 --seeds 1", r"only minority denials removable +\d"),
+    ("evaluate.py", "D3 --splits 1", r"logistic.*mean +\d"),
+    ("compare_techniques.py", "--splits 1 --techniques full greedy --plot p.png", r"greedy +\d"),
+    ("paper_study.py", f"{STUDY} --steps 50 --lfr-rows 50", r"Table 8.*\| D3 \| [\d.]+ \(7\.8\)"),
+    ("paper_study.py", f"{STUDY} --authors --techniques Full", r"Table 3"),
+    ("benchmark_speed.py", "--small", r"times faster.*influence_scores"),
+    ("benchmark_scale.py", "--small", r"times as long.*one-hot.*metric objects.*Algorithm 2"),
+]
+
+
+def test_every_example_is_run():
+    assert {path.name for path in EXAMPLES.glob("*.py")} == {script for script, _, _ in RUNS}
+
+
+@pytest.mark.parametrize(("script", "arguments", "expected"), RUNS, ids=[run[0] for run in RUNS])
+def test_example(tmp_path, script, arguments, expected):
+    output = run_python(EXAMPLES / script, *arguments.split(), cwd=tmp_path)
+    assert re.search(expected, output, re.DOTALL), output

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from helpers import biased_frame
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from aif360_influence import MLP
+
+X = biased_frame().to_numpy()[:, :-1]
+y = biased_frame()["granted"].to_numpy()
+
+
+@parametrize_with_checks(
+    [MLP((3,), l2=0.01, seed=0)],
+    expected_failed_checks=lambda _: {
+        "check_sample_weight_equivalence_on_dense_data": "it asks for more than float32 gives",
+        "check_methods_subset_invariance": "it asks for more than float32 gives",
+        "check_methods_sample_order_invariance": "it asks for more than float32 gives",
+    },
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(("solver", "tolerance"), [("lbfgs", 1e-3), ("adam", 2e-2)])
+def test_both_solvers_reach_the_stated_objective(solver, tolerance):
+    weights = np.random.default_rng(0).uniform(0, 3, len(y))
+    ours = MLP((), l2=0.01, solver=solver, scaling="minmax", seed=0).fit(X, y, weights)
+    scaled = (X - X.min(axis=0)) / np.ptp(X, axis=0)
+    exact = LogisticRegression(C=1 / (0.01 * weights.sum()), tol=1e-10).fit(scaled, y, weights)
+    np.testing.assert_allclose(ours.predict_proba(X), exact.predict_proba(scaled), atol=tolerance)
+
+
+def test_zero_weight_is_removal():
+    kept = np.arange(len(y)) % 3 > 0
+    weighted, subset = MLP(seed=0).fit(X, y, kept * 1.0), MLP(seed=0).fit(X[kept], y[kept])
+    np.testing.assert_allclose(weighted.predict_proba(X), subset.predict_proba(X), atol=5e-3)
+
+
+def test_units_do_not_matter_even_for_timestamps():
+    plain, moved = (MLP(seed=0).fit(rows, y).predict_proba(rows) for rows in (X, 60 * X + 1.7e9))
+    np.testing.assert_allclose(plain, moved, atol=5e-3)
+
+
+@pytest.mark.parametrize(("pos_label", "column"), [(None, 1), (0.0, 0)])
+def test_the_keras_model_gives_the_probability_of_the_positive_label(pos_label, column):
+    mlp = MLP(pos_label=pos_label, seed=0).fit(100 * X, y)
+    from_keras = mlp.keras_model.predict(100 * X, verbose=0).ravel()
+    np.testing.assert_allclose(from_keras, mlp.predict_proba(100 * X)[:, column], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"hidden_units": 8}, {"hidden_units": (0,)}, {"activation": "tahn"}, {"l2": -1}, {"steps": 0}],
+)
+def test_bad_options_are_named(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        MLP(**options).fit(X, y)
+
+
+def test_a_network_past_the_limit_is_refused_before_it_is_built():
+    with pytest.raises(ValueError, match="the limit is 1,000,000"):
+        MLP((10**6, 10**6)).fit(X, y)

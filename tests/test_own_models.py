@@ -1,0 +1,122 @@
+import pickle
+
+import keras
+import numpy as np
+import pytest
+from aif360.algorithms.preprocessing import Reweighing
+from helpers import MEN, WOMEN, biased_dataset, chosen
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from aif360_influence import MLP, IndividualFairnessMetric, InfluencePruner
+
+pytestmark = pytest.mark.filterwarnings("ignore:The cell")
+Dense = keras.layers.Dense
+
+
+class OnlyFitAndPredict:
+    def fit(self, X, y):
+        self.inner = LogisticRegression().fit(X, y)
+
+    def predict(self, X):
+        return self.inner.predict(X)
+
+
+class Subclassed(keras.Model):
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.hidden, self.last = Dense(4, "tanh"), Dense(1)
+
+    def call(self, X):
+        return self.last(self.hidden(X))
+
+
+def sequential(X):
+    layers = [Dense(6, "tanh"), keras.layers.Dropout(0.2), keras.layers.BatchNormalization()]
+    model = keras.Sequential([keras.Input((6,)), *layers, Dense(1, "sigmoid")])
+    model.compile("adam", "binary_crossentropy")
+    return model
+
+
+def normalising(X):
+    normalise, inputs = keras.layers.Normalization(), keras.Input((6,))
+    normalise.adapt(X)
+    return keras.Model(inputs, Dense(1)(Dense(4, "tanh")(normalise(inputs))))
+
+
+@pytest.mark.parametrize("build", [sequential, normalising, lambda X: Subclassed()])
+def test_a_keras_architecture_is_retrained_and_never_changed(biased, build):
+    biased.features[:, 1] = 50_000 + 10_000 * biased.features[:, 1]
+    model = build(biased.features)
+    weights = model.get_weights()
+    pruner = InfluencePruner(model=model, seed=0).fit(biased)
+    assert chosen(pruner)["uniform"] < pruner.history_["uniform"][0] / 5
+    assert chosen(pruner)["accuracy"] > 0.75
+    np.testing.assert_equal(model.get_weights(), weights)
+    scores = pruner.predict(biased).scores
+    np.testing.assert_allclose(pruner.model_.keras_model(biased.features), scores, atol=1e-4)
+    restored = pickle.loads(pickle.dumps(pruner))
+    np.testing.assert_array_equal(restored.predict(biased).scores, scores)
+    np.testing.assert_array_equal(restored.fit(biased).kept_indices_, pruner.kept_indices_)
+
+
+by_name = make_column_transformer((StandardScaler(), ["income", "debt"]), remainder="passthrough")
+
+
+@pytest.mark.parametrize("method", ["greedy", "paper"])
+@pytest.mark.parametrize(
+    "model", [OnlyFitAndPredict(), make_pipeline(by_name, LogisticRegression())]
+)
+def test_a_black_box_finds_the_pairs_and_predicts(biased, method, model):
+    pruner = InfluencePruner(method=method, model=model, seed=0).fit(biased)
+    assert type(pruner.model_) is type(model) and pruner.model_ is not model
+    before, after = (IndividualFairnessMetric(biased, m) for m in (pruner.full_model_, pruner))
+    assert pruner.history_["observed"][0] == before.individual_discrimination()
+    assert chosen(pruner)["observed"] == after.individual_discrimination()
+    assert after.individual_discrimination() < before.individual_discrimination() / 3
+
+
+def test_fresh_boosted_trees_flip_half_as_many_new_rows():
+    train, test = biased_dataset(1500), biased_dataset(3000, seed=1)
+    trees = HistGradientBoostingClassifier(max_iter=30)
+    kept = InfluencePruner(model=trees, seed=0).fit_transform(train)
+    before, after = (
+        IndividualFairnessMetric(
+            test, trees.fit(rows.features, rows.labels.ravel())
+        ).individual_discrimination()
+        for rows in (train, kept)
+    )
+    assert after < before / 2
+
+
+def test_the_seed_reaches_a_black_box_that_draws_random_numbers(biased):
+    first, second = (
+        InfluencePruner(model=RandomForestClassifier(5), max_removed=0.03, seed=3).fit(biased)
+        for _ in range(2)
+    )
+    assert first.history_.equals(second.history_)
+
+
+def test_weights_reach_a_pipeline_or_are_refused(biased):
+    weighted = Reweighing(WOMEN, MEN).fit_transform(biased)
+    pipeline = make_pipeline(StandardScaler(), LogisticRegression())
+    plain, fair = (
+        InfluencePruner(model=pipeline, max_removed=0).fit(d) for d in (biased, weighted)
+    )
+    assert fair.history_["observed"][0] < plain.history_["observed"][0] / 2
+    with pytest.raises(ValueError, match="OnlyFitAndPredict.fit takes no sample_weight"):
+        InfluencePruner(model=OnlyFitAndPredict()).fit(weighted)
+
+
+def test_a_large_network_runs_through_the_iterative_solver(biased):
+    pruner = InfluencePruner(model=MLP((64, 48)), seed=0).fit(biased)
+    assert chosen(pruner)["uniform"] < pruner.history_["uniform"][0] / 10
+
+
+@pytest.mark.parametrize("model", ["mlp", LogisticRegression, Reweighing(WOMEN, MEN)])
+def test_what_cannot_be_trained_is_refused(biased, model):
+    with pytest.raises(TypeError, match="cannot be trained"):
+        InfluencePruner(model=model).fit(biased)

@@ -1,0 +1,100 @@
+import subprocess
+import sys
+import time
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from helpers import TESTS
+
+from aif360_influence._comparison import preprocessors, study_design
+from aif360_influence._comparison.store import Store
+from aif360_influence._comparison.study_results import pack_rows
+from aif360_influence.study import load_study, run_study
+
+SMALL = {
+    "experiments": ["D3"],
+    "techniques": ["Full", "MA", "Our"],
+    "permutations": 2,
+    "architectures": 1,
+    "steps": 100,
+    "max_pairs": 4000,
+}
+
+
+@pytest.fixture(scope="module")
+def serial(tmp_path_factory):
+    return run_study(tmp_path_factory.mktemp("serial"), **SMALL)
+
+
+def test_the_grid_is_the_papers():
+    assert len(set(study_design.architectures_of(7, 12))) * study_design.PERMUTATIONS == 240
+    models = [study_design.printed_options(a, 1000, 1)["model"] for a in study_design.ARCHITECTURES]
+    assert {model.batch_size for model in models} == {64, 128}
+
+
+def test_a_dask_cluster_gives_the_serial_results(serial, tmp_path):
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster):
+        with joblib.parallel_config("dask"):
+            parallel = run_study(tmp_path, n_jobs=-1, **SMALL)
+    assert len(serial.runs) == 12
+    pd.testing.assert_frame_equal(parallel.runs, serial.runs, check_exact=True)
+
+
+def test_a_killed_study_resumes_with_nothing_lost_or_repeated(serial, tmp_path):
+    code = f"from aif360_influence.study import run_study; run_study({str(tmp_path)!r}, **{SMALL})"
+    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL) as process:
+        while not list(tmp_path.glob("result-*")) and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+    finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("result-*")}
+    assert 0 < len(load_study(tmp_path).runs) < 12
+    pd.testing.assert_frame_equal(run_study(tmp_path, **SMALL).runs, serial.runs)
+    assert len(Store(tmp_path).records()) == 12
+    assert finished == {path: path.stat().st_mtime_ns for path in finished}
+    with pytest.raises(ValueError, match="made with steps=100, not 200"):
+        run_study(tmp_path, **SMALL | {"steps": 200})
+
+
+def test_a_preprocessor_is_fitted_once_per_permutation(tmp_path, monkeypatch):
+    calls, prepare = [], preprocessors.KamiranCalders.prepare
+    monkeypatch.setattr(
+        preprocessors.KamiranCalders, "prepare", lambda *given: calls.append(1) or prepare(*given)
+    )
+    runs = run_study(tmp_path, **SMALL | {"techniques": ["MA"], "architectures": 2}).runs
+    assert (len(runs), len(calls)) == (8, 2)
+
+
+def test_the_filtered_test_set_and_the_three_choices(tmp_path):
+    def record(permutation, uniform, parity, **rows):
+        return {
+            "key": str(permutation),
+            **{"experiment": "D1", "similarity": 0.0, "technique": "Our"},
+            **{"permutation": permutation, "architecture": "own", "uniform": uniform},
+            **{"observed": 0, "accuracy": 0, "removed": 0, "error": None},
+            "statistical_parity_difference": parity,
+            "rows": {name: pack_rows(np.array(each), 9) for name, each in rows.items()},
+        }
+
+    records = [
+        record(0, 0.1, -0.3, test=[0, 1, 2], right=[0, 1], removed=[3]),
+        record(1, 0.2, 0.2, test=[3, 4, 5], right=[4, 5], removed=[0]),
+        record(2, 0.3, 0.1, test=[6, 7, 8], right=[6], removed=[0]),
+    ]
+    store = Store(tmp_path)
+    store.claim({"kind": "study"})
+    store.run([lambda: records], None, False)
+    results = load_study(tmp_path)
+    assert results.runs["filtered_accuracy"].tolist() == [1 / 2, 1, 1 / 3]
+    choices = ("least_discrimination", "highest_accuracy", "least_parity")
+    assert [results.table(choice)["uniform"].item() for choice in choices] == [0.1, 0.2, 0.3]
+    assert len(results.plot().axes) == 1
+
+
+def test_results_stored_in_format_1_still_open():
+    runs = load_study(TESTS / "fixtures" / "study-format-1").runs
+    expected = pd.read_csv(TESTS / "fixtures" / "study-format-1.csv")
+    pd.testing.assert_frame_equal(runs[list(expected)].astype(expected.dtypes), expected)
