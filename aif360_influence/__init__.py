@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ._comparison.technique import Technique, Trial
     from ._core.influence import influence_scores
     from ._core.mlp import MLP
+    from ._faces.dataframe import from_dataframe
     from ._faces.explainer import IndividualFairnessTextExplainer
     from ._faces.kamiran_calders import Massaging, PreferentialSampling
     from ._faces.metric import IndividualFairnessMetric
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from ._faces.sampler import InfluenceSampler
     from ._report.plots import plot_removed, plot_search
     from ._report.report import write_report
-    from ._tables.dataset import from_dataframe
 
 __version__ = "0.1.0"
 
@@ -55,7 +55,7 @@ _HOMES = {
     "._faces.sampler": ("InfluenceSampler",),
     "._report.plots": ("plot_removed", "plot_search"),
     "._report.report": ("write_report",),
-    "._tables.dataset": ("from_dataframe",),
+    "._faces.dataframe": ("from_dataframe",),
 }
 
 

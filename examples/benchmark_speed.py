@@ -52,9 +52,8 @@ def retraining(train: BinaryLabelDataset, epochs: int) -> None:
     model.compile(keras.optimizers.Adam(0.01), "binary_crossentropy")
     model.fit(scaled, y, batch_size=BATCH_SIZE, verbose=0)
     theirs = seconds(lambda: model.fit(scaled, y, batch_size=BATCH_SIZE, epochs=epochs, verbose=0))
-    print(
-        f"Retraining, {steps:,} Adam steps of {BATCH_SIZE} rows: {ours:.2f} s ({first:.2f} s at first)"
-    )
+    print(f"Retraining, {steps:,} Adam steps of {BATCH_SIZE} rows: {ours:.2f} s")
+    print(f"  with compilation: {first:.2f} s")
     print(f"  Model.fit, warmed up: {theirs:.2f} s; ours is {theirs / ours:.1f} times faster")
 
 

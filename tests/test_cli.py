@@ -1,6 +1,7 @@
 import gzip
 import os
 import re
+import shlex
 import subprocess
 import sys
 
@@ -11,7 +12,7 @@ from helpers import loans_table, run_python
 from aif360_influence import InfluencePruner, from_dataframe
 from aif360_influence._cli.main import main
 
-ROLES = "--label deny --favorable no --protected sex --privileged male --ignore id".split()
+ROLES = shlex.split("--label deny --favorable no --protected sex --privileged male --ignore id")
 CLEAN = loans_table().to_csv(index=False, lineterminator="\n")
 SEMICOLONS = CLEAN.replace(",", ";")
 

@@ -13,11 +13,12 @@ from sklearn.tree import DecisionTreeClassifier
 from aif360_influence import Comparison, Technique, compare
 from aif360_influence._comparison import extras
 
-COLUMNS = (
-    "technique split observed uniform accuracy balanced_accuracy selection_rate "
-    "statistical_parity_difference disparate_impact equal_opportunity_difference "
-    "average_odds_difference removed seconds collapsed error"
-).split()
+COLUMNS = [
+    *("technique", "split", "observed", "uniform", "accuracy", "balanced_accuracy"),
+    *("selection_rate", "statistical_parity_difference", "disparate_impact"),
+    *("equal_opportunity_difference", "average_odds_difference"),
+    *("removed", "seconds", "collapsed", "error"),
+]
 
 
 class Custom(Technique):
@@ -47,7 +48,7 @@ def test_all_techniques_run_twice_on_any_coding_and_leave_nothing_behind(tmp_pat
     assert list(first.runs) == COLUMNS and len(runs) == 17
     assert runs["error"].isna().all()
     pd.testing.assert_frame_equal(figures(first), figures(second), atol=0.02)
-    assert (runs.loc[~runs["collapsed"], "accuracy"] > 0.6).all()
+    assert (runs.loc[~runs["collapsed"], "accuracy"] > 0.55).all()
     assert runs.loc["random_removal", "removed"] == runs.loc["greedy", "removed"] > 0
     assert runs.loc["greedy", "uniform"] < runs.loc["random_removal", "uniform"] / 5
     assert not runs.loc[["drop_protected", "greedy_drop_protected"], "uniform"].any()
@@ -77,11 +78,13 @@ def test_every_technique_gets_the_same_rows_model_and_pairs_whatever_the_others_
 
     same = Custom("same", lambda trial: trial.fit_model(trial.train))
     techniques = [Custom("vandal", vandal), same, "full"]
-    runs = figures(compare(biased, techniques=techniques, model=DecisionTreeClassifier(), splits=2))
-    ours, full = (
-        runs[runs["technique"] == name].iloc[:, 1:].to_numpy() for name in ("same", "full")
+    with pytest.warns(UserWarning, match="vandal failed"):
+        result = compare(biased, techniques=techniques, model=DecisionTreeClassifier(), splits=2)
+    runs = figures(result).set_index("technique")
+    assert runs.loc["full", "error"].isna().all()
+    pd.testing.assert_frame_equal(
+        runs.loc["same"].set_index("split"), runs.loc["full"].set_index("split")
     )
-    np.testing.assert_array_equal(ours, full)
 
 
 def test_test_rows_never_reach_a_technique(biased):

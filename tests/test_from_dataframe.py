@@ -4,7 +4,7 @@ import pytest
 from helpers import assert_same_rows, loans_table
 
 from aif360_influence import from_dataframe
-from aif360_influence._tables.dataset import split_dataset
+from aif360_influence._faces.dataframe import split_dataset
 
 ROLES = {
     "label": "deny",
@@ -33,11 +33,13 @@ def test_every_kind_of_column_and_the_index():
     )
     before = table.copy()
     data = from_dataframe(table, label="ok", favorable=True, protected="age", privileged=">=30")
-    assert data.feature_names == ["town=a", "town=b", "grade=1", "grade=3", "owner", "kids", "age"]
+    assert data.feature_names == [
+        *("town=a", "town=b", "grade=1", "grade=3", "owner=False", "owner=True", "kids", "age")
+    ]
     assert data.features.tolist() == [
-        [0, 1, 0, 1, 1, 0, 0],
-        [1, 0, 1, 0, 0, 2, 1],
-        [0, 1, 0, 1, 1, 1, 1],
+        [0, 1, 0, 1, 0, 1, 0, 0],
+        [1, 0, 1, 0, 1, 0, 2, 1],
+        [0, 1, 0, 1, 0, 1, 1, 1],
     ]
     assert (data.labels.ravel().tolist(), data.instance_names) == ([1, 1, 0], ["x", "y", "x"])
     pd.testing.assert_frame_equal(table, before)

@@ -14,8 +14,8 @@ y = biased_frame()["granted"].to_numpy()
     [MLP((3,), l2=0.01, seed=0)],
     expected_failed_checks=lambda _: {
         "check_sample_weight_equivalence_on_dense_data": "it asks for more than float32 gives",
-        "check_methods_subset_invariance": "it asks for more than float32 gives",
-        "check_methods_sample_order_invariance": "it asks for more than float32 gives",
+        "check_methods_subset_invariance": "float32 rounds by batch on some processors",
+        "check_methods_sample_order_invariance": "float32 rounds by batch on some processors",
     },
 )
 def test_estimator_checks(estimator, check):
@@ -25,7 +25,9 @@ def test_estimator_checks(estimator, check):
 @pytest.mark.parametrize(("solver", "tolerance"), [("lbfgs", 1e-3), ("adam", 2e-2)])
 def test_both_solvers_reach_the_stated_objective(solver, tolerance):
     weights = np.random.default_rng(0).uniform(0, 3, len(y))
-    ours = MLP((), l2=0.01, solver=solver, scaling="minmax", seed=0).fit(X, y, weights)
+    ours = MLP((), l2=0.01, solver=solver, steps=20_000, scaling="minmax", seed=0).fit(
+        X, y, weights
+    )
     scaled = (X - X.min(axis=0)) / np.ptp(X, axis=0)
     exact = LogisticRegression(C=1 / (0.01 * weights.sum()), tol=1e-10).fit(scaled, y, weights)
     np.testing.assert_allclose(ours.predict_proba(X), exact.predict_proba(scaled), atol=tolerance)

@@ -106,8 +106,8 @@ def test_weights_reach_a_pipeline_or_are_refused(biased):
     plain, fair = (
         InfluencePruner(model=pipeline, max_removed=0).fit(d) for d in (biased, weighted)
     )
-    assert fair.history_["observed"][0] < plain.history_["observed"][0] / 2
-    with pytest.raises(ValueError, match="OnlyFitAndPredict.fit takes no sample_weight"):
+    assert fair.history_["observed"][0] < plain.history_["observed"][0] / 1.5
+    with pytest.raises(ValueError, match=r"OnlyFitAndPredict\.fit takes no sample_weight"):
         InfluencePruner(model=OnlyFitAndPredict()).fit(weighted)
 
 

@@ -208,7 +208,7 @@ def test_bad_options_are_named_before_training(biased, no_training, name, value)
 
 
 def test_other_mistakes_are_named(biased, fitted, no_training):
-    with pytest.raises(TypeError, match="is a DataFrame.*from_dataframe"):
+    with pytest.raises(TypeError, match=r"is a DataFrame.*from_dataframe"):
         InfluencePruner().fit(biased_frame())
     with pytest.raises(ValueError, match="boolean mask"):
         InfluencePruner().fit(biased, removable=[1, 2, 3])

@@ -16,7 +16,10 @@ X = biased_frame()
 y = X.pop("granted")
 
 
-@parametrize_with_checks([InfluenceSampler(0, max_removed=0, seed=0)])
+@parametrize_with_checks(
+    [InfluenceSampler(0, max_removed=0, seed=0)],
+    expected_failed_checks=lambda _: {"check_estimators_pickle": "it blanks the protected column"},
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

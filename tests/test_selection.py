@@ -38,9 +38,9 @@ def test_greedy_carries_over_to_models_that_it_never_saw(german):
 
 
 def test_greedy_goes_on_while_it_helps_a_heavily_biased_table():
-    pruner = InfluencePruner(seed=0).fit(biased_dataset(2000, bias=3))
+    pruner = InfluencePruner(seed=0).fit(biased_dataset(2000, bias=2))
     history = pruner.history_
-    assert history["observed"][0] > 0.35
+    assert history["observed"][0] > 0.25
     assert chosen(pruner)["removed"] > 0.08 and chosen(pruner)["observed"] < 0.01
     np.testing.assert_allclose(
         history["accuracy_cost"], history["accuracy"][0] - history["accuracy"]

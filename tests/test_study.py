@@ -37,9 +37,12 @@ def test_the_grid_is_the_papers():
 
 def test_a_dask_cluster_gives_the_serial_results(serial, tmp_path):
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster):
-        with joblib.parallel_config("dask"):
-            parallel = run_study(tmp_path, n_jobs=-1, **SMALL)
+    with (
+        LocalCluster(host="127.0.0.1", **options) as cluster,
+        Client(cluster),
+        joblib.parallel_config("dask"),
+    ):
+        parallel = run_study(tmp_path, n_jobs=-1, **SMALL)
     assert len(serial.runs) == 12
     pd.testing.assert_frame_equal(parallel.runs, serial.runs, check_exact=True)
 

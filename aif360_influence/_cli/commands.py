@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 
 from .._comparison import runner
 from .._core.files import write_atomically
+from .._faces.dataframe import as_dataset
 from .._faces.pruner import InfluencePruner
 from .._report.report import render
-from .._tables.dataset import as_dataset
 from .._tables.encoding import EncodedTable
 from .console import progress, say
 from .text_table import TextTable

@@ -106,7 +106,9 @@ class GerryFair(Technique):
 
     def fit(self, trial: Trial) -> Any:
         view = BinaryView(trial)
-        return view.deployed(inprocessing.GerryFairClassifier().fit(view.training_set()).predict)
+        # After its default 10 rounds the game still swings, and the vote is often one class.
+        algorithm = inprocessing.GerryFairClassifier(max_iters=50)
+        return view.deployed(algorithm.fit(view.training_set()).predict)
 
 
 class _Downstream(ClassifierMixin, BaseEstimator):

@@ -16,12 +16,12 @@ import pandas as pd
 from .._core.arrays import draw_seed
 from .._core.checks import check_count, check_number
 from .._faces.aif import BinaryLabelDataset
+from .._faces.dataframe import split_dataset
 from .._faces.groups import GroupList, Groups
 from .._faces.protected import ProtectedColumns
 from .._faces.validation import check_trainable
 from .._selection.learners import as_template
 from .._selection.problem import Options
-from .._tables.dataset import split_dataset
 from .catalogue import BUILT_IN, resolve
 from .preprocessors import Pruning, RandomRemoval
 from .result import Comparison

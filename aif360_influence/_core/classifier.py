@@ -77,7 +77,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
         features, labels = validate_data(fitted, X, y, dtype=np.float64)
         with single_blas_thread():
             fitted._train(features, labels, as_weights(sample_weight, len(labels)))
-        self.__dict__ = fitted.__dict__
+        unfitted = {name: value for name, value in vars(self).items() if not name.endswith("_")}
+        self.__dict__ = unfitted | vars(fitted)
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:

@@ -15,10 +15,10 @@ from .._comparison.technique import Trial
 from .._core.arrays import draw_seed
 from .._core.intervals import effective_size, wilson_interval
 from .._faces.aif import BinaryLabelDataset
+from .._faces.dataframe import split_dataset
 from .._faces.groups import Groups
 from .._faces.metric import IndividualFairnessMetric
 from .._faces.pruner import InfluencePruner
-from .._tables.dataset import split_dataset
 
 TEST_SIZE = 0.2
 EXAMPLE_PAIRS = 4

@@ -21,8 +21,9 @@ from .problem import Problem
 
 # A black box's probabilities are held this far from 0 and 1, to keep their logits finite.
 LEAST_PROBABILITY = 0.001
-# Trees are local. The default MLP is too smooth to tell which rows bear on which of their pairs.
-SURROGATE = MLP(activation="relu", l2=1e-4, steps=60)
+# The network that stands in for a black box, by method. Trees are local, so the greedy method
+# needs one that tells which rows bear on which pairs. The paper's one ranking needs a steady one.
+SURROGATES = {"greedy": MLP(activation="relu", l2=1e-4, steps=60), "paper": MLP()}
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,12 @@ class TrainedBlackBox:
     problem: Problem
     kept: Mask
     classifier: Any
+    surrogate: MLP
     seed: int
 
     @cached_property
     def differentiable(self) -> TrainedNetwork:
-        return train_network(SURROGATE, self.problem, self.kept, self.seed)
+        return train_network(self.surrogate, self.problem, self.kept, self.seed)
 
     def logits(self, X: Floats) -> Floats:
         problem = self.problem
@@ -99,12 +101,12 @@ def as_template(model: Any, n_features: int) -> Any:
     return model
 
 
-def train(template: Any, problem: Problem, kept: Mask, seed: int) -> Trained:
+def train(template: Any, problem: Problem, kept: Mask, seed: int, method: str) -> Trained:
     if isinstance(template, NetworkClassifier):
         return train_network(template, problem, kept, seed)
     weights, names = problem.weights * kept, problem.space.names
     classifier = fit_black_box(template, problem.X, problem.y, weights, names, seed)
-    return TrainedBlackBox(problem, kept, classifier, seed)
+    return TrainedBlackBox(problem, kept, classifier, SURROGATES[method], seed)
 
 
 def train_network(

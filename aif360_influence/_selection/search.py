@@ -109,7 +109,9 @@ class Search:
 
     def retrain(self, removed: Ints, seed: int, uniform: UniformPool) -> Round:
         problem = self.problem
-        model = train(self._template, problem, self.kept_without(removed), seed)
+        model = train(
+            self._template, problem, self.kept_without(removed), seed, self.options.method
+        )
         parts = blocks(len(problem), rows_per_block(problem.X.shape[1], 2**22))
         decisions = np.concatenate([model.decide(problem.X[rows]) for rows in parts])
         latest = Round(

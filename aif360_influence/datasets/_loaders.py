@@ -10,7 +10,7 @@ import pandas as pd
 
 from .._core.checks import check_choice
 from .._faces.aif import BinaryLabelDataset
-from .._tables.dataset import from_dataframe
+from .._faces.dataframe import from_dataframe
 from .._tables.matching import as_list
 from . import _german_codes
 from ._sources import BUNDLED, Folder, locate, read_default

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from .._core.arrays import Ints
-from .._faces.aif import BinaryLabelDataset, take
-from .columns import CellFormat
-from .encoding import EncodedTable, encode_table
-from .features import blank_flag
-from .matching import as_list
+from .._tables.columns import CellFormat
+from .._tables.encoding import EncodedTable, encode_table
+from .._tables.features import blank_flag
+from .._tables.matching import as_list
+from .aif import BinaryLabelDataset, take
 
 
 def from_dataframe(
