@@ -44,7 +44,9 @@ def test_an_unfitted_pruner_pickles_and_a_later_format_is_refused(fitted):
 def test_a_pruner_stored_in_format_1_still_opens_whole(name):
     """Never regenerate these files: they stand for what users have saved."""
     pruner = pickle.loads((FIXTURES / f"pruner-format-1-{name}.pkl").read_bytes())
-    stored = pd.read_csv(FIXTURES / "pruner-format-1.csv", float_precision="round_trip")
+    stored = pd.read_csv(
+        FIXTURES / "pruner-format-1.csv", converters=dict.fromkeys(range(7), float)
+    )
     dataset, kept = as_dataset(stored.iloc[:, :7]), stored[f"{name}_kept"]
     np.testing.assert_allclose(
         pruner.predict(dataset).scores[:, 0], stored[f"{name}_score"], atol=1e-5

@@ -113,7 +113,7 @@ class _Plan:
 
     def _changes(self, growth: Floats, added: Ints) -> Floats:
         """What moves do to the objective, if they add this to ``‖u‖²`` and to the rows gone."""
-        counts = len(self.gone) + np.arange(-2, 3)
+        counts = range(len(self.gone) - 2, len(self.gone) + 3)
         costs = np.array([self.cost(n) if n <= self.budget else np.inf for n in counts])
         norm = np.linalg.norm(self.u)
         return np.sqrt(np.maximum(norm**2 + growth, 0)) - norm + (costs - costs[2])[added + 2]
