@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from ._comparison.result import Comparison
     from ._comparison.runner import compare
     from ._comparison.technique import Technique, Trial
-    from ._core.influence import influence_scores
     from ._core.mlp import MLP
+    from ._core.scores import influence_scores
     from ._faces.dataframe import from_dataframe
     from ._faces.explainer import IndividualFairnessTextExplainer
     from ._faces.kamiran_calders import Massaging, PreferentialSampling
@@ -46,7 +46,7 @@ _HOMES = {
     "._comparison.result": ("Comparison",),
     "._comparison.runner": ("compare",),
     "._comparison.technique": ("Technique", "Trial"),
-    "._core.influence": ("influence_scores",),
+    "._core.scores": ("influence_scores",),
     "._core.mlp": ("MLP",),
     "._faces.explainer": ("IndividualFairnessTextExplainer",),
     "._faces.kamiran_calders": ("Massaging", "PreferentialSampling"),

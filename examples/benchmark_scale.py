@@ -70,14 +70,17 @@ def timed_fit(title: str, dataset: BinaryLabelDataset, **options: Any) -> float:
 
 
 def long_table(rows: int) -> float:
-    return timed_fit("Default fit", biased_table(rows, numbers=49, categories=5))
+    options = {"max_removed": 0.01} if rows < 10**5 else {}
+    return timed_fit("Default fit", biased_table(rows, numbers=49, categories=5), **options)
 
 
 def wide(small: bool) -> None:
-    rows = 500 if small else 6_000
-    timed_fit("400 one-hot columns", biased_table(rows, numbers=2, categories=40))
+    rows, most = (300, 0.01) if small else (6_000, 0.2)
+    timed_fit("400 one-hot columns", biased_table(rows, 2, 40), max_removed=most)
     model = MLP((64, 32) if small else (256, 128))
-    timed_fit(f"Network {model.hidden_units}", biased_table(rows, 9, 5), model=model)
+    timed_fit(
+        f"Network {model.hidden_units}", biased_table(rows, 9, 5), model=model, max_removed=most
+    )
 
 
 def repeated(small: bool) -> None:

@@ -1,5 +1,6 @@
 import logging
 import random
+import sys
 import tempfile
 
 import numpy as np
@@ -140,3 +141,24 @@ def test_a_stopped_run_resumes_and_other_settings_are_refused(biased, tmp_path):
 def test_mistakes_are_named(biased, options, message):
     with pytest.raises(ValueError, match=message):
         compare(biased, **options)
+
+
+def test_a_technique_whose_code_or_settings_changed_is_run_again(biased, tmp_path):
+    def rate(technique):
+        runs = compare(biased, techniques=[technique], splits=1, results_dir=tmp_path).runs
+        assert np.isnan(runs["removed"].item())
+        return runs["selection_rate"].item()
+
+    assert rate(Custom("own", lambda trial: lambda X: np.full(len(X), 0))) == 0
+    assert rate(Custom("own", lambda trial: lambda X: np.full(len(X), 1))) == 1
+    for value in (0, 1):
+        technique = Custom("own", lambda trial: lambda X: np.full(len(X), technique.table[1000]))  # noqa: B023
+        technique.table = value * (np.arange(2000) == 1000)
+        assert rate(technique) == value
+
+
+def test_a_technique_that_exits_on_some_splits_is_reported_with_their_count(biased):
+    outcomes = iter([lambda trial: sys.exit(), lambda trial: trial.fit_model(trial.train)])
+    with pytest.warns(UserWarning, match="SystemExit"):
+        result = compare(biased, techniques=[Custom("own", lambda t: next(outcomes)(t))], splits=2)
+    assert "own failed on 1 of 2 split(s)" in repr(result)

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from helpers import assert_same_rows, loans_table
 
-from aif360_influence import from_dataframe
-from aif360_influence._faces.dataframe import split_dataset
+from aif360_influence import IndividualFairnessMetric, InfluencePruner, from_dataframe
+from aif360_influence._comparison.splitting import split_dataset
 
 ROLES = {
     "label": "deny",
@@ -109,6 +109,13 @@ def test_numbers_are_never_taken_for_categories(cells, advice, option, values):
         ({}, {"protected": ["sex", "job"]}, "Give a dict"),
         ({"income": np.inf}, {}, "'income' holds inf"),
         ({"income": ["$5", "$6"] * 100}, {}, "remove any units"),
+        ({"income": [f"{k % 90} zł" for k in range(200)]}, {}, "remove any units"),
+        ({"income": [f"R$ {k % 15}k" for k in range(200)]}, {}, "remove any units"),
+        ({"income": ["1", "2", "-", "-", "-"] * 40}, {}, r"missing=\['-'\]"),
+        ({"tags": [[1]] * 200}, {}, "'tags' holds collections"),
+        ({"when": ["Jan 5, 2020", "Apr-2011"] * 100}, {}, "'when' holds dates"),
+        ({"when": ["10:30", "9:15"] * 100}, {}, "'when' holds dates or times"),
+        ({"when": pd.Period("2020-01")}, {}, "'when' holds dates"),
         ({"when": pd.Timestamp("2020-01-01")}, {}, "'when' holds dates"),
         ({"when": ["01/02/2024", "03/02/2024"] * 100}, {}, "'when' holds dates"),
     ],
@@ -116,3 +123,40 @@ def test_numbers_are_never_taken_for_categories(cells, advice, option, values):
 def test_mistakes_are_named(columns, options, message):
     with pytest.raises(ValueError, match=message):
         convert(loans_table().assign(**columns), **options)
+
+
+def test_a_shuffled_number_that_identifies_rows_draws_a_warning():
+    with pytest.warns(UserWarning, match="'case' numbers the rows"):
+        convert(loans_table().assign(case=3 * np.random.default_rng(0).permutation(200)))
+
+
+def test_groups_with_a_gap_are_described_with_it():
+    table = loans_table().assign(age=18 + np.arange(200) % 60)
+    data = convert(table, protected="age", privileged=["<25", ">=60"])
+    assert data.metadata["protected_attribute_maps"] == [{0: "25 to 59", 1: "18 to 24, 60 to 77"}]
+
+
+def test_booleans_and_numeric_categories_match_as_python_values():
+    table = loans_table()
+    odd = table.assign(
+        deny=table["deny"] == "yes", sex=pd.Categorical(1.0 * (table["sex"] == "male"))
+    )
+    assert_same_rows(convert(odd, favorable=lambda deny: not deny, privileged=1), convert(table))
+
+
+@pytest.mark.filterwarnings("ignore:The cell", "ignore:1 row")
+def test_removed_rows_can_be_dropped_from_a_table_with_an_integer_index():
+    table = loans_table().set_axis(range(500, 100, -2))
+    table.loc[500, "deny"] = None
+    pruner = InfluencePruner(seed=0).fit(convert(table))
+    kept = table.drop(pruner.removed_rows().index)
+    assert kept.index.tolist() == [500, *table.index[1:][pruner.kept_indices_]] != list(table.index)
+
+
+@pytest.mark.filterwarnings("ignore:Blank cells")
+def test_a_made_up_blank_holds_what_real_blanks_hold():
+    table = loans_table()
+    table.loc[:3, "income"] = np.nan
+    metric = IndividualFairnessMetric(convert(table), lambda X: X[:, 0], similarity=0.1)
+    blanks = metric.discriminatory_pairs("uniform").query("`income is blank` == 1")
+    assert {*blanks["income"], *blanks["twin:income"]} == {table["income"].median()}

@@ -34,7 +34,7 @@ def test_preferential_sampling_reaches_independence_from_the_boundary(biased):
     sampled = sampling.fit_transform(biased)
     for sex, label in np.ndindex(2, 2):
         expected = (biased.features[:, 0] == sex).sum() * (biased.labels == label).mean()
-        assert cell(sampled, sex, label).sum() == round(expected)
+        assert cell(sampled, sex, label).sum() == pytest.approx(expected, abs=0.5)
         rows = cell(biased, sex, label)
         distance, changed = (2 * label - 1) * sampling.scores_[rows], sampling.copies_[rows] != 1
         assert distance[changed].max() <= distance[~changed].min()
@@ -53,3 +53,11 @@ def test_only_the_training_set_is_altered(biased, transformer):
 def test_an_empty_cell_cannot_be_sampled():
     with pytest.raises(ValueError, match="unprivileged group has no favourable row"):
         PreferentialSampling().fit(as_dataset(biased_frame().query("sex == 1 or granted == 0")))
+
+
+def test_preferential_sampling_equalises_weighted_base_rates(biased):
+    biased.instance_weights[(biased.features[:, 0] == 1) & (biased.labels[:, 0] == 1)] = 4
+    sampled = PreferentialSampling().fit_transform(biased)
+    men, labels = sampled.features[:, 0] == 1, sampled.labels[:, 0]
+    rates = [np.average(labels[g], weights=sampled.instance_weights[g]) for g in (men, ~men)]
+    assert rates[0] == pytest.approx(rates[1], abs=0.01)

@@ -3,6 +3,7 @@ import weakref
 
 import numpy as np
 import pytest
+from aif360.algorithms.postprocessing import EqOddsPostprocessing
 from aif360.metrics import ClassificationMetric
 from helpers import MEN, WOMEN, as_dataset, biased_frame
 from scipy.stats import binomtest
@@ -127,3 +128,35 @@ def test_without_the_protected_column_it_says_so_and_does_not_report_zero(biased
     biased.features, biased.feature_names = biased.features[:, 1:], biased.feature_names[1:]
     with pytest.raises(ValueError, match="nothing to flip"):
         IndividualFairnessMetric(biased, rule)
+
+
+def test_a_post_processor_is_refused_because_it_would_echo_the_labels(biased):
+    with pytest.raises(TypeError, match="EqOddsPostprocessing adjusts another model's"):
+        IndividualFairnessMetric(biased, EqOddsPostprocessing(WOMEN, MEN))
+
+
+def test_a_raw_number_behind_a_threshold_is_flipped_across_it(biased):
+    age = 18.0 + np.arange(400) % 50
+    biased.features[:, 0], biased.protected_attributes[:, 0] = age, age >= 25
+    with pytest.warns(UserWarning, match="varies within"):
+        metric = IndividualFairnessMetric(biased, lambda X: X[:, 0] >= 25)
+    assert metric.individual_discrimination() == 1
+
+
+def test_a_probability_of_the_wrong_label_draws_a_warning():
+    dataset = as_dataset(biased_frame(), favorable_label=0, unfavorable_label=1)
+    with pytest.warns(UserWarning, match="1 minus it"):
+        IndividualFairnessMetric(dataset, lambda X: X[:, 1] > 0)
+
+
+@pytest.mark.parametrize("names", [("job_cook", "job_nurse"), ("job=cook", "job=nurse")])
+def test_dummies_with_a_dropped_level_are_one_attribute(names):
+    frame = biased_frame().drop(columns="job=clerk")
+    frame = frame.rename(columns=dict(zip(("job=cook", "job=nurse"), names, strict=True)))
+
+    def favours_cooks(X):
+        assert (X[:, 3] + X[:, 4]).max() == 1
+        return X[:, 3]
+
+    metric = IndividualFairnessMetric(as_dataset(frame, names), favours_cooks, seed=0)
+    assert metric.individual_discrimination("uniform") == pytest.approx(2 / 3, abs=0.01)

@@ -63,3 +63,14 @@ def test_bad_options_are_named(options):
 def test_a_network_past_the_limit_is_refused_before_it_is_built():
     with pytest.raises(ValueError, match="the limit is 1,000,000"):
         MLP((10**6, 10**6)).fit(X, y)
+
+
+@pytest.mark.parametrize("options", [{"class_weight": "balanced"}, {"scaling": "minmax"}])
+def test_rows_of_weight_zero_count_in_neither_class_weights_nor_ranges(biased, options):
+    X, y = biased.features, biased.labels.ravel()
+    kept = (y == 0) | (X[:, 1] < 0.5)
+    weighed, deleted = (
+        MLP((), **options).fit(X, y, 1.0 * kept),
+        MLP((), **options).fit(X[kept], y[kept]),
+    )
+    np.testing.assert_allclose(weighed.predict_proba(X), deleted.predict_proba(X), atol=0.01)

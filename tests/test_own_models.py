@@ -3,11 +3,12 @@ import pickle
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 from aif360.algorithms.preprocessing import Reweighing
 from helpers import MEN, WOMEN, biased_dataset, chosen
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -47,7 +48,28 @@ def normalising(X):
     return keras.Model(inputs, Dense(1)(Dense(4, "tanh")(normalise(inputs))))
 
 
-@pytest.mark.parametrize("build", [sequential, normalising, lambda X: Subclassed()])
+def with_batch_statistics_of_raw_features(X):
+    layers = [keras.layers.BatchNormalization(), Dense(4, tf.nn.softsign), Dense(1, "sigmoid")]
+    model = keras.Sequential([keras.Input((6,)), *layers])
+    layers[0].moving_mean.assign(X.mean(axis=0)), layers[0].moving_variance.assign(X.var(axis=0))
+    return model
+
+
+def half_a_softmax(X):
+    inputs = keras.Input((6,))
+    return keras.Model(inputs, Dense(2, "softmax")(Dense(4, "tanh")(inputs))[:, 1:])
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        sequential,
+        normalising,
+        with_batch_statistics_of_raw_features,
+        half_a_softmax,
+        lambda X: Subclassed(),
+    ],
+)
 def test_a_keras_architecture_is_retrained_and_never_changed(biased, build):
     biased.features[:, 1] = 50_000 + 10_000 * biased.features[:, 1]
     model = build(biased.features)
@@ -120,3 +142,27 @@ def test_a_large_network_runs_through_the_iterative_solver(biased):
 def test_what_cannot_be_trained_is_refused(biased, model):
     with pytest.raises(TypeError, match="cannot be trained"):
         InfluencePruner(model=model).fit(biased)
+
+
+def test_a_model_that_keras_cannot_rebuild_gets_the_remedy(biased):
+    class WithoutOptions(Subclassed):
+        def __init__(self):
+            super().__init__()
+
+    with pytest.raises(ValueError, match=r"pass \*\*kwargs"):
+        InfluencePruner(model=WithoutOptions()).fit(biased)
+
+
+def test_a_black_box_that_predicts_no_labels_is_refused(biased):
+    with pytest.raises(ValueError, match=r"LinearRegression predicts .* Use the dataset's coding"):
+        InfluencePruner(model=LinearRegression()).fit(biased)
+
+
+def test_probabilities_are_used_from_a_model_without_classes(biased):
+    class Wrapper(OnlyFitAndPredict):
+        def predict_proba(self, X):
+            return self.inner.predict_proba(X)
+
+    pruner = InfluencePruner(model=Wrapper(), max_removed=0).fit(biased)
+    expected = pruner.model_.inner.predict_proba(biased.features)[:, 1:]
+    np.testing.assert_array_equal(pruner.predict(biased).scores, expected)

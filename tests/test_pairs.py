@@ -4,14 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aif360_influence._core.features import Category, FeatureSpace
+from aif360_influence._core.categories import Category
+from aif360_influence._core.features import FeatureSpace
 from aif360_influence._core.pairs import ObservedPool, UniformPool, flip_rates
 
 
 def space_of(table, protected=0):
     X = table.to_numpy(float)
     attribute = Category.of_column("g", protected, np.unique(X[:, protected]))
-    return X, FeatureSpace.learn(X, list(table)).protecting({"g": attribute})
+    return X, FeatureSpace.learn(X, list(table)).protecting([attribute])
 
 
 def all_pairs(pool):

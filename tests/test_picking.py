@@ -1,14 +1,15 @@
 import numpy as np
 
 from aif360_influence._selection.gaps import Forecast
-from aif360_influence._selection.picking import pick
+from aif360_influence._selection.picking import Allowance, Terms, pick
 
 
-def picked(u, effects, removed=(), candidates=None, price=0.01, budget=10):
+def picked(u, effects, removed=(), candidates=None, price=0.01, budget=10, drifts=0):
     forecast = Forecast(np.array(u, float), np.array(effects, np.float32).T)
     allowed = np.ones(len(effects), bool) if candidates is None else np.array(candidates)
-    options = {"goal": 0, "cost": lambda count: price * count, "moves": 10, "budget": budget}
-    return pick(forecast, np.array(removed, int), allowed, **options).tolist()
+    allowance = Allowance(1.0, np.zeros(len(effects)) + drifts)
+    terms = Terms(allowed, 0, lambda count: price * count, 10, budget, allowance)
+    return pick(forecast, np.array(removed, int), terms).tolist()
 
 
 def test_the_row_that_cancels_most_goes_first_and_none_goes_that_would_overshoot():
@@ -28,3 +29,8 @@ def test_two_rows_go_together_where_neither_pays_alone():
     assert picked(u, effects) == [0, 2]
     assert picked(u, effects, budget=1) == []
     assert picked(u, effects, candidates=[True, True, False]) == []
+
+
+def test_a_strong_row_waits_until_a_weaker_one_has_made_room_for_it():
+    assert picked([1], [[-0.6], [-0.1]], drifts=[-1.2, 0]) == [1]
+    assert picked([1], [[-0.6], [-0.1]], drifts=[-1.2, 0.5]) == [1, 0]

@@ -98,7 +98,7 @@ def test_removed_rows_and_summary_are_readable(german):
     train = german[0]
     pruner = InfluencePruner(seed=0).fit(train)
     rows, summary = pruner.removed_rows(), pruner.removal_summary()
-    assert rows.index.tolist() == [train.instance_names[k] for k in pruner.removed_indices_]
+    assert list(map(str, rows.index)) == [train.instance_names[k] for k in pruner.removed_indices_]
     assert set(rows["housing"]) <= {"owns", "rents", "free"}
     assert ((rows["sex"] == "male") == (rows["group"] == "privileged")).all()
     np.testing.assert_array_equal(rows["score"], pruner.scores_[pruner.removed_indices_])

@@ -64,7 +64,7 @@ def test_in_a_browser(report, width):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True, True]
         assert page.locator("#removed tbody tr").count() == len(removed_ids)
-        assert page.locator("#measures td").count() == 16
+        assert page.locator("#measures td").count() == 20
         browser.close()
 
 
@@ -79,7 +79,7 @@ def test_held_out_rows_play_no_part_in_the_second_fit(fitted, biased, monkeypatc
     check = held_out.held_out(fitted, biased)
     assert (check.train_rows, check.test_rows) == (320, 80)
     assert not np.isin(tests[0].features[:, 1], trials[0].train.features[:, 1]).any()
-    assert check.measures["after"]["uniform"].high < check.measures["random"]["uniform"].low
+    assert check.measures["after"]["uniform:sex"].high < check.measures["random"]["uniform:sex"].low
     assert all(e.low <= e.value <= e.high for row in check.measures.values() for e in row.values())
 
 
@@ -98,4 +98,28 @@ def test_plots_show_the_pruners_figures(fitted):
     curve = plot_search(fitted, Figure().add_subplot()).lines[0]
     np.testing.assert_array_equal(curve.get_xydata(), fitted.history_[["removed", "observed"]])
     bars = plot_removed(fitted).patches
-    assert [bar.get_width() for bar in bars] == fitted.removal_summary()["share"].tolist()
+    assert sorted(bar.get_width() for bar in bars) == sorted(fitted.removal_summary()["share"])
+
+
+def page_for(dataset, folder):
+    write_report(InfluencePruner(seed=0).fit(dataset), dataset, folder / "report.html")
+    return (folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_each_protected_attribute_gets_its_own_figures_and_cells(tmp_path):
+    frame = biased_frame(600, bias=2).assign(town=np.arange(600) % 2.0)
+    page = page_for(as_dataset(frame, ("town", "sex")), tmp_path)
+    before = dict(re.findall(r"Treated differently by “(\w+)”<strong>([\d.]+)%", page))
+    assert float(before["sex"]) > 20 > 8 > float(before["town"])
+    assert re.search(r'<tr class="heavy">\s*<td>sex: ', page)
+
+
+def test_a_model_that_decides_alike_for_everyone_is_not_passed_off_as_fair(tmp_path):
+    frame = biased_frame().assign(granted=1.0 * (np.arange(400) % 12 > 0))
+    assert "do not show that the data is fair" in page_for(as_dataset(frame), tmp_path)
+
+
+def test_a_table_whose_index_names_other_rows_is_refused(fitted, biased, tmp_path):
+    shuffled = biased_frame().sort_values("income").reset_index(drop=True)
+    with pytest.raises(ValueError, match="column 'granted' disagrees"):
+        write_report(fitted, biased, tmp_path / "report.html", table=shuffled)

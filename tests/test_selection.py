@@ -6,8 +6,6 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 from aif360_influence import MLP, IndividualFairnessMetric, InfluencePruner
-from aif360_influence._selection.gaps import Forecast
-from aif360_influence._selection.picking import pick
 
 pytestmark = pytest.mark.filterwarnings("ignore:The cell")
 both_methods = pytest.mark.parametrize("method", ["greedy", "paper"])
@@ -150,10 +148,30 @@ def test_a_false_gain_is_refused_unless_guards_are_off(biased, method, model, gu
     assert guard in guarded.stop_reason_
 
 
-def test_picking_cancels_the_gaps_and_restores_a_row_that_overshot():
-    forecast = Forecast(np.array([1.0, -2.0]), np.float32([[-1, 0, 5, -0.4], [0, -2, 5, 0]]))
-    options = {"goal": 0.0, "cost": lambda count: 0.01 * count, "moves": 9, "budget": 9}
-    assert pick(forecast, np.array([1]), np.ones(4, dtype=bool), **options).tolist() == [0]
+@pytest.mark.parametrize("rare", [0.0, 1.0])
+def test_on_a_lopsided_table_the_flips_go_and_the_rare_decision_stays(rare):
+    frame = biased_frame(12_000)
+    frame = frame[(frame["granted"] != rare) | (frame.index % 10 == 0)][:2000]
+    pruner = InfluencePruner(seed=0).fit(as_dataset(frame))
+    full, best = pruner.history_.iloc[0], chosen(pruner)
+    assert best["observed"] < full["observed"] / 5
+    was, now = (abs(each["selection_rate"] - (1 - rare)) for each in (full, best))
+    assert now > 0.6 * was > 0.01
+
+
+@both_methods
+def test_a_model_that_predicts_one_class_is_named_as_such(method):
+    frame = biased_frame().assign(granted=1.0 * (np.arange(400) % 12 > 0))
+    pruner = InfluencePruner(method=method, seed=0).fit(as_dataset(frame))
+    assert len(pruner.removed_indices_) == 0 and "the same decision" in pruner.stop_reason_
+
+
+def test_a_row_of_weight_zero_does_not_stretch_the_uniform_pool(biased):
+    biased.instance_weights[0] = 0
+    wild = biased.copy(deepcopy=True)
+    wild.features[0, 1] = 1e4
+    plain, odd = (InfluencePruner(max_removed=0, seed=0).fit(d).history_ for d in (biased, wild))
+    assert odd["uniform"][0] == pytest.approx(plain["uniform"][0], abs=0.002)
 
 
 QUIRKS = {

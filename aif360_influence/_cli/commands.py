@@ -55,11 +55,11 @@ def prune(options: Namespace, text: TextTable, table: EncodedTable) -> int:
     for path, content in files.items():
         write_atomically(path, content)
 
-    share, words = len(removed) / len(table.positions), pruner._wording
+    share = len(removed) / len(table.positions)
     say(f"Removed {len(removed):,} of {len(table.positions):,} rows ({share:.1%}).")
     say(pruner.stop_reason_)
-    for cell in pruner.removal_summary().to_dict("records"):
-        name = f"{words[cell['group']]} / {words[cell['label']]}"
+    for cell in pruner._named_cells.to_dict("records"):
+        name = f"{cell['group']} / {cell['label']}"
         say(f"  {name}: {cell['removed']:,} of {cell['rows']:,} ({cell['share']:.1%})")
     say(f"Wrote {' and '.join(files)}")
     return 0

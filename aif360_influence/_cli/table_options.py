@@ -29,14 +29,14 @@ def load(options: Namespace) -> tuple[TextTable, EncodedTable]:
         label=spelt([options.label])[0],
         favorable=options.favorable,
         protected=protected,
-        privileged=_privileged_by_column(protected, options.privileged),
+        privileged=_sort_by_column(protected, options.privileged),
         ignore=spelt(options.ignore),
         categorical=spelt(options.categorical),
         cells=CellFormat(options.decimal, options.thousands, options.missing),
     )
 
 
-def _privileged_by_column(protected: list[str], values: list[str]) -> dict[str, list[str]]:
+def _sort_by_column(protected: list[str], values: list[str]) -> dict[str, list[str]]:
     by_column: dict[str, list[str]] = {name: [] for name in protected}
     for value in values:
         for name in protected:

@@ -9,13 +9,16 @@ import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
 from .._core.checks import listing
 from .._tables.columns import fold
 from .._tables.errors import Remedy, TableError
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 MAX_BYTES = 2**30
 _SEPARATORS = {",": ",", ";": ";", "\t": "tab", "|": "|", " ": "space"}
@@ -111,15 +114,13 @@ def _not_text(path: Path, encoding: str, cause: str) -> TableError:
     )
 
 
-def _reader(lines: list[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+def _reader(lines: list[str], separator: str, strict: bool = False) -> Reader:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _records(lines: list[str], layout: Layout) -> Iterator[tuple[int, int, list[str]]]:
     """The first line, last line and cells of each row that is not empty."""
-    reader = csv.reader(
-        lines[layout.skip_rows :], delimiter=layout.separator, skipinitialspace=True
-    )
+    reader = _reader(lines[layout.skip_rows :], layout.separator)
     last = layout.skip_rows
     try:
         for cells in reader:
@@ -131,7 +132,8 @@ def _records(lines: list[str], layout: Layout) -> Iterator[tuple[int, int, list[
                 yield first, last, cells
     except csv.Error as error:
         raise TableError(
-            f"Line {last + 1} opens a quote that is not closed properly ({error}). Mend that line."
+            f"Line {last + 1} has a quote that is not closed properly, or a very long cell "
+            f"({error}). Mend that line."
         ) from None
 
 
@@ -167,10 +169,10 @@ def _explain_header(lines: list[str], layout: Layout, names: list[str], needed: 
         )
 
 
-def _other_separator(cells: list[str], layout: Layout) -> list[Remedy]:
+def _other_separator(cells: list[str], layout: Layout, least: int = 1) -> list[Remedy]:
     text = layout.separator.join(cells)
     likeliest = max(_SEPARATORS, key=text.count)
-    if text.count(likeliest) < len(cells) or likeliest == layout.separator:
+    if text.count(likeliest) < max(least, len(cells)) or likeliest == layout.separator:
         return []
     return [Remedy("split the line differently", "separator", _SEPARATORS[likeliest])]
 
@@ -178,7 +180,7 @@ def _other_separator(cells: list[str], layout: Layout) -> list[Remedy]:
 def _ragged(
     line: int, cells: list[str], names: list[str], layout: Layout, is_first: bool
 ) -> TableError:
-    remedies = _other_separator(cells, layout) if is_first else []
+    remedies = _other_separator(cells, layout, least=len(names) - 1) if is_first else []
     if is_first and layout.columns:
         remedies.append(Remedy("pass over a title", "skip-rows", str(line)))
     advice = "Put quotes round a cell that holds the separator"

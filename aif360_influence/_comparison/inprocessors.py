@@ -31,7 +31,11 @@ with root_logger_untouched():
     from aif360.algorithms import inprocessing
 
 
-class AdversarialDebiasing(Technique):
+class InProcessor(Technique):
+    _uses_all_rows = True
+
+
+class AdversarialDebiasing(InProcessor):
     name = "adversarial_debiasing"
 
     def fit(self, trial: Trial) -> Any:
@@ -54,7 +58,7 @@ class AdversarialDebiasing(Technique):
         return view.deployed(algorithm.predict)
 
 
-class PrejudiceRemover(Technique):
+class PrejudiceRemover(InProcessor):
     name = "prejudice_remover"
 
     def fit(self, trial: Trial) -> Any:
@@ -75,7 +79,7 @@ class PrejudiceRemover(Technique):
 
 
 @dataclass
-class Reduction(Technique):
+class Reduction(InProcessor):
     """Demographic parity around the downstream model, which by AIF360's default is blind."""
 
     name: str
@@ -90,7 +94,7 @@ class Reduction(Technique):
         return view.deployed(algorithm.predict, encode=view.blind)
 
 
-class MetaFair(Technique):
+class MetaFair(InProcessor):
     name = "meta_fair"
 
     def fit(self, trial: Trial) -> Any:
@@ -101,7 +105,7 @@ class MetaFair(Technique):
         return view.deployed(algorithm.predict, aware=False)
 
 
-class GerryFair(Technique):
+class GerryFair(InProcessor):
     name = "gerry_fair"
 
     def fit(self, trial: Trial) -> Any:

@@ -16,6 +16,12 @@ from .._core.intervals import check_confidence
 from .scoring import MEASURES
 
 _MARKERS = "osD^vP<>X"
+_SHOWN = {
+    "observed": "observed %",
+    "uniform": "uniform %",
+    "accuracy": "accuracy %",
+    "statistical_parity_difference": "parity %",
+}
 _LIMITS = {"disparate_impact": (0, np.inf), "seconds": (0, np.inf)}
 
 
@@ -73,9 +79,14 @@ class Comparison:
             )
             x, y, color = row[pool], row["accuracy"], f"C{k % 10}"
             ax.errorbar(x, y, y_reach, x_reach, "none", alpha=0.25, ecolor=color)
-            face = "none" if row["collapsed"] else color
-            handles += ax.plot(x, y, _MARKERS[k % len(_MARKERS)], color=color, mfc=face, ms=7)
-            labels.append(literal(f"{name} (collapsed)" if row["collapsed"] else name))
+            # Hollow, so that techniques with equal figures do not hide each other.
+            handles += ax.plot(
+                x, y, _MARKERS[k % len(_MARKERS)], color=color, mfc="none", ms=9, mew=1.5
+            )
+            flaws = ["collapsed"] * bool(row["collapsed"]) + ["some splits failed"] * bool(
+                row["errors"]
+            )
+            labels.append(literal(f"{name} ({', '.join(flaws)})" if flaws else name))
         ax.set(xlabel=f"Pairs treated differently ({pool})", ylabel="Accuracy on the test rows")
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_major_formatter(PercentFormatter(1))
@@ -83,23 +94,26 @@ class Comparison:
         return ax
 
     def __repr__(self) -> str:
-        """The means in percent, and what went wrong."""
+        """The means in percent, the reach of their 95% intervals, and what went wrong."""
         summary = self.summary()
-        shown = {
-            "observed": "observed %",
-            "uniform": "uniform %",
-            "accuracy": "accuracy %",
-            "statistical_parity_difference": "parity %",
-            "removed": "removed %",
-        }
-        table = (
-            (100 * summary[list(shown)]).rename(columns=shown).assign(seconds=summary["seconds"])
-        )
+        table = pd.DataFrame({title: _with_reach(summary, name) for name, title in _SHOWN.items()})
+        table["removed %"], table["seconds"] = 100 * summary["removed"], summary["seconds"]
         notes = [
             f"{name} collapsed to one class on {count} split(s)"
             for name, count in summary["collapsed"].items()
             if count
         ]
-        failed = self.runs.dropna(subset="error").drop_duplicates("technique")
-        notes += [f"{run.technique} failed: {run.error}" for run in failed.itertuples()]
+        notes += [
+            f"{name} failed on {runs['error'].count()} of {len(runs)} split(s), which its means "
+            f"leave out: {runs['error'].dropna().iloc[0]}"
+            for name, runs in self.runs.groupby("technique", sort=False)
+            if runs["error"].count()
+        ]
         return "\n".join([table.to_string(float_format="{:.2f}".format, index_names=False), *notes])
+
+
+def _with_reach(summary: pd.DataFrame, name: str) -> pd.Series:
+    mean = summary[name]
+    reach = np.maximum(summary[f"{name}_high"] - mean, mean - summary[f"{name}_low"])
+    suffixes = ["" if np.isnan(each) else f" ±{100 * each:4.1f}" for each in reach]
+    return (100 * mean).map("{:.2f}".format) + pd.Series(suffixes, summary.index)

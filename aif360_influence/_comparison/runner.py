@@ -16,16 +16,17 @@ import pandas as pd
 from .._core.arrays import draw_seed
 from .._core.checks import check_count, check_number
 from .._faces.aif import BinaryLabelDataset
-from .._faces.dataframe import split_dataset
 from .._faces.groups import GroupList, Groups
 from .._faces.protected import ProtectedColumns
 from .._faces.validation import check_trainable
 from .._selection.learners import as_template
 from .._selection.problem import Options
 from .catalogue import BUILT_IN, resolve
+from .fingerprint import fingerprint
 from .preprocessors import Pruning, RandomRemoval
 from .result import Comparison
-from .scoring import MEASURES, recoded, run, stratified_rows
+from .scoring import MEASURES, run
+from .splitting import recoded, split_dataset, stratified_rows
 from .store import Record, Store, digest
 from .technique import Technique, Trial
 
@@ -103,11 +104,13 @@ def compare(
     seeds = [draw_seed(np.random.default_rng([seed, split])) for split in range(splits)]
     stratified_rows(data, groups, test_size, seeds[0])
     if results_dir is not None:
+        described = f"{type(template).__name__} {joblib.hash(template)[:12]}"
         identity = {"kind": "compare", "data": digest(data), "groups": vars(groups), "seed": seed}
-        store.claim(options | identity | {"model": joblib.hash(template), "test_size": test_size})
+        store.claim(options | identity | {"model": described, "test_size": test_size})
 
     done = {record["key"]: record for record in store.records()}
-    keys = {(each.name, split): _key(each, split) for each in chosen for split in range(splits)}
+    marks = {each.name: "" if results_dir is None else _mark(each) for each in chosen}
+    keys = {(name, k): f"{name}/{k}{mark}" for name, mark in marks.items() for k in range(splits)}
     tasks = [
         partial(_run_split, batch, data, groups, options, test_size, seeds[split])
         for split in range(splits)
@@ -123,11 +126,8 @@ def compare(
     return Comparison(runs, test_size)
 
 
-def _key(technique: Technique, split: int) -> str:
-    """A user's technique is known by its class and attributes too, so a change reruns it."""
-    if technique is BUILT_IN.get(technique.name):
-        return f"{technique.name}/{split}"
-    return f"{technique.name}/{split}/{type(technique).__qualname__}{vars(technique)}"
+def _mark(technique: Technique) -> str:
+    return "" if technique is BUILT_IN.get(technique.name) else f"/{fingerprint(technique)}"
 
 
 def _batches(techniques: dict[str, Technique], done: Container[str]) -> list[dict[str, Technique]]:

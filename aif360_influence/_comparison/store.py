@@ -35,7 +35,7 @@ class Store:
     def settings(self) -> dict[str, Any]:
         if self.folder is None or not (path := self.folder / "settings.json").exists():
             return {}
-        stored = dict(json.loads(path.read_bytes()))
+        stored = dict(_read_json(path))
         if stored.get("format") != FORMAT:
             raise ValueError(
                 f"{path} has format {stored.get('format')!r}, and this version reads format "
@@ -59,7 +59,7 @@ class Store:
 
     def records(self) -> list[Record]:
         paths = sorted(self.folder.glob("result-*.json")) if self.folder else []
-        return [record for path in paths for record in json.loads(path.read_bytes())]
+        return [record for path in paths for record in _read_json(path)]
 
     def run(self, tasks: Sequence[Task], n_jobs: int | None, verbose: bool) -> list[Record]:
         """The tasks' records. Only this process writes, so workers need no shared disk."""
@@ -80,6 +80,13 @@ def digest(dataset: BinaryLabelDataset) -> str:
     parts = [FittedRows.of(dataset).content, np.asarray(dataset.instance_weights, "<f8")]
     names = repr([*dataset.feature_names, *dataset.protected_attribute_names]).encode()
     return hashlib.sha256(b"".join(part.tobytes() for part in parts) + names).hexdigest()[:20]
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged ({error}). Delete it and run again.") from None
 
 
 def _write_json(path: Path, content: Any) -> None:

@@ -20,7 +20,8 @@ from ..datasets import EXPERIMENTS, load_experiment
 from . import study_design as design
 from .catalogue import BUILT_IN
 from .preprocessors import LFR, LFR_ROWS
-from .scoring import failure, figures, isolated, measure, recoded
+from .scoring import failure, figures, isolated, measure
+from .splitting import recoded
 from .store import Record, Store, Task, digest
 from .study_design import Architecture
 from .study_results import StudyResults, load_study, pack_rows

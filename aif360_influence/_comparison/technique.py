@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -12,7 +13,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
-from .._core.arrays import Floats, Ints
+from .._core.arrays import Floats, Ints, Mask
 from .._core.black_box import fit_black_box, predict_labels
 from .._core.classifier import NetworkClassifier
 from .._faces.aif import BinaryLabelDataset, derived, is_favorable
@@ -41,6 +42,7 @@ class Trial:
         groups: Groups,
         seed: int,
         pruner_options: Mapping[str, Any],
+        removable: Mask | None = None,
     ) -> None:
         self.train = train
         self.unprivileged_groups = groups.unprivileged
@@ -48,14 +50,16 @@ class Trial:
         self.seed = seed
         self._groups = groups
         self._pruner_options = dict(pruner_options)
+        self._removable = removable
         self._template = as_template(pruner_options.get("model"), train.features.shape[1])
         self._selections: dict[str, tuple[Ints, float]] = {}
-        self._begin()
+        self._removed = self._borrowed_seconds = 0.0
 
     def fit_model(self, dataset: BinaryLabelDataset) -> Any:
         """Train the shared downstream model on ``dataset``, with its instance weights.
 
         The rows of :attr:`train` that ``dataset`` lacks, by instance name, count as removed.
+        For a technique that never calls this, ``removed`` is NaN.
         """
         left_out = set(self.train.instance_names) - set(dataset.instance_names)
         self._removed = len(left_out) / len(self.train.instance_names)
@@ -67,14 +71,13 @@ class Trial:
     def _protected(self) -> ProtectedColumns:
         return ProtectedColumns.learn(self.train, self._groups.attributes)
 
-    def _begin(self) -> None:
+    def _begin(self, technique: Technique) -> None:
         """Start the books of the next technique."""
-        self._removed = 0.0
+        self._removed = 0.0 if technique._uses_all_rows else math.nan
         self._borrowed_seconds = 0.0
 
     def _pruner(self, **options: Any) -> InfluencePruner:
         options = {"seed": self.seed, **self._pruner_options, **options}
-        options.pop("removable", None)
         return InfluencePruner(*self._groups.as_given(), **options)
 
     def _kept_by(self, method: str) -> Ints:
@@ -84,7 +87,7 @@ class Trial:
         else:
             started = time.perf_counter()
             pruner = self._pruner(method=method)
-            pruner.fit(self.train, self._pruner_options.get("removable"))
+            pruner.fit(self.train, self._removable)
             self._selections[method] = pruner.kept_indices_, time.perf_counter() - started
         return self._selections[method][0]
 
@@ -111,6 +114,7 @@ class Technique(ABC):
     """
 
     name: str
+    _uses_all_rows = False
 
     @abstractmethod
     def fit(self, trial: Trial) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,16 @@ from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
-from .arrays import Floats
+from .arrays import Floats, Mask
+from .checks import listing
 from .isolation import global_seed
+
+
+class Coding(NamedTuple):
+    """The two labels."""
+
+    favorable: Any
+    unfavorable: Any
 
 
 def is_black_box(model: Any) -> bool:
@@ -40,12 +48,35 @@ def predict_labels(model: Any, X: Floats, names: Sequence[str]) -> NDArray[Any]:
     return np.asarray(model.predict(_as_input(model, X, names))).ravel()
 
 
-def predict_probability(model: Any, X: Floats, names: Sequence[str], label: Any) -> Floats:
-    """The probability of ``label``; 0 or 1 from a model that gives only decisions."""
-    if not (hasattr(model, "predict_proba") and hasattr(model, "classes_")):
-        return np.asarray(predict_labels(model, X, names) == label, np.float64)
+def predict_favorable(model: Any, X: Floats, names: Sequence[str], coding: Coding) -> Mask:
+    labels = predict_labels(model, X, names)
+    check_coding(labels, coding, f"{type(model).__name__} predicts")
+    return np.asarray(labels == coding.favorable)
+
+
+def predict_probability(model: Any, X: Floats, names: Sequence[str], coding: Coding) -> Floats:
+    """The probability of the favourable label; 0 or 1 from a model that gives only decisions."""
+    if not hasattr(model, "predict_proba"):
+        return predict_favorable(model, X, names, coding).astype(np.float64)
+    classes = np.asarray(getattr(model, "classes_", sorted(coding)))
     probabilities = np.asarray(model.predict_proba(_as_input(model, X, names)), np.float64)
-    return np.asarray(probabilities @ (np.asarray(model.classes_) == label))
+    if probabilities.shape != (len(X), len(classes)):
+        raise ValueError(
+            f"{type(model).__name__}.predict_proba returned shape {probabilities.shape} for "
+            f"{len(X)} rows. Return a column for each of {listing(classes)}, in that order."
+        )
+    return np.asarray(probabilities @ (classes == coding.favorable))
+
+
+def check_coding(labels: Any, coding: Coding, subject: str) -> None:
+    """Require labels in the data's coding, which AIF360's metrics take on trust."""
+    values = list(pd.unique(np.ravel(labels)))
+    if any(value not in coding for value in values):
+        favorable, unfavorable = (listing([label]) for label in coding)
+        raise ValueError(
+            f"{subject} {listing(values, 6)}, but the dataset codes favourable as {favorable} "
+            f"and unfavourable as {unfavorable}. Use the dataset's coding."
+        )
 
 
 def _as_input(model: Any, X: Floats, names: Sequence[str]) -> Any:

@@ -25,6 +25,7 @@ def listing(values: Iterable[object], most: int = 40) -> str:
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    value = value.item() if isinstance(value, np.generic) else value
     if not any(type(value) is type(choice) and value == choice for choice in choices):
         raise ValueError(f"{name}={value!r} is not known. Choose from {listing(choices)}.")
 

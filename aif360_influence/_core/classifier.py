@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -24,15 +24,22 @@ from .isolation import single_blas_thread
 from .network import Network
 from .training import Examples, lbfgs
 
+RARE_SHARE = 0.2
+
 
 def lbfgs_steps_for(rows: int) -> int:
     """The default limit on iterations. Large tables settle the decisions in fewer."""
     return int(np.clip(3_000_000 // rows, 100, 300))
 
 
-def penalty_for(rows: int) -> float:
-    """The default ``l2``. Less lets the choice of seed swamp the effect of removing rows."""
-    return float(np.clip(25 / rows, 0.002, 0.04))
+def penalty_for(examples: Examples) -> float:
+    """The default ``l2``. Less lets the choice of seed swamp the effect of removing rows.
+
+    A rare label flattens the loss, and the full penalty would then leave the model constant.
+    """
+    share = np.average(examples.y, weights=examples.weights)
+    rarity = min(1.0, min(share, 1 - share) / RARE_SHARE)
+    return float(rarity * np.clip(25 / np.count_nonzero(examples.weights), 0.002, 0.04))
 
 
 def binary_classes(y: NDArray[Any], weights: Floats, pos_label: Any) -> tuple[NDArray[Any], Any]:
@@ -114,11 +121,12 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.n_features_in_ = X.shape[1]
         self.classes_, self.pos_label_ = binary_classes(y, weights, self.pos_label)
         self.offset_, self.scale_ = self._learn_scaling(X, weights)
-        self.l2_ = self._penalty(int(np.count_nonzero(weights)))
+        examples = self._examples(X, y, weights)
+        self.l2_ = self._penalty(examples)
         rng = np.random.default_rng(self.seed)
         if start is None:
             start = self._initial_weights(rng)
-        self.weights_ = self._minimise(start, self._examples(X, y, weights), rng)
+        self.weights_ = self._minimise(start, examples, rng)
         if not np.isfinite(self.weights_).all():
             raise FloatingPointError(
                 "Training diverged to NaN or infinite weights. Lower the learning rate or scale "
@@ -154,7 +162,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _examples(self, X: Floats, y: NDArray[Any], weights: Floats) -> Examples:
         if self.class_weight is not None:
-            weights = weights * compute_sample_weight(self.class_weight, y)
+            by_class = compute_class_weight(
+                self.class_weight, classes=self.classes_, y=y[weights > 0]
+            )
+            weights = weights * np.where(y == self.classes_[0], *by_class)
         return Examples(self._scaled(X), (y == self.pos_label_).astype(np.float64), weights)
 
     def _logits(self, X: Floats) -> Floats:
@@ -183,8 +194,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _check_options(self) -> None:
         check_seed(self.seed)
 
-    def _penalty(self, rows: int) -> float:
-        return penalty_for(rows)
+    def _penalty(self, examples: Examples) -> float:
+        return penalty_for(examples)
 
     def _minimise(self, start: Floats, examples: Examples, rng: np.random.Generator) -> Floats:
         return lbfgs(self._network(), start, examples, self.l2_, lbfgs_steps_for(len(examples.y)))

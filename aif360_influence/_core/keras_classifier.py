@@ -16,9 +16,10 @@ from .arrays import Floats, draw_seed
 from .classifier import NetworkClassifier
 from .eager import eagerly
 from .isolation import global_seed
-from .network import CACHED_NETWORKS, Network, check_keras_model, flat_weights
+from .keras_output import check_eager, check_keras_model
+from .network import CACHED_NETWORKS, Network, flat_weights
 
-# A model with one of these was designed for the features as they are.
+# A model with one of these, or with frozen weights, was designed for the features as they are.
 RAW_INPUT_LAYERS = (keras.layers.Normalization, keras.layers.Rescaling, keras.layers.Embedding)
 
 
@@ -31,7 +32,7 @@ class Blueprint:
     digest: str
     scales_itself: bool
     fixed_weights: list[Floats] = field(compare=False, repr=False)
-    custom_classes: dict[str, type] = field(compare=False, repr=False)
+    custom_objects: dict[str, Any] = field(compare=False, repr=False)
 
     def __repr__(self) -> str:
         return f"<Keras architecture for {self.n_features} features>"
@@ -42,11 +43,11 @@ class Blueprint:
         with global_seed(seed):
             # The configuration comes from an object that the user handed over, not from a file.
             model = keras.saving.deserialize_keras_object(
-                json.loads(self.config), custom_objects=self.custom_classes, safe_mode=False
+                json.loads(self.config), custom_objects=self.custom_objects, safe_mode=False
             )
             model(np.zeros((1, self.n_features)))
         # An original that was never built has no weights to pass on.
-        for variable, value in zip(model.non_trainable_weights, self.fixed_weights, strict=False):
+        for variable, value in zip(_fixed(model), self.fixed_weights, strict=False):
             variable.assign(value)
         for layer in _layers(model):
             if isinstance(layer, keras.layers.Normalization):
@@ -59,21 +60,33 @@ def blueprint_of(model: keras.Model, n_features: int) -> Blueprint:
     config = keras.saving.serialize_keras_object(model)
     config.pop("compile_config", None)
     layers = list(_layers(model))
-    fixed = [variable.numpy() for variable in model.non_trainable_weights]
+    if _fixed(model):
+        check_eager(model)
+    fixed = [variable.numpy() for variable in _fixed(model)]
     if model.built:
         check_keras_model(model, n_features)
-    return Blueprint(
+    parts = [*map(type, layers), *(getattr(layer, "activation", None) for layer in layers)]
+    blueprint = Blueprint(
         json.dumps(config),
         n_features,
         hashlib.sha256(b"".join(values.tobytes() for values in fixed)).hexdigest(),
-        any(isinstance(layer, RAW_INPUT_LAYERS) for layer in layers),
+        bool(fixed) or any(isinstance(layer, RAW_INPUT_LAYERS) for layer in layers),
         fixed,
         {
-            type(layer).__name__: type(layer)
-            for layer in layers
-            if not type(layer).__module__.startswith("keras.")
+            part.__name__: part
+            for part in parts
+            if part and hasattr(part, "__name__") and not part.__module__.startswith("keras.")
         },
     )
+    try:
+        blueprint.build(seed=0)
+    except (TypeError, NameError) as error:
+        raise ValueError(
+            f"Keras cannot build the model {model.name!r} again from its configuration "
+            f"({type(error).__name__}, shown above). Let your own classes pass **kwargs to "
+            "super().__init__, and write a Lambda that uses a module as a Layer subclass."
+        ) from error
+    return blueprint
 
 
 class KerasClassifier(NetworkClassifier):
@@ -105,7 +118,7 @@ class KerasClassifier(NetworkClassifier):
         for variable, value in zip(trained.trainable_variables, values, strict=True):
             variable.assign(value)
         layers = [keras.Input((self.n_features_in_,)), self._scaling_layer(), trained]
-        if not network.ends_in_sigmoid:
+        if not network.gives_probability:
             layers.append(keras.layers.Activation("sigmoid"))
         return keras.Sequential(layers)
 
@@ -114,6 +127,17 @@ def _layers(layer: keras.Layer) -> Iterator[keras.Layer]:
     yield layer
     for inner in getattr(layer, "layers", ()):
         yield from _layers(inner)
+
+
+def _fixed(model: keras.Model) -> list[keras.Variable]:
+    """The weights that retraining keeps. Batch statistics are not: they suit the old weights."""
+    statistics = {
+        id(variable)
+        for layer in _layers(model)
+        if isinstance(layer, keras.layers.BatchNormalization) and layer.trainable
+        for variable in layer.weights
+    }
+    return [variable for variable in model.non_trainable_weights if id(variable) not in statistics]
 
 
 @functools.lru_cache(maxsize=CACHED_NETWORKS)

@@ -14,6 +14,7 @@ from .arrays import Floats
 from .checks import check_choice, check_count, check_network_size, check_number
 from .classifier import NetworkClassifier, lbfgs_steps_for
 from .eager import eagerly
+from .features import column_ranges
 from .network import CACHED_NETWORKS, Network
 from .training import Examples, Schedule, adam, lbfgs, nearest_power_of_two
 
@@ -35,7 +36,8 @@ class MLP(NetworkClassifier):
     activation : str or None
         "tanh", "relu", "sigmoid", "elu", "gelu", "selu", "silu", "softplus", or "linear"/None.
     l2 : float, optional
-        By default 25 / rows, held between 0.002 and 0.04.
+        By default 25 / rows, held between 0.002 and 0.04. Where one label has under a fifth of
+        the weight, it shrinks in proportion.
     solver : {"lbfgs", "adam"}
         Full-batch L-BFGS, which converges sooner, or XLA-compiled mini-batch Adam.
     steps : int, optional
@@ -123,11 +125,11 @@ class MLP(NetworkClassifier):
     def _learn_scaling(self, X: Floats, weights: Floats) -> tuple[Floats, Floats]:
         if self.scaling == "standard":
             return super()._learn_scaling(X, weights)
-        span = np.ptp(X, axis=0)
-        return X.min(axis=0), np.where(span > 0, span, 1.0)
+        low, high, _ = column_ranges(X[weights > 0])
+        return low, np.where(high > low, high - low, 1.0)
 
-    def _penalty(self, rows: int) -> float:
-        return super()._penalty(rows) if self.l2 is None else float(self.l2)
+    def _penalty(self, examples: Examples) -> float:
+        return super()._penalty(examples) if self.l2 is None else float(self.l2)
 
     def _layer_shapes(self) -> list[tuple[int, int]]:
         return list(itertools.pairwise([self.n_features_in_, *self.hidden_units, 1]))

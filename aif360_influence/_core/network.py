@@ -18,6 +18,7 @@ import tensorflow as tf
 from .arrays import Floats, blocks, rows_per_block
 from .checks import check_network_size
 from .eager import eagerly
+from .keras_output import as_logit, check_keras_model, gives_probability
 
 # Activations or Jacobian entries held at once.
 BLOCK_VALUES = 2**23
@@ -39,6 +40,7 @@ class Network:
         self._sizes = [math.prod(shape) for shape in self._shapes]
         self.size = sum(self._sizes)
         check_network_size(self.size)
+        self.gives_probability = gives_probability(model, n_features)
         is_kernel = [len(shape) > 1 for shape in self._shapes]
         self.kernel_mask = np.repeat(is_kernel, self._sizes).astype(self.dtype)
         widest = max(n_features, *(shape[-1] for shape in self._shapes if shape))
@@ -51,8 +53,6 @@ class Network:
         self._jacobian = _traced(self._row_gradients, theta, X)
         self._pull_back = _traced(self._vector_jacobian, theta, X, stack)
         self._push_forward = _traced(self._jacobian_vector, theta, X, self._spec(None, self.size))
-        # Tracing shows now, before any training, whether the output is one unit and of what kind.
-        self.logits(self.current_weights(), np.zeros((1, n_features)))
         # Traces that other modules build on this network, so that they are freed with it.
         self.traces: dict[Any, Any] = {}
 
@@ -117,14 +117,7 @@ class Network:
         trainable = [tf.reshape(part, shape) for part, shape in parts]
         fixed = [variable.value for variable in self.model.non_trainable_variables]
         output, _ = self.model.stateless_call(trainable, fixed, X, training=False)
-        if output.shape.rank > 1 and output.shape[1:].num_elements() != 1:
-            raise ValueError(
-                f"The Keras model's output has shape {tuple(output.shape)}. End it in one logit "
-                "or sigmoid unit, such as Dense(1, activation='sigmoid')."
-            )
-        logits = _before_sigmoid(output)
-        self.ends_in_sigmoid = logits is not output
-        return tf.reshape(logits, [-1])
+        return tf.reshape(as_logit(output) if self.gives_probability else output, [-1])
 
     def loss_and_gradient(
         self, theta: tf.Tensor, X: tf.Tensor, y: tf.Tensor, weights: tf.Tensor
@@ -166,22 +159,6 @@ class Network:
         return result
 
 
-def check_keras_model(model: Any, n_features: int) -> None:
-    if not isinstance(model, keras.Model):
-        raise TypeError(f"model is a {type(model).__name__}. Give a Keras 3 model.")
-    if not model.trainable_variables:
-        raise ValueError(
-            f"The Keras model {model.name!r} has no trainable weights. Start it with "
-            f"keras.Input(({n_features},)) or call it once on the features."
-        )
-    shape = getattr(model, "input_shape", (None, n_features))
-    if tuple(shape[1:]) != (n_features,):
-        raise ValueError(
-            f"The Keras model takes inputs of shape {shape}, but the data has {n_features} "
-            f"features. Start it with keras.Input(({n_features},))."
-        )
-
-
 def flat_weights(model: keras.Model) -> Floats:
     return np.concatenate([variable.numpy().ravel() for variable in model.trainable_variables])
 
@@ -201,11 +178,3 @@ def _tape(source: tf.Tensor, persistent: bool = False) -> tf.GradientTape:
 
 def _each(function: Callable[[tf.Tensor], tf.Tensor], stack: tf.Tensor) -> tf.Tensor:
     return tf.map_fn(function, stack, parallel_iterations=2)
-
-
-def _before_sigmoid(output: tf.Tensor) -> tf.Tensor:
-    """The input of a final sigmoid, as inverting a saturated one would lose the gradient."""
-    source = output
-    while source.op.type in ("Identity", "Reshape", "Squeeze", "StridedSlice"):
-        source = source.op.inputs[0]
-    return source.op.inputs[0] if source.op.type == "Sigmoid" else output

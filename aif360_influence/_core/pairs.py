@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Floats, Ints, Mask, blocks, rows_per_block
-from .features import Category, FeatureSpace
+from .categories import Category
+from .features import FeatureSpace
 
 MAX_TWINS = 8
 
@@ -62,6 +63,7 @@ class Pool(ABC):
         lowest = np.maximum(values - reach, np.minimum(low, values))
         highest = np.minimum(values + reach, np.maximum(high, values))
         X[:, numeric] = np.minimum(rng.uniform(lowest, highest), highest)
+        self.space.fill_blanks(X)
 
     def _blocks(self, count: int) -> Iterator[slice]:
         return blocks(count, rows_per_block(len(self.space.names)))

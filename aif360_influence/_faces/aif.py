@@ -5,9 +5,11 @@ from __future__ import annotations
 import copy
 
 import numpy as np
+import pandas as pd
 from sklearn import exceptions
 
 from .._core.arrays import Floats, Ints, Mask
+from .._core.black_box import Coding
 from .._core.isolation import root_logger_untouched
 
 with root_logger_untouched():
@@ -34,6 +36,10 @@ class NotFittedError(transformer.NotFittedError, exceptions.NotFittedError):
         return cls(f"This {type(owner).__name__} is not fitted yet. Call fit(dataset) first.")
 
 
+def coding_of(dataset: BinaryLabelDataset) -> Coding:
+    return Coding(dataset.favorable_label, dataset.unfavorable_label)
+
+
 def is_favorable(dataset: BinaryLabelDataset) -> Mask:
     return np.asarray(dataset.labels.ravel() == dataset.favorable_label)
 
@@ -41,6 +47,14 @@ def is_favorable(dataset: BinaryLabelDataset) -> Mask:
 def as_labels(dataset: BinaryLabelDataset, favorable: Mask) -> Floats:
     """Decisions as a column in the dataset's own coding."""
     return np.where(favorable[:, None], dataset.favorable_label, dataset.unfavorable_label)
+
+
+def row_index(dataset: BinaryLabelDataset, rows: Ints) -> pd.Index:
+    """These rows' instance names, as whole numbers again if ``from_dataframe`` was given those."""
+    names = pd.Index([dataset.instance_names[row] for row in rows], dtype=object)
+    if dataset.metadata.get("integer_index") and names.astype(str).str.fullmatch(r"-?\d+").all():
+        return names.astype(int)
+    return names
 
 
 def derived(dataset: BinaryLabelDataset, **fields: object) -> BinaryLabelDataset:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +10,13 @@ import keras
 import numpy as np
 
 from .._core.arrays import Floats, Mask, blocks, rows_per_block
-from .._core.black_box import predict_labels, predict_probability
+from .._core.black_box import check_coding, predict_favorable, predict_probability
 from .._core.eager import eagerly
 from .._core.isolation import global_seed, root_logger_untouched
-from .aif import BinaryLabelDataset, Transformer, around, derived, is_favorable
+from .._core.keras_output import check_eager
+from .aif import BinaryLabelDataset, Transformer, around, coding_of, derived, is_favorable
 from .protected import ProtectedColumns
-from .validation import check_coding, features_of
+from .validation import features_of
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,20 @@ class Decider:
                 "individuals. Give a fitted AIF360 algorithm, scikit-learn classifier, Keras "
                 "model or function."
             )
+        if any(
+            ".postprocessing." in cls.__module__ and issubclass(cls, Transformer)
+            for cls in type(classifier).__mro__
+        ):
+            raise TypeError(
+                f"{type(classifier).__name__} adjusts another model's predictions, so it cannot "
+                "decide alone. Give a function that takes the features through both."
+            )
+        if isinstance(classifier, keras.Model):
+            check_eager(classifier)
         if hasattr(classifier, "classes_"):
-            check_coding(classifier.classes_, self.dataset, "The classifier's classes are")
+            check_coding(
+                classifier.classes_, coding_of(self.dataset), "The classifier's classes are"
+            )
 
     def decide(self, X: Floats) -> Mask:
         if isinstance(self.classifier, Transformer):
@@ -57,10 +71,21 @@ class Decider:
             return self._from_algorithm(derived(self.dataset, metadata={}))
         X = features_of(self.dataset)
         parts = [X[rows] for rows in blocks(len(X), rows_per_block(X.shape[1]))]
-        return (
-            np.concatenate([self.decide(part) for part in parts]),
-            np.concatenate([self._probabilities(part) for part in parts]),
-        )
+        decisions = np.concatenate([self.decide(part) for part in parts])
+        self._warn_if_inverted(decisions)
+        return decisions, np.concatenate([self._probabilities(part) for part in parts])
+
+    def _warn_if_inverted(self, decisions: Mask) -> None:
+        """Where favourable is the lower label, as in COMPAS, models tend to score the other."""
+        favorable, unfavorable = coding_of(self.dataset)
+        agreement = np.mean(decisions == is_favorable(self.dataset))
+        if not self._gives_labels and favorable < unfavorable and agreement < 0.4:
+            warnings.warn(
+                f"The classifier agrees with only {agreement:.0%} of the labels. Its output is "
+                f"read as the probability of the favourable label, {favorable:g}. If it is that "
+                f"of {unfavorable:g}, give a function that returns 1 minus it.",
+                stacklevel=4,
+            )
 
     @property
     def _gives_labels(self) -> bool:
@@ -74,14 +99,13 @@ class Decider:
             if np.array_equal(predicted.scores, individuals.scores):
                 raise self._no_scores()
             return self._above_threshold(scores), scores
-        check_coding(predicted.labels, self.dataset, "The classifier predicts")
+        check_coding(predicted.labels, coding_of(self.dataset), "The classifier predicts")
         return is_favorable(predicted), scores
 
     def _labels(self, X: Floats) -> Mask:
+        dataset = self.dataset
         with global_seed(self.seed):
-            labels = predict_labels(self.classifier, X, self.dataset.feature_names)
-        check_coding(labels, self.dataset, "The classifier predicts")
-        return np.asarray(labels == self.dataset.favorable_label)
+            return predict_favorable(self.classifier, X, dataset.feature_names, coding_of(dataset))
 
     def _probabilities(self, X: Floats) -> Floats:
         classifier, dataset = self.classifier, self.dataset
@@ -90,9 +114,7 @@ class Decider:
                 return _checked_probabilities(_call(classifier, X), len(X))
             if self.threshold is not None and not hasattr(classifier, "predict_proba"):
                 raise self._no_scores()
-            return predict_probability(
-                classifier, X, dataset.feature_names, dataset.favorable_label
-            )
+            return predict_probability(classifier, X, dataset.feature_names, coding_of(dataset))
 
     def _above_threshold(self, scores: Floats) -> Mask:
         return scores > (0.5 if self.threshold is None else self.threshold)

@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._core.arrays import Ints
 from .._tables.columns import CellFormat
 from .._tables.encoding import EncodedTable, encode_table
-from .._tables.features import blank_flag
 from .._tables.matching import as_list
-from .aif import BinaryLabelDataset, take
+from .aif import BinaryLabelDataset
 
 
 def from_dataframe(
@@ -102,20 +100,3 @@ def as_dataset(table: EncodedTable) -> BinaryLabelDataset:
     if table.weights is not None:
         dataset.instance_weights = np.array(table.weights)
     return dataset
-
-
-def split_dataset(
-    dataset: BinaryLabelDataset, train_rows: Ints, test_rows: Ints
-) -> tuple[BinaryLabelDataset, BinaryLabelDataset]:
-    """Two subsets, with blank numbers filled again from the training rows alone."""
-    train, test = take(dataset, train_rows), take(dataset, test_rows)
-    names = list(dataset.feature_names)
-    for name in dataset.metadata.get("blank_cells", ()):
-        if name in names and blank_flag(name) in names:
-            column, flag = names.index(name), names.index(blank_flag(name))
-            unset = dataset.features[:, flag].min()
-            known = train.features[train.features[:, flag] == unset, column]
-            for part in (train, test):
-                blank = part.features[:, flag] > unset
-                part.features[blank, column] = np.median(known) if len(known) else 0.0
-    return train, test

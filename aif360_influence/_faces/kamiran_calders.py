@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from .._core.arrays import Floats, Ints, Mask, draw_seed
-from .._core.black_box import fit_black_box, is_black_box, predict_probability
+from .._core.black_box import Coding, fit_black_box, is_black_box, predict_probability
 from .._core.checks import check_seed
 from .aif import (
     BinaryLabelDataset,
@@ -82,7 +82,7 @@ class _RankedTransformer(Transformer):
         X, names, y = features_of(dataset), dataset.feature_names, is_favorable(dataset) * 1
         seed = draw_seed(np.random.default_rng(self.seed))
         model = fit_black_box(ranker, X, y, dataset.instance_weights, names, seed)
-        return predict_probability(model, X, names, 1)
+        return predict_probability(model, X, names, Coding(1, 0))
 
     @abstractmethod
     def _plan(self, cells: list[list[Ints]], weights: Floats) -> dict[str, Any]:
@@ -150,8 +150,8 @@ class Massaging(_RankedTransformer):
 class PreferentialSampling(_RankedTransformer):
     """Bring each group-and-label cell to the size it would have under independence.
 
-    The rows nearest the boundary are the first to be duplicated or dropped. Sizes count rows,
-    which keep their instance weights. Rows in neither group stay as they are.
+    The rows nearest the boundary are the first to be duplicated or dropped. Sizes count
+    instance weights, which each copy keeps. Rows in neither group stay as they are.
 
     Parameters
     ----------
@@ -177,7 +177,7 @@ class PreferentialSampling(_RankedTransformer):
     copies_: Ints
 
     def _plan(self, cells: list[list[Ints]], weights: Floats) -> dict[str, Any]:
-        sizes = np.array([[len(rows) for rows in group] for group in cells])
+        sizes = np.array([[weights[rows].sum() for rows in group] for group in cells])
         if not sizes.all():
             group, label = np.argwhere(sizes == 0)[0]
             raise ValueError(
@@ -185,14 +185,13 @@ class PreferentialSampling(_RankedTransformer):
                 f"{('unfavourable', 'favourable')[label]} row to duplicate. Give each group rows "
                 "of both labels, or use Massaging."
             )
-        wanted = np.rint(np.outer(sizes.sum(axis=1), sizes.sum(axis=0)) / sizes.sum()).astype(int)
+        wanted = np.outer(sizes.sum(axis=1), sizes.sum(axis=0)) / sizes.sum()
         copies = np.ones(len(weights), dtype=int)
-        for (group, label), size in np.ndenumerate(wanted):
+        for (group, label), change in np.ndenumerate(wanted - sizes):
             rows = cells[group][label]
-            if size < len(rows):
-                copies[rows[: len(rows) - size]] = 0
-            else:
-                np.add.at(copies, np.resize(rows, size - len(rows)), 1)
+            times, rest = divmod(abs(change), sizes[group, label])
+            count = np.abs(np.append(0, np.cumsum(weights[rows])) - rest).argmin()
+            copies[rows] += int(np.sign(change)) * (int(times) + (np.arange(len(rows)) < count))
         return {"copies_": copies}
 
     def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset:

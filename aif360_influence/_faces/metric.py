@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from .._core.arrays import draw_seed
+from .._core.categories import Category
 from .._core.checks import check_choice, check_count, check_number, check_seed
-from .._core.features import Category
 from .._core.intervals import effective_size, wilson_interval
 from .._core.pairs import ObservedPool, Pool, UniformPool, decided_pairs, flip_rate
-from .aif import BinaryLabelDataset, ClassificationMetric, as_labels, derived
+from .aif import BinaryLabelDataset, ClassificationMetric, as_labels, derived, row_index
 from .cells import label_names, with_columns
 from .classifiers import Decider
 from .groups import GroupList, Groups
@@ -35,6 +35,7 @@ class IndividualFairnessMetric(ClassificationMetric):
         It must take the dataset's features as they are, so put any scaling in a Pipeline. An
         AIF360 algorithm or a scikit-learn model gives labels in the dataset's coding. A Keras
         model, or a function of the feature array, gives the probability of the favourable label.
+        Pairs are put to it when a method needs them, so do not refit it meanwhile.
     unprivileged_groups, privileged_groups : list of dict, optional
         As for :class:`InfluencePruner`.
     similarity : float
@@ -154,8 +155,9 @@ class IndividualFairnessMetric(ClassificationMetric):
                     each, pairs.first[split], pairs.second[split], first[split]
                 )
                 rows = pairs.individual[split]
-                names = self.dataset.instance_names
-                table.index = pd.Index([names[row] for row in rows] if pool == "observed" else rows)
+                table.index = (
+                    row_index(self.dataset, rows) if pool == "observed" else pd.Index(rows)
+                )
                 tables.append(table)
                 if limit is not None and sum(map(len, tables)) >= limit:
                     break

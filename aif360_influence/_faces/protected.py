@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from .._core.arrays import Floats
+from .._core.categories import Category
 from .._core.checks import listing
-from .._core.features import Category, FeatureSpace
+from .._core.features import FeatureSpace
 from .aif import BinaryLabelDataset
 from .validation import features_of
 
@@ -33,7 +34,7 @@ class ProtectedColumns:
     @classmethod
     def learn(cls, dataset: BinaryLabelDataset, flipped: Sequence[str]) -> ProtectedColumns:
         X = features_of(dataset)
-        space = FeatureSpace.learn(X, dataset.feature_names)
+        space = FeatureSpace.learn(X, dataset.feature_names, np.asarray(dataset.instance_weights))
         categories, values = {}, {}
         names = dataset.protected_attribute_names
         for name, column in zip(names, dataset.protected_attributes.T, strict=True):
@@ -46,13 +47,19 @@ class ProtectedColumns:
             categories[name] = category
             values[name] = np.full(len(category), column[0])
             values[name][category.codes(X)] = column
-        attributes = {categories[name].name: categories[name] for name in flipped}
-        return cls(space.protecting(attributes), categories, values, protected_words(dataset))
+        # Several dummies of one block are one attribute.
+        attributes = {categories[name].columns[0]: categories[name] for name in flipped}
+        return cls(
+            space.protecting(attributes.values()), categories, values, protected_words(dataset)
+        )
 
     def attribute(self, name: str) -> Category:
         """A flipped attribute, by its own name or by that of one of its dummies."""
         flipped = {each.name: each for each in self.space.protected}
-        found = flipped.get(self.categories[name].name if name in self.categories else name)
+        by_column = {each.columns[0]: each for each in self.space.protected}
+        found = flipped.get(name)
+        if found is None and name in self.categories:
+            found = by_column.get(self.categories[name].columns[0])
         if found is None:
             raise ValueError(f"attribute={name!r} is not flipped. Choose from {listing(flipped)}.")
         return found
@@ -96,8 +103,12 @@ def locate(space: FeatureSpace, X: Floats, name: str, values: Floats) -> Categor
     if name not in space.names:
         return None
     column = space.names.index(name)
-    typical = pd.Series(X[:, column]).groupby(values).median()
-    return Category.of_column(name, column, np.unique(typical))
+    groups = pd.Series(X[:, column]).groupby(values).agg(["median", "min", "max"])
+    groups = groups.sort_values("median")
+    category = Category.of_column(name, column, np.unique(groups["median"]))
+    ends, starts = groups["max"].to_numpy()[:-1], groups["min"].to_numpy()[1:]
+    # A number such as age may stand behind groups that a threshold made.
+    return replace(category, cuts=(ends + starts) / 2) if (ends < starts).all() else category
 
 
 def flippable(category: Category | None, space: FeatureSpace, X: Floats, name: str) -> Category:
@@ -114,7 +125,7 @@ def flippable(category: Category | None, space: FeatureSpace, X: Floats, name: s
     column = X[:, category.columns[0]]
     if len(category.columns) == 1 and not np.isin(column, category.level_values).all():
         warnings.warn(
-            f"The feature {name!r} varies within its protected groups, as it does after LFR. "
+            f"The feature {name!r} varies within its protected groups. "
             "A twin gets the other group's median of it.",
             stacklevel=4,
         )

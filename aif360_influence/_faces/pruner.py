@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._core.arrays import Floats, Ints, Mask
-from .._core.black_box import predict_labels, predict_probability
+from .._core.black_box import Coding, predict_favorable, predict_probability
 from .._core.checks import listing
 from .._selection.problem import Options, Problem, as_removable
 from .._selection.search import Selection
@@ -21,10 +21,20 @@ from .aif import (
     NotFittedError,
     Transformer,
     as_labels,
+    coding_of,
     copy_of,
+    row_index,
     take,
 )
-from .cells import label_names, level_partition, summarise_cells, warn_of_heavy_loss, with_columns
+from .cells import (
+    is_same_partition,
+    label_names,
+    level_partition,
+    named_cells,
+    summarise_cells,
+    warn_of_heavy_loss,
+    with_columns,
+)
 from .fitted_rows import FittedRows, passed_through
 from .groups import GroupList, Groups
 from .protected import ProtectedColumns
@@ -105,8 +115,9 @@ class InfluencePruner(Transformer):
     _rows: FittedRows
     _removed_rows: pd.DataFrame
     _summary: pd.DataFrame
+    _named_cells: pd.DataFrame
     _feature_names: list[str]
-    _favorable_label: float
+    _coding: tuple[float, float]
     _removable: Mask
     _wording: dict[str, str]
 
@@ -140,9 +151,7 @@ class InfluencePruner(Transformer):
         self.guards = guards
         self.seed = seed
         self.verbose = verbose
-        # These are attached to every output dataset, so the model appears by name only.
-        model_name = None if model is None else type(model).__name__
-        super().__init__(**{**self._settings(), "model": model_name})
+        super().__init__(**self._output_metadata())
 
     def fit(self, dataset: BinaryLabelDataset, removable: ArrayLike | None = None) -> Self:
         """Choose the rows to remove. Instance weights count in training and in influence.
@@ -168,15 +177,10 @@ class InfluencePruner(Transformer):
             removable,
         )
         selection = select(problem, options)
-        by_attribute = [
-            level_partition(each.name, protected.level_names(each.name), each.codes(problem.X))
-            for each in protected.space.protected
-        ]
-        warn_of_heavy_loss(
-            [groups.names(dataset), *by_attribute], problem.favorable, selection.kept
-        )
+        state = _fitted_state(dataset, problem, selection, protected, groups)
+        warn_of_heavy_loss(state["_named_cells"])
         # One update, so that an interruption leaves the pruner as it was.
-        self.__dict__.update(_fitted_state(dataset, problem, selection, protected, groups))
+        self.__dict__.update(state, _params=self._output_metadata())
         return self
 
     def transform(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
@@ -199,7 +203,7 @@ class InfluencePruner(Transformer):
 
     def predict(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
         """A copy of ``dataset`` with the labels and scores that :attr:`model_` predicts."""
-        names, favorable = self._feature_names, self._favorable_label
+        names, coding = self._feature_names, Coding(*self._coding)
         check_dataset(dataset)
         if list(dataset.feature_names) != names:
             odd = sorted(set(names) ^ set(dataset.feature_names))
@@ -209,8 +213,8 @@ class InfluencePruner(Transformer):
                 "columns in the same order; train.align_datasets(dataset) reorders them."
             )
         X, predicted = features_of(dataset), copy_of(dataset)
-        predicted.labels = as_labels(dataset, predict_labels(self.model_, X, names) == favorable)
-        predicted.scores = predict_probability(self.model_, X, names, favorable)[:, None]
+        predicted.labels = as_labels(dataset, predict_favorable(self.model_, X, names, coding))
+        predicted.scores = predict_probability(self.model_, X, names, coding)[:, None]
         return predicted
 
     def removed_rows(self) -> pd.DataFrame:
@@ -227,6 +231,11 @@ class InfluencePruner(Transformer):
     def _settings(self) -> dict[str, Any]:
         names = ["unprivileged_groups", "privileged_groups", *(f.name for f in fields(Options))]
         return {name: getattr(self, name) for name in names}
+
+    def _output_metadata(self) -> dict[str, Any]:
+        """What AIF360 attaches to every output dataset, so the model appears by name only."""
+        model_name = None if self.model is None else type(self.model).__name__
+        return {**self._settings(), "model": model_name}
 
     def __getattr__(self, name: str) -> Any:
         if name in InfluencePruner.__annotations__:
@@ -250,10 +259,17 @@ def _fitted_state(
     protected: ProtectedColumns,
     groups: Groups,
 ) -> dict[str, Any]:
-    group_names = groups.names(dataset)
+    group_names, words = groups.names(dataset), wording_of(dataset, groups)
+    partitions = [
+        level_partition(each.name, protected.level_names(each.name), each.codes(problem.X))
+        for each in protected.space.protected
+    ]
+    # Groups that merge or cross the attributes' values have cells of their own.
+    if not any(is_same_partition(group_names, each) for each in partitions):
+        partitions.insert(0, pd.Series(group_names).map(words).to_numpy())
     removed = np.flatnonzero(~selection.kept)
     table = protected.decode(problem.X[removed])
-    table.index = pd.Index([dataset.instance_names[row] for row in removed])
+    table.index = row_index(dataset, removed)
     added = {
         "group": group_names[removed],
         "label": label_names(problem.favorable[removed]),
@@ -271,7 +287,8 @@ def _fitted_state(
         "_removed_rows": with_columns(table, added),
         "_summary": summarise_cells(group_names, problem.favorable, selection.kept),
         "_feature_names": list(dataset.feature_names),
-        "_favorable_label": dataset.favorable_label,
+        "_coding": tuple(coding_of(dataset)),
         "_removable": problem.removable,
-        "_wording": wording_of(dataset, groups),
+        "_wording": words,
+        "_named_cells": named_cells(partitions, problem.favorable, selection.kept, words),
     }

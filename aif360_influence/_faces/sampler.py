@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import ClassifierTags, Tags, _safe_indexing
 from sklearn.utils.validation import (
@@ -18,18 +17,13 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from .._core.checks import as_weights, check_size, listing
+from .._core.checks import as_weights, check_size
 from .._core.classifier import binary_classes
-from .._core.features import Category, FeatureSpace
 from .._selection.problem import Options, Problem, as_removable
 from .._selection.select import select
-from .._tables.columns import CellFormat, read_column
 from .._tables.encoding import with_text_names
-from .._tables.errors import TableError
-from .._tables.features import check_feature, encode
-from .._tables.matching import as_list
-from .cells import level_partition, warn_of_heavy_loss
-from .protected import flippable, locate
+from .cells import level_partition, named_cells, phrase, warn_of_heavy_loss
+from .sampler_table import encode_for_sampler
 
 
 class InfluenceSampler(BaseEstimator):
@@ -47,7 +41,7 @@ class InfluenceSampler(BaseEstimator):
     method, model, similarity, max_removed, seed, verbose
         As for :class:`InfluencePruner`. ``model`` sees text columns as dummies.
     pos_label : optional
-        The favourable label, for the warning about group-and-label cells; by default the greater.
+        The label whose probability the model puts out; by default the greater.
 
     Attributes
     ----------
@@ -104,7 +98,7 @@ class InfluenceSampler(BaseEstimator):
         check_consistent_length(table, labels)
         weights = as_weights(sample_weight, len(labels))
         _, favorable = binary_classes(labels, weights, self.pos_label)
-        features, space = _encode(table, self.prot_attr)
+        features, space = encode_for_sampler(table, self.prot_attr, weights)
         problem = Problem(
             features, labels, favorable, weights, space, as_removable(removable, len(labels))
         )
@@ -113,7 +107,8 @@ class InfluenceSampler(BaseEstimator):
             level_partition(each.name, each.level_names or each.level_values, each.codes(features))
             for each in space.protected
         ]
-        warn_of_heavy_loss(by_attribute, problem.favorable, selection.kept)
+        words = {side: phrase("label", label) for side, label in problem.coding._asdict().items()}
+        warn_of_heavy_loss(named_cells(by_attribute, problem.favorable, selection.kept, words))
         # One update, so that an interruption leaves the sampler as it was.
         self.__dict__.update(
             vars(described),
@@ -150,71 +145,3 @@ def _as_table(X: Any) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         return with_text_names(X)
     return with_text_names(pd.DataFrame(check_array(X, ensure_all_finite="allow-nan")))
-
-
-def _encode(table: pd.DataFrame, prot_attr: Any) -> tuple[NDArray[np.float64], FeatureSpace]:
-    """The table as numbers, and its space with the protected attributes marked."""
-    columns = {name: read_column(table[name], CellFormat()) for name in table.columns}
-    holders = {}
-    for name, values in _protected_values(table, prot_attr).items():
-        if values.isna().any():
-            raise ValueError(
-                f"The protected attribute {name!r} is blank in {values.isna().sum():,} rows. "
-                "Fill them in, or drop those rows first."
-            )
-        holders[name] = [name] if name in columns else _recodings(columns, values)
-        if not holders[name]:
-            columns[name], holders[name] = values, [name]
-    for column in columns.values():
-        try:
-            check_feature(column)
-        except TableError as error:
-            raise ValueError(f"{error.problem} Drop it in an earlier step.") from None
-    encoded = encode(columns.values())
-    X = np.ascontiguousarray(encoded, dtype=np.float64)
-    space = FeatureSpace.learn(X, list(encoded.columns))
-    attributes = {name: _attribute(space, X, name, held) for name, held in holders.items()}
-    return X, space.protecting(attributes)
-
-
-def _protected_values(table: pd.DataFrame, prot_attr: Any) -> dict[str, pd.Series]:
-    levels = {str(name): k for k, name in enumerate(table.index.names) if name is not None}
-    found = {}
-    for wanted in levels if prot_attr is None else as_list(prot_attr):
-        name = str(wanted)
-        if name not in table and isinstance(wanted, int) and 0 <= wanted < table.shape[1]:
-            name = table.columns[wanted]
-        if name in table:
-            found[name] = read_column(table[name], CellFormat())
-        elif name in levels:
-            level = pd.Series(table.index.get_level_values(levels[name]), table.index, name=name)
-            found[name] = read_column(level, CellFormat())
-        else:
-            found = {}
-            break
-    if not found:
-        raise ValueError(
-            f"prot_attr={prot_attr!r} is not in X. Name one of its columns ({listing(table, 20)}) "
-            f"or index levels ({listing(levels) or 'none are named'})."
-        )
-    return found
-
-
-def _recodings(columns: dict[str, pd.Series], values: pd.Series) -> list[str]:
-    """The columns that vary, but not within a protected group."""
-    groups = pd.factorize(values)[0]
-    return [
-        name
-        for name, column in columns.items()
-        if column.nunique() > 1 and column.groupby(groups).nunique(dropna=False).max() == 1
-    ]
-
-
-def _attribute(space: FeatureSpace, X: np.ndarray, name: str, holders: list[str]) -> Category:
-    first = holders[0]
-    if len(holders) > 1 and not space.block(first):
-        # Dummies with a dropped level are only recognised as a block under names of this form.
-        names = [f"{name}={each}" if each in holders else each for each in space.names]
-        space, first = FeatureSpace.learn(X, names), name
-    values = X[:, space.names.index(first)] if first in space.names else X[:, 0]
-    return replace(flippable(locate(space, X, first, values), space, X, name), name=name)

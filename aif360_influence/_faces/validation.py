@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from .._core.black_box import check_coding
 from .._core.checks import as_weights, check_finite, check_size, listing
-from .aif import BinaryLabelDataset, is_favorable
+from .aif import BinaryLabelDataset, coding_of, is_favorable
 
 
 def check_dataset(dataset: Any) -> None:
@@ -50,18 +51,7 @@ def check_dataset(dataset: Any) -> None:
     )
     check_finite(dataset.labels, "dataset.labels")
     as_weights(dataset.instance_weights, rows, "dataset.instance_weights")
-    check_coding(dataset.labels, dataset, "dataset.labels holds")
-
-
-def check_coding(labels: Any, dataset: BinaryLabelDataset, subject: str) -> None:
-    """Require labels in the dataset's coding, which AIF360's metrics take on trust."""
-    coding = [dataset.favorable_label, dataset.unfavorable_label]
-    values = np.asarray(labels)
-    if values.dtype.kind not in "biuf" or not np.isin(values, coding).all():
-        raise ValueError(
-            f"{subject} {listing(np.unique(values), 6)}, but the dataset codes favourable as "
-            f"{coding[0]:g} and unfavourable as {coding[1]:g}. Use the dataset's coding."
-        )
+    check_coding(dataset.labels, coding_of(dataset), "dataset.labels holds")
 
 
 def check_trainable(dataset: Any) -> None:

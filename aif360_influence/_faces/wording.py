@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from .aif import BinaryLabelDataset
+from .cells import phrase
 from .groups import GroupList, Groups
 from .protected import protected_words
 
@@ -30,4 +31,4 @@ def wording_of(dataset: BinaryLabelDataset, groups: Groups) -> dict[str, str]:
 
 
 def _phrase(name: str, value: float, words: Mapping[float, str]) -> str:
-    return f"{name}: {words.get(value, f'{value:g}')}"
+    return phrase(name, words.get(value, value))

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from .._comparison.preprocessors import DropProtected, Full, Pruning, RandomRemoval
-from .._comparison.scoring import UNIFORM_SIZE, isolated, measure, recoded, stratified_rows
+from .._comparison.scoring import UNIFORM_SIZE, isolated, measure
+from .._comparison.splitting import recoded, split_dataset, stratified_rows
 from .._comparison.technique import Trial
 from .._core.arrays import draw_seed
 from .._core.intervals import effective_size, wilson_interval
 from .._faces.aif import BinaryLabelDataset
-from .._faces.dataframe import split_dataset
 from .._faces.groups import Groups
 from .._faces.metric import IndividualFairnessMetric
 from .._faces.pruner import InfluencePruner
@@ -32,9 +32,13 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class HeldOut:
-    """``measures[technique][measure]``, and some pairs that the full model split."""
+    """``measures[technique][measure]``, and some pairs that the full model split.
+
+    The flip rates are the measures ``observed:<attribute>`` and ``uniform:<attribute>``.
+    """
 
     measures: dict[str, dict[str, Estimate]]
+    attributes: list[str]
     pairs: pd.DataFrame
     train_rows: int
     test_rows: int
@@ -52,27 +56,33 @@ def held_out(pruner: InfluencePruner, dataset: BinaryLabelDataset) -> HeldOut:
     trial_seed, data = draw_seed(np.random.default_rng(seed)), recoded(dataset)
     train_rows, test_rows = stratified_rows(data, groups, TEST_SIZE, trial_seed)
     train, test = split_dataset(data, train_rows, test_rows)
-    options |= {"seed": seed, "removable": pruner._removable[train_rows]}
-    trial = Trial(train, groups, trial_seed, options)
+    trial = Trial(
+        train, groups, trial_seed, options | {"seed": seed}, pruner._removable[train_rows]
+    )
     techniques = {
         "before": Full(),
         "after": Pruning("after", pruner.method),
         "dropped": DropProtected(),
         "random": RandomRemoval(method=pruner.method),
     }
+    attributes = [each.name for each in trial._protected.space.protected]
     with isolated(trial_seed):
         metrics = {
             name: measure(technique.fit(trial), trial, test, pruner.similarity, UNIFORM_SIZE)
             for name, technique in techniques.items()
         }
-        measures = {name: _estimates(metric, groups) for name, metric in metrics.items()}
+        measures = {
+            name: _estimates(metric, groups, attributes) for name, metric in metrics.items()
+        }
         pairs = metrics["before"].discriminatory_pairs(limit=EXAMPLE_PAIRS)
     pairs.index = pd.Index([dataset.instance_names[int(position)] for position in pairs.index])
     removed = 1 - len(trial._kept_by(pruner.method)) / len(train_rows)
-    return HeldOut(measures, pairs, len(train_rows), len(test_rows), removed, seed)
+    return HeldOut(measures, attributes, pairs, len(train_rows), len(test_rows), removed, seed)
 
 
-def _estimates(metric: IndividualFairnessMetric, groups: Groups) -> dict[str, Estimate]:
+def _estimates(
+    metric: IndividualFairnessMetric, groups: Groups, attributes: list[str]
+) -> dict[str, Estimate]:
     weights = metric.dataset.instance_weights
     behind, ahead = (
         _proportion(metric.selection_rate(privileged), effective_size(weights[members]))
@@ -83,12 +93,15 @@ def _estimates(metric: IndividualFairnessMetric, groups: Groups) -> dict[str, Es
     below = math.hypot(behind.value - behind.low, ahead.high - ahead.value)
     above = math.hypot(behind.high - behind.value, ahead.value - ahead.low)
     return {
-        pool: Estimate(
-            metric.individual_discrimination(pool), *metric.individual_discrimination_interval(pool)
+        f"{pool}:{name}": Estimate(
+            metric.individual_discrimination(pool, name),
+            *metric.individual_discrimination_interval(pool, name),
         )
         for pool in ("observed", "uniform")
+        for name in attributes
     } | {
         "accuracy": _proportion(metric.accuracy(), effective_size(weights)),
+        "selection_rate": _proportion(metric.selection_rate(), effective_size(weights)),
         "parity": Estimate(gap, gap - below, gap + above),
     }
 

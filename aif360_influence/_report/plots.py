@@ -15,6 +15,10 @@ SIZE = (5.6, 3.4)
 BLUE, ORANGE, GREY = "#1f5fa8", "#c2570c", "#666666"
 
 
+def size_for(bars: int) -> tuple[float, float]:
+    return SIZE[0], max(SIZE[1], 0.5 * bars)
+
+
 def plot_search(pruner: InfluencePruner, ax: Axes | None = None) -> Axes:
     """Plot the flip rates of each retraining against the share of rows removed.
 
@@ -41,10 +45,10 @@ def plot_search(pruner: InfluencePruner, ax: Axes | None = None) -> Axes:
 
 def plot_removed(pruner: InfluencePruner, ax: Axes | None = None) -> Axes:
     """Plot the share of each group-and-label cell that was removed; orange is over a quarter."""
-    cells, words = pruner.removal_summary(), pruner._wording
-    ax = axes_for(ax, SIZE)
+    cells = pruner._named_cells
+    ax = axes_for(ax, size_for(len(cells)))
     labels = [
-        "\n".join(literal(textwrap.shorten(words[key], 32, placeholder="…")) for key in cell)
+        "\n".join(literal(textwrap.shorten(words, 32, placeholder="…")) for words in cell)
         for cell in zip(cells["group"], cells["label"], strict=True)
     ]
     colors = [ORANGE if share > HEAVY_LOSS else BLUE for share in cells["share"]]

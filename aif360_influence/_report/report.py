@@ -20,15 +20,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .. import __version__
-from .._comparison.scoring import TooFewRowsError
+from .._comparison.splitting import TooFewRowsError
 from .._core.files import check_writable, write_atomically
+from .._core.mlp import MLP
 from .._faces.aif import BinaryLabelDataset, take
 from .._faces.cells import HEAVY_LOSS
 from .._faces.groups import Groups
 from .._faces.pruner import InfluencePruner
 from .._faces.validation import check_dataset
 from .held_out import held_out
-from .plots import SIZE, plot_removed, plot_search
+from .plots import SIZE, plot_removed, plot_search, size_for
 
 MOST_ROWS = 5_000
 _LIBRARIES = ("aif360", "keras", "numpy", "pandas", "scikit-learn")
@@ -96,17 +97,17 @@ def render(
         title=title,
         rows=len(dataset.labels),
         removed_count=len(names),
-        protected=" or ".join(groups.attributes),
+        protected=" or ".join(f"“{name}”" for name in groups.attributes),
         similarity=pruner.similarity,
         words=pruner._wording,
-        cells=pruner.removal_summary().to_dict("records"),
+        cells=pruner._named_cells.to_dict("records"),
         heavy_loss=HEAVY_LOSS,
         check=check,
         unchecked=unchecked,
         pairs=[] if check is None else _pairs(check.pairs, table),
         stop_reason=pruner.stop_reason_,
-        search_plot=_picture(plot_search, pruner),
-        removed_plot=_picture(plot_removed, pruner),
+        search_plot=_picture(plot_search, pruner, SIZE),
+        removed_plot=_picture(plot_removed, pruner, size_for(len(pruner._named_cells))),
         removed=removed.iloc[by_score[:MOST_ROWS]],
         row_word="Row" if table is None else str(table.index.name or "Row").capitalize(),
         metadata=dataset.metadata,
@@ -136,7 +137,19 @@ def _by_name(table: pd.DataFrame, dataset: BinaryLabelDataset) -> pd.DataFrame:
             "The table's index does not name each of the dataset's rows exactly once. Give the "
             "table that went into from_dataframe, with a unique index, or leave table out."
         )
-    return table.set_axis(names)
+    table = table.set_axis(names)
+    columns = [*dataset.label_names, *dataset.protected_attribute_names]
+    for name, codes in zip(
+        columns, np.c_[dataset.labels, dataset.protected_attributes].T, strict=True
+    ):
+        if name in table:
+            cells = pd.factorize(table.loc[dataset.instance_names, name])[0]
+            if pd.Series(codes).groupby(cells).nunique().max() > 1:
+                raise ValueError(
+                    f"The table's column {name!r} disagrees with the dataset's, so its index names "
+                    "other rows. Give the table as it went into from_dataframe."
+                )
+    return table
 
 
 def _pairs(pairs: pd.DataFrame, table: pd.DataFrame | None) -> list[dict[str, Any]]:
@@ -148,8 +161,12 @@ def _pairs(pairs: pd.DataFrame, table: pd.DataFrame | None) -> list[dict[str, An
     ]
 
 
-def _picture(plot: Callable[[InfluencePruner, Axes], Axes], pruner: InfluencePruner) -> str:
-    figure, image = Figure(figsize=SIZE, layout="constrained"), io.BytesIO()
+def _picture(
+    plot: Callable[[InfluencePruner, Axes], Axes],
+    pruner: InfluencePruner,
+    size: tuple[float, float],
+) -> str:
+    figure, image = Figure(figsize=size, layout="constrained"), io.BytesIO()
     plot(pruner, figure.add_subplot())
     # Text stays text, so the browser supplies any script that matplotlib's font lacks.
     style: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "report", "text.usetex": False}
@@ -166,7 +183,9 @@ def _settings(pruner: InfluencePruner, more: Mapping[str, Any]) -> dict[str, Any
     if not pruner._removable.all():
         settings["rows that could be removed"] = int(pruner._removable.sum())
     settings["seed"] = "none given" if pruner.seed is None else pruner.seed
-    settings["model"] = "MLP, hidden layers of 16 and 8" if pruner.model is None else pruner.model
+    settings["model"] = (
+        f"network with layers {MLP().hidden_units}" if pruner.model is None else pruner.model
+    )
     return {k: v for k, v in settings.items() if k not in unused and v is not None}
 
 

@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from .._core.arrays import Floats, Ints, Mask, systematic_sample
 from .._core.curvature import DIRECT_WEIGHTS
+from .._core.influence import Influence
 from .._core.pairs import Pool
 from .learners import Trained
 
@@ -84,7 +85,9 @@ class Gaps:
         first, second = expit(SHARPNESS * self._logits)
         return float(self.sample.weights @ np.abs(first - second))
 
-    def forecast(self, damping: float, rng: np.random.Generator, *, wide: bool = True) -> Forecast:
+    def forecast(
+        self, influence: Influence, rng: np.random.Generator, *, wide: bool = True
+    ) -> Forecast:
         """Linearise the gaps, scaled so that ``‖u‖`` is the soft rate.
 
         The directions are the gap vector itself and, if ``wide``, those in which removing rows
@@ -94,7 +97,6 @@ class Gaps:
         gaps = roots * np.subtract(*self._logits[:, pairs])
         network = self.model.differentiable
         members = network.inputs(np.vstack([self.sample.first[pairs], self.sample.second[pairs]]))
-        influence = network.influence(damping, rng)
         spanning = gaps[None]
         if wide:
             count = (

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._core.arrays import draw_seed
 from .learners import TrainedNetwork
-from .search import AT_BUDGET, COLLAPSE, NO_CANDIDATES, NO_PAIRS, Round, Search, Selection
+from .search import AT_BUDGET, COLLAPSE, NO_CANDIDATES, Round, Search, Selection
 from .steering import BlackBoxSteering, NetworkSteering, removal_cost
 
 MEASURED_PAIRS = 20_000
@@ -16,7 +16,9 @@ PATIENCE = 2
 CLEAR_GAIN = 0.002
 
 NEGLIGIBLE = "Almost no pairs flip."
-STALLED = f"{PATIENCE} rounds in a row gained too little for the rows they removed."
+STALLED = (
+    f"Discrimination levelled off: {PATIENCE} more rounds gained too little for the rows they took."
+)
 NOTHING_PAYS = "No further row lowers discrimination enough to be worth removing."
 
 
@@ -30,7 +32,7 @@ def remove_greedily(search: Search) -> Selection:
     scores = steering.forecast.gains()
     costs, stalls = {0: rate}, 0
 
-    reason = "" if latest.both_rates else NO_PAIRS
+    reason = search.why_not_start()
     while not reason:
         removed = search.sparing_cells(steering.propose())
         if set(removed) == set(latest.removed) or not search.leaves_both_labels(removed):

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import keras
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import logit
 from sklearn.base import clone
 
 from .._core.arrays import Floats, Mask
-from .._core.black_box import fit_black_box, is_black_box, predict_labels, predict_probability
+from .._core.black_box import fit_black_box, is_black_box, predict_favorable, predict_probability
 from .._core.classifier import NetworkClassifier
 from .._core.influence import Influence
+from .._core.isolation import global_seed
 from .._core.keras_classifier import Blueprint, KerasClassifier, blueprint_of
 from .._core.mlp import MLP
 from .problem import Problem
@@ -71,13 +74,16 @@ class TrainedBlackBox:
         return train_network(self.surrogate, self.problem, self.kept, self.seed)
 
     def logits(self, X: Floats) -> Floats:
-        problem = self.problem
-        p = predict_probability(self.classifier, X, problem.space.names, problem.favorable_label)
+        p = self._ask(predict_probability, X)
         return np.asarray(logit(np.clip(p, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)))
 
     def decide(self, X: Floats) -> Mask:
-        labels = predict_labels(self.classifier, X, self.problem.space.names)
-        return np.asarray(labels == self.problem.favorable_label)
+        return self._ask(predict_favorable, X)
+
+    def _ask(self, predict: Callable[..., NDArray[Any]], X: Floats) -> NDArray[Any]:
+        # Twins then get the same draws from a model that decides at random.
+        with global_seed(self.seed):
+            return predict(self.classifier, X, self.problem.space.names, self.problem.coding)
 
 
 Trained = TrainedNetwork | TrainedBlackBox

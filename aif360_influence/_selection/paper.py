@@ -35,8 +35,7 @@ def debias_data(search: Search) -> Selection:
     """Algorithm 2: drop ever more of the sorted rows, while discrimination falls."""
     seed = draw_seed(search.rng)
     least = search.retrain(np.array([], dtype=int), seed, generate_similar_pairs(search))
-    if not least.uniform_rate:
-        reason = NO_UNIFORM_PAIRS if least.both_rates else NO_PAIRS
+    if reason := search.why_not_start() or ("" if least.uniform_rate else NO_UNIFORM_PAIRS):
         return search.conclude(lambda _: 0, np.zeros(len(search.problem)), reason)
     ranking, scores = sort_dataset(search, least.model)
     ranking = ranking[search.problem.candidates[ranking]]

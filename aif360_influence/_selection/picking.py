@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,22 +21,31 @@ PAIRED_ROWS = 600
 PAIRED_STEPS = 32
 
 
-def pick(
-    forecast: Forecast,
-    removed: Ints,
-    candidates: Mask,
-    *,
-    goal: float,
-    cost: Callable[[int], float],
-    moves: int,
-    budget: int,
-) -> Ints:
+class Allowance(NamedTuple):
+    """A quantity that may fall by ``slack`` in all; removing row i changes it by ``effects[i]``."""
+
+    slack: float
+    effects: Floats
+
+
+class Terms(NamedTuple):
+    """What one round may do, and what it is to reach."""
+
+    candidates: Mask
+    goal: float
+    cost: Callable[[int], float]
+    moves: int
+    budget: int
+    allowance: Allowance
+
+
+def pick(forecast: Forecast, removed: Ints, terms: Terms) -> Ints:
     """Lower ``‖u‖ + cost(rows removed)`` by removing rows, and by restoring removed ones.
 
     It ends when ``‖u‖`` reaches ``goal``, after ``moves`` moves, or when no move pays. The
     result lists the removed rows, at most ``budget`` of them, the earliest first.
     """
-    plan = _Plan(forecast, removed, candidates, goal, cost, moves, budget)
+    plan = _Plan(forecast, removed, terms)
     plan.move_singly()
     plan.move_in_twos()
     return np.array(list(plan.gone), dtype=int)
@@ -44,23 +54,14 @@ def pick(
 class _Plan:
     """The rows that are to be gone, and the gaps ``u`` that are forecast without them."""
 
-    def __init__(
-        self,
-        forecast: Forecast,
-        removed: Ints,
-        candidates: Mask,
-        goal: float,
-        cost: Callable[[int], float],
-        moves: int,
-        budget: int,
-    ) -> None:
+    def __init__(self, forecast: Forecast, removed: Ints, terms: Terms) -> None:
         self.u, self.effects = forecast.u.astype(np.float32), forecast.effects
-        self.candidates, self.goal, self.cost = candidates, goal, cost
-        self.moves, self.budget = moves, budget
+        self.candidates, self.goal, self.cost, self.moves, self.budget, allowance = terms
+        self.slack, self.drifts = allowance
         self.sizes = np.einsum("ki,ki->i", self.effects, self.effects)
         self.gone = dict.fromkeys(removed.tolist())
         # +1 removes a kept row and -1 restores a removed one.
-        self.signs = np.ones(len(candidates), dtype=np.int8)
+        self.signs = np.ones(len(self.candidates), dtype=np.int8)
         self.signs[removed] = -1
 
     @property
@@ -100,7 +101,8 @@ class _Plan:
             signs = self.signs[rows]
             alone = 2 * signs * (self.u @ effects) + self.sizes[rows]
             together = alone[:, None] + alone + 2 * np.outer(signs, signs) * overlap
-            change = self._changes(together, signs[:, None] + signs)
+            drifts = signs * self.drifts[rows]
+            change = self._changes(together, signs[:, None] + signs, drifts[:, None] + drifts)
             np.fill_diagonal(change, np.inf)
             best = np.array(np.unravel_index(change.argmin(), change.shape))
             if self.finished or change.min() >= 0:
@@ -108,18 +110,22 @@ class _Plan:
             self._move(rows[best])
 
     def _single_changes(self, rows: Ints | slice, effects: Floats) -> Floats:
-        growth = 2 * self.signs[rows] * (self.u @ effects) + self.sizes[rows]
-        return np.where(self.candidates[rows], self._changes(growth, self.signs[rows]), np.inf)
+        signs = self.signs[rows]
+        growth = 2 * signs * (self.u @ effects) + self.sizes[rows]
+        changes = self._changes(growth, signs, signs * self.drifts[rows])
+        return np.where(self.candidates[rows], changes, np.inf)
 
-    def _changes(self, growth: Floats, added: Ints) -> Floats:
-        """What moves do to the objective, if they add this to ``‖u‖²`` and to the rows gone."""
+    def _changes(self, growth: Floats, added: Ints, drift: Floats) -> Floats:
+        """What moves do to the objective, if they add this to ``‖u‖²``, the rows and the slack."""
         counts = range(len(self.gone) - 2, len(self.gone) + 3)
         costs = np.array([self.cost(n) if n <= self.budget else np.inf for n in counts])
         norm = np.linalg.norm(self.u)
-        return np.sqrt(np.maximum(norm**2 + growth, 0)) - norm + (costs - costs[2])[added + 2]
+        changes = np.sqrt(np.maximum(norm**2 + growth, 0)) - norm + (costs - costs[2])[added + 2]
+        return np.where(drift >= -max(self.slack, 0), changes, np.inf)
 
     def _move(self, rows: Ints) -> None:
         self.u += self.effects[:, rows] @ self.signs[rows]
+        self.slack += float(self.drifts[rows] @ self.signs[rows])
         self.signs[rows] *= -1
         self.moves -= len(rows)
         for row in rows.tolist():

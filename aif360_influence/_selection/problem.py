@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._core.arrays import Floats, Ints, Mask
+from .._core.black_box import Coding
 from .._core.checks import check_choice, check_count, check_number, check_seed
 from .._core.features import FeatureSpace
 
@@ -35,6 +36,10 @@ class Problem:
     @cached_property
     def favorable(self) -> Mask:
         return np.asarray(self.y == self.favorable_label)
+
+    @cached_property
+    def coding(self) -> Coding:
+        return Coding(self.favorable_label, self.y[~self.favorable & (self.weights > 0)][0])
 
     @cached_property
     def candidates(self) -> Mask:

@@ -20,6 +20,10 @@ MEASURED_ROWS = 50_000
 COLLAPSED_SHARE = 0.25
 
 NO_PAIRS = "The model has no discriminatory pair, so nothing was removed."
+ONE_CLASS = (
+    "Guard: the model gives every training row the same decision, so nothing was removed. If one "
+    "label is rare, give model=MLP(class_weight='balanced')."
+)
 AT_BUDGET = "Guard: removing more would exceed max_removed."
 NO_CANDIDATES = "No more rows may be removed."
 COLLAPSE = "Guard: the next removal collapsed the model to a near-constant classifier."
@@ -126,6 +130,13 @@ class Search:
         self.rounds.append(latest)
         self.on_round(latest)
         return latest
+
+    def why_not_start(self) -> str:
+        """The reason to leave the full model as it is, if there is one."""
+        full = self.rounds[0]
+        if self.options.guards and full.selection_rate in (0, 1):
+            return ONE_CLASS
+        return "" if full.both_rates else NO_PAIRS
 
     def collapsed(self, candidate: Round) -> bool:
         """A constant classifier scores a perfect zero, so it must never count as progress."""

@@ -5,16 +5,19 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections import deque
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
 
 from .._core.arrays import Floats, Ints
+from .._core.influence import Influence
 from .._core.mlp import MLP
 from .._core.pairs import MAX_TWINS, ObservedPool
 from .gaps import Forecast, Gaps, PairSample
 from .learners import TrainedNetwork, train_network
-from .picking import pick
+from .picking import Terms, pick
+from .rarer_decision import RarerDecision
 from .search import Round, Search
 
 # A further 1% of rows must lower the soft flip rate by PRICE_SLOPE points for each 1% that is
@@ -43,6 +46,7 @@ class Steering(ABC):
     """Looks at each round in turn, and proposes the next round's removed rows."""
 
     damping: float
+    wide: bool
 
     def __init__(self, search: Search) -> None:
         self.search = search
@@ -56,21 +60,23 @@ class Steering(ABC):
             search.uniform_pool(math.ceil(pairs / len(space.protected)), similarity=0),
         )
         self.most_moves = math.ceil(ROUND_SHARE * len(search.problem))
+        self.rarer = RarerDecision(search.rounds[0])
 
     def look(self, latest: Round) -> float:
         """Take in a round, and return its soft flip rate."""
         self.latest, self.gaps = latest, Gaps(latest.model, self.sample)
-        self._forecast: Forecast | None = None
+        # The last round's are never needed, so both wait until they are asked for.
+        for stale in ("influence", "forecast"):
+            vars(self).pop(stale, None)
         return self.gaps.soft_rate
 
-    @property
-    def forecast(self) -> Forecast:
-        if self._forecast is None:
-            self._forecast = self._linearise()
-        return self._forecast
+    @cached_property
+    def influence(self) -> Influence:
+        return self.latest.model.differentiable.influence(self.damping, self.search.rng)
 
-    @abstractmethod
-    def _linearise(self) -> Forecast: ...
+    @cached_property
+    def forecast(self) -> Forecast:
+        return self.gaps.forecast(self.influence, self.search.rng, wide=self.wide)
 
     @abstractmethod
     def propose(self) -> Ints: ...
@@ -82,7 +88,7 @@ class NetworkSteering(Steering):
     A selection fitted to one network's quirks does not carry over to the next one trained.
     """
 
-    damping = 1e-4
+    damping, wide = 1e-4, True
 
     def __init__(self, search: Search) -> None:
         super().__init__(search)
@@ -93,8 +99,10 @@ class NetworkSteering(Steering):
         problem, kept = self.search.problem, latest.model.kept
         if self._linear is not None:
             before = self._linear.kept
-            # The full model's forecast is too stale after the first, large, step.
-            if latest.number > 1:
+            # A large step, as the first always is, leaves the earlier forecasts too stale.
+            if latest.number == 1 or np.count_nonzero(before != kept) >= self.most_moves:
+                self._earlier.clear()
+            else:
                 self._earlier.append(self.forecast)
             for index, earlier in enumerate(list(self._earlier)):
                 self._earlier[index] = earlier.after(before, kept)
@@ -104,25 +112,26 @@ class NetworkSteering(Steering):
         self._linear_gaps = Gaps(self._linear, self.sample)
         return super().look(latest) + LINEAR_WEIGHT * self._linear_gaps.soft_rate
 
-    def _linearise(self) -> Forecast:
-        return self.gaps.forecast(self.damping, self.search.rng)
-
     def propose(self) -> Ints:
-        search = self.search
-        several = (
-            len(search.problem.space.protected) > 1 or len(search.problem.space.protected[0]) > 2
+        search, protected = self.search, self.search.problem.space.protected
+        linear = self._linear_gaps.forecast(
+            self._linear_gaps.model.differentiable.influence(self.damping, search.rng),
+            search.rng,
+            wide=len(protected) > 1 or len(protected[0]) > 2,
         )
-        linear = self._linear_gaps.forecast(self.damping, search.rng, wide=several)
-        joint = Forecast.join([self.forecast, linear.scaled(LINEAR_WEIGHT), *self._earlier])
-        return pick(
-            joint,
-            self.latest.removed,
+        networks = [self.forecast, *self._earlier]
+        # The norm adds squares, so this keeps the linear model's say as networks are added.
+        linear = linear.scaled(LINEAR_WEIGHT * math.sqrt(len(networks)))
+        joint = Forecast.join([*networks, linear])
+        terms = Terms(
             search.problem.candidates,
             goal=ROUND_GOAL * float(np.linalg.norm(joint.u)),
             cost=lambda count: removal_cost(count / len(search.problem)),
             moves=self.most_moves,
             budget=search.budget,
+            allowance=self.rarer.allowance(self.latest.model, self.influence),
         )
+        return pick(joint, self.latest.removed, terms)
 
 
 class BlackBoxSteering(Steering):
@@ -132,15 +141,14 @@ class BlackBoxSteering(Steering):
     each round follows the black box's own flip rate.
     """
 
-    damping = 1e-3
-
-    def _linearise(self) -> Forecast:
-        return self.gaps.forecast(self.damping, self.search.rng, wide=False)
+    damping, wide = 1e-3, False
 
     def propose(self) -> Ints:
         search, removed = self.search, self.latest.removed
         gains = np.maximum(self.forecast.gains(), 0) * search.problem.candidates
         gains[removed] = 0
+        if self.rarer.slack(self.latest.model) < 0:
+            gains[search.problem.favorable == self.rarer.is_favorable] = 0
         # Influence alone orders the rows on which the black box does not lean.
         merit = gains * (np.maximum(self._leaning(), 0) + 1e-6)
         wanted = math.ceil(BLACK_BOX_GAIN * self.gaps.soft_rate * len(search.problem))

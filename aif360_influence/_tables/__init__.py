@@ -1,1 +1,1 @@
-"""Turn ordinary tables into numbers. Only ``dataset`` loads AIF360."""
+"""Turn ordinary tables into numbers."""

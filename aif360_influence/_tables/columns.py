@@ -15,11 +15,13 @@ BLANKS = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "null"])
 
 # Anything a person would call a number: with a currency, a unit sign or grouped digits.
 _NUMBER_LIKE = r"[(\-+−]?\s*[$€£¥]?\s*[\-+−]?[.,]?\d[\d.,'’\s]*(?:e[\-+]?\d+)?\s*[%$€£¥)]?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE_LIKE = (
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d{2,4})(?:[t ]\d.*)?"
+    rf"|{_MONTH}[-/. ]+(?:\d\d?,? )?\d{{2,4}}|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?"
 )
-_UNIT_NUMBER = r"[a-z]{3}\s\d[\d.,]*|\d[\d.,]*\s?[a-z]{1,7}\.?"
-_MOST_UNIT_LEVELS = 20
+# More values than this that differ only in their digits are amounts, not codes such as A91.
+_MOST_CODES = 12
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,19 @@ def read_column(column: pd.Series, cells: CellFormat, *, categorical: bool = Fal
     """Floats with NaN for blanks, or a Categorical of text with NaN for blanks."""
     name, dtype = str(column.name), column.dtype
     categorical = categorical or isinstance(dtype, pd.CategoricalDtype)
-    if dtype.kind in "mM" and not categorical:
+    if (dtype.kind in "mM" or isinstance(dtype, pd.PeriodDtype)) and not categorical:
         raise _dates(name, column.dropna().iloc[0] if column.notna().any() else pd.NaT)
     if dtype.kind in "iuf" and not categorical:
         return _finite(column, cells)
 
     # Only the distinct cells are read, which keeps long tables quick.
-    codes, distinct = pd.factorize(column)
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError as error:
+        raise TableError(
+            f"Column {name!r} holds collections ({error}). Give each cell one value.",
+            Remedy("leave the column out", "ignore", name),
+        ) from None
     text = pd.Series([" ".join(str(cell).split()) for cell in distinct], dtype=object)
     counts = np.bincount(codes[codes >= 0], minlength=len(text))
     filled = ~cells.is_blank(text)
@@ -137,11 +145,14 @@ def _refuse_disguised_numbers(
     def mostly(pattern: str) -> bool:
         matches = text.str.fullmatch(pattern, case=False).to_numpy(bool)
         # Many different numbers among a very common word, such as "none", count too.
-        return bool(2 * counts[matches].sum() > counts.sum() or 2 * matches.sum() > len(text) > 5)
+        return bool(2 * counts[matches].sum() > counts.sum() or 2 * matches.sum() > len(text))
 
     if mostly(_DATE_LIKE):
         raise _dates(name, text.iloc[0])
-    if not (mostly(_NUMBER_LIKE) or (len(text) > _MOST_UNIT_LEVELS and mostly(_UNIT_NUMBER))):
+    alike = text.str.casefold().str.replace(r"-?\d[\d.,]*", "0", regex=True).value_counts().max()
+    # Where every cell differs it is more likely an ID, which has its own message.
+    amounts = alike > max(_MOST_CODES, len(text) / 2) and counts.max() > 1
+    if not (amounts or mostly(_NUMBER_LIKE)):
         return
     cell = text[unread].iloc[0]
     remedies = _formats_that_read(cell, cells)
@@ -152,12 +163,13 @@ def _refuse_disguised_numbers(
         + ("." if remedies else ": remove any units and symbols from the cells."),
         *remedies,
         Remedy("treat the column as categories", "categorical", name),
+        *[Remedy("leave it out", "ignore", name)] * (not remedies),
     )
 
 
 def _formats_that_read(cell: str, cells: CellFormat) -> list[Remedy]:
     """The marks that the cell holds, and under which it would be a number."""
-    marks = [("decimal", mark) for mark in ".,"] + [("thousands", mark) for mark in ".,' "]
+    marks = [("thousands", mark) for mark in ".,' "] + [("decimal", mark) for mark in ".,"]
     return [
         Remedy(f"read {mark!r} as the {option} mark", option, mark)
         for option, mark in marks

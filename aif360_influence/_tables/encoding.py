@@ -87,6 +87,7 @@ def encode_table(
         "protected_attribute_maps": [splits[name].words for name in protected],
         "blank_cells": {name: count for name, count in blanks.items() if count},
         "skipped_rows": len(df) - len(positions),
+        "integer_index": pd.api.types.is_integer_dtype(df.index),
     }
     _warn_of_blanks(metadata, list(wanted))
     row_weights = _weights(read(weighing[0], positions)) if weighing else None
@@ -139,6 +140,6 @@ def _warn_of_blanks(metadata: dict[str, Any], deciding: list[str]) -> None:
         counts = ", ".join(f"{count:,} in {name!r}" for name, count in blanks.items())
         warnings.warn(
             f"Blank cells: {counts}. A blank number counts as its column's median and is "
-            "flagged; blank text is a category of its own.",
+            "flagged, blank text is a category of its own, and an empty column is left out.",
             stacklevel=4,
         )

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._core.checks import check_size
+from .._core.features import blank_flag
 from .columns import is_text
 from .errors import Remedy, TableError, TableWarning
 
@@ -18,11 +19,7 @@ MAX_LEVELS = 500
 FEW_LEVELS = 20
 
 
-def blank_flag(name: str) -> str:
-    return f"{name} is blank"
-
-
-def check_feature(column: pd.Series) -> None:
+def check_feature(column: pd.Series, *, warn: bool = True) -> None:
     """Refuse an ID or free text, which a model could only memorise."""
     name, filled, distinct = str(column.name), int(column.notna().sum()), column.nunique()
     ignore = Remedy("leave it out", "ignore", name)
@@ -34,9 +31,14 @@ def check_feature(column: pd.Series) -> None:
                 f"values in {filled:,} rows (categories may have up to {MAX_LEVELS}).",
                 ignore,
             )
-    elif len(column) > FEW_LEVELS and np.diff(column).min() == np.median(np.diff(column)) == 1:
-        message = f"Column {name!r} counts the rows, like an ID, and is used as a feature."
+    elif warn and distinct == filled > FEW_LEVELS and _numbers_the_rows(column.dropna()):
+        message = f"Column {name!r} numbers the rows, like an ID, and is used as a feature."
         warnings.warn(TableWarning(message, ignore), stacklevel=4)
+
+
+def _numbers_the_rows(distinct: pd.Series) -> bool:
+    """Whether these are whole numbers so close together that amounts would have repeated."""
+    return bool((distinct % 1 == 0).all() and len(distinct) ** 2 > 20 * np.ptp(distinct))
 
 
 def encode(columns: Iterable[pd.Series]) -> pd.DataFrame:

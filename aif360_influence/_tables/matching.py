@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 import re
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ _COMPARISONS = {
     "<": operator.lt,
     "": operator.eq,
 }
+_TRUTH: dict[Any, bool] = {"True": True, "False": False}
 
 
 class Split(NamedTuple):
@@ -42,23 +45,23 @@ def split_by(column: pd.Series, wanted: Any, role: str, cells: CellFormat) -> Sp
         if not found.any():
             raise TableError(
                 f"The {role} value {value!r} matches no row of column {column.name!r}. "
-                f"Its values: {_describe(column, quoted=True)}."
+                f"Its values: {_choices(column)}."
             )
         matches |= found
     if matches.all() or not matches.any():
         raise TableError(
             f"{'Every' if matches.all() else 'No'} row of column {column.name!r} is {role}, which "
-            f"leaves one class. Name only some of its values: {_describe(column, quoted=True)}."
+            f"leaves one class. Name only some of its values: {_choices(column)}."
         )
-    return Split(matches, {0.0: _describe(column[~matches]), 1.0: _describe(column[matches])})
+    return Split(matches, {0.0: _describe(column, ~matches), 1.0: _describe(column, matches)})
 
 
 def _matching(column: pd.Series, value: Any, cells: CellFormat) -> Mask:
     if callable(value):
-        return np.array([bool(value(cell)) for cell in column])
+        return np.array([bool(value(_TRUTH.get(cell, cell))) for cell in column])
     if is_text(column):
         # A value such as ">50K" is a name here, not a threshold.
-        wanted = {fold(value), *_as_truth(value)}
+        wanted = {fold(value), *_other_spellings(value)}
         return column.isin([v for v in column.cat.categories if fold(v) in wanted]).to_numpy()
     sign, number = "", value
     if isinstance(value, str):
@@ -68,16 +71,27 @@ def _matching(column: pd.Series, value: Any, cells: CellFormat) -> Mask:
     return np.asarray(_COMPARISONS.get(sign, operator.eq)(column, number), dtype=bool)
 
 
-def _as_truth(value: Any) -> list[str]:
-    """In Python 1 equals True, so it names that level of a boolean column."""
-    return [fold(bool(value))] if not isinstance(value, str) and value in (0, 1) else []
+def _other_spellings(value: Any) -> list[str]:
+    """In Python 1 equals 1.0 and True, so it names those levels too."""
+    if not isinstance(value, Real | np.bool_) or not (number := float(value)).is_integer():
+        return []
+    return [fold(each) for each in (number, int(number), bool(number)) if each == value]
 
 
-def _describe(column: pd.Series, *, quoted: bool = False) -> str:
+def _choices(column: pd.Series) -> str:
     if is_text(column):
-        levels = list(column.cat.remove_unused_categories().cat.categories)
-        if quoted:
-            return listing(levels, 20)
-        return ", ".join(levels[:6]) + (f" and {len(levels) - 6} more" if len(levels) > 6 else "")
-    values = [f"{value:.10g}" for value in np.unique(column)]
-    return ", ".join(values) if len(values) <= 6 else f"{values[0]} to {values[-1]}"
+        return listing(column.cat.remove_unused_categories().cat.categories, 20)
+    return _describe(column, np.ones(len(column), dtype=bool))
+
+
+def _describe(column: pd.Series, rows: Mask) -> str:
+    """The values in these rows; numbers as ranges that hold no other row's."""
+    if is_text(column):
+        parts = list(column[rows].cat.remove_unused_categories().cat.categories)
+    else:
+        values, first = np.unique(column, return_index=True)
+        parts = []
+        for inside, run in itertools.groupby(zip(rows[first], values, strict=True), lambda p: p[0]):
+            texts = [f"{value:.10g}" for _, value in run] if inside else []
+            parts += texts if len(texts) <= 3 else [f"{texts[0]} to {texts[-1]}"]
+    return ", ".join(parts[:6]) + (f" and {len(parts) - 6} more" if len(parts) > 6 else "")
