@@ -21,6 +21,11 @@ from .network import CACHED_NETWORKS, Network, flat_weights
 
 # A model with one of these, or with frozen weights, was designed for the features as they are.
 RAW_INPUT_LAYERS = (keras.layers.Normalization, keras.layers.Rescaling, keras.layers.Embedding)
+NORMALISING_LAYERS = (
+    keras.layers.BatchNormalization,
+    keras.layers.GroupNormalization,
+    keras.layers.LayerNormalization,
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,10 @@ class Blueprint:
         for layer in _layers(model):
             if isinstance(layer, keras.layers.Normalization):
                 layer.finalize_state()
+            # Left free, its scale would grow and undo the penalty on the kernels.
+            if isinstance(layer, NORMALISING_LAYERS):
+                for variable in layer.trainable_variables:
+                    variable.trainable = variable.name == "beta"
         return model
 
 
