@@ -84,13 +84,15 @@ def wide(small: bool) -> None:
 
 
 def repeated(small: bool) -> None:
-    fits, metrics = (3, 5) if small else (30, 200)
-    for count in range(1, fits + 1):
-        dataset = biased_table(400 + 53 * count, numbers=3 + count, categories=1)
-        pruner = InfluencePruner(seed=count).fit(dataset)
-        if count % 5 == 0 or count == fits:
-            gc.collect()
-            print(f"After {count} fits of different sizes: {gibibytes():.3f} GiB", flush=True)
+    fits, metrics = (2, 5) if small else (30, 200)
+    for differing in ("lengths", "lengths and widths"):
+        for count in range(1, fits + 1):
+            numbers = 3 if differing == "lengths" else 3 + count
+            dataset = biased_table(400 + 53 * count, numbers, categories=1)
+            pruner = InfluencePruner(seed=count).fit(dataset)
+            if count % 5 == 0 or count == fits:
+                gc.collect()
+                print(f"After {count} fits of different {differing}: {gibibytes():.3f} GiB")
     for count in range(1, metrics + 1):
         metric = IndividualFairnessMetric(dataset.copy(deepcopy=True), pruner, uniform_size=10_000)
         metric.accuracy(), metric.individual_discrimination("uniform")

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from helpers import biased_frame
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from aif360_influence import MLP
@@ -31,6 +32,13 @@ def test_both_solvers_reach_the_stated_objective(solver, tolerance):
     scaled = (X - X.min(axis=0)) / np.ptp(X, axis=0)
     exact = LogisticRegression(C=1 / (0.01 * weights.sum()), tol=1e-10).fit(scaled, y, weights)
     np.testing.assert_allclose(ours.predict_proba(X), exact.predict_proba(scaled), atol=tolerance)
+
+
+def test_a_large_table_sorted_by_label_is_fitted_as_well_as_by_long_training():
+    frame = biased_frame(30_000).sort_values("granted")
+    X, y = frame.to_numpy()[:, :-1], frame["granted"].to_numpy()
+    quick, long = (MLP(steps=steps, seed=0).fit(X, y).predict_proba(X) for steps in (None, 300))
+    assert log_loss(y, quick) == pytest.approx(log_loss(y, long), abs=1e-3)
 
 
 def test_zero_weight_is_removal():

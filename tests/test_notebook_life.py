@@ -12,6 +12,7 @@ from helpers import biased_dataset, biased_frame, run_python
 from aif360_influence import MLP, InfluencePruner
 from aif360_influence._core.eager import eagerly
 from aif360_influence._core.network import CACHED_NETWORKS, Network
+from aif360_influence._core.padding import ROW_MULTIPLE
 
 
 def test_graph_mode_changes_no_result_and_global_state_is_left_as_found():
@@ -53,3 +54,16 @@ def test_compiled_functions_do_not_pile_up():
         if width % CACHED_NETWORKS == 0:
             counts.append(live_networks())
     assert counts[1] <= counts[0]
+
+
+@pytest.mark.filterwarnings("ignore:The cell")
+def test_tensorflow_sees_few_lengths_since_it_keeps_a_kernel_for_each(monkeypatch):
+    lengths, tensors = set(), Network.tensors
+
+    def recording(network, *arrays):
+        lengths.update(len(X) for X in arrays if X.shape[1:] == (network.n_features,))
+        return tensors(network, *arrays)
+
+    monkeypatch.setattr(Network, "tensors", recording)
+    InfluencePruner(seed=0).fit(biased_dataset())
+    assert lengths and all(length % ROW_MULTIPLE == 0 for length in lengths)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
@@ -25,11 +26,16 @@ from .network import Network
 from .training import Examples, lbfgs
 
 RARE_SHARE = 0.2
+# From this many rows, L-BFGS first finds its way on a sample, and needs half the steps on all.
+LARGE_TABLE = 30_000
+WARM_UP_SHARE = 0.2
+WARM_UP_STEPS = 60
+STEPS_WHEN_LARGE = 50
 
 
 def lbfgs_steps_for(rows: int) -> int:
     """The default limit on iterations. Large tables settle the decisions in fewer."""
-    return int(np.clip(3_000_000 // rows, 100, 300))
+    return STEPS_WHEN_LARGE if rows >= LARGE_TABLE else min(3_000_000 // rows, 300)
 
 
 def penalty_for(examples: Examples) -> float:
@@ -126,6 +132,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
         rng = np.random.default_rng(self.seed)
         if start is None:
             start = self._initial_weights(rng)
+            if len(y) >= LARGE_TABLE and self._trains_by_default():
+                start = self._warmed_up(start, examples, rng)
         self.weights_ = self._minimise(start, examples, rng)
         if not np.isfinite(self.weights_).all():
             raise FloatingPointError(
@@ -196,6 +204,15 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _penalty(self, examples: Examples) -> float:
         return penalty_for(examples)
+
+    def _trains_by_default(self) -> bool:
+        return True
+
+    def _warmed_up(self, start: Floats, examples: Examples, rng: np.random.Generator) -> Floats:
+        present = np.flatnonzero(examples.weights)
+        rows = rng.choice(present, math.ceil(WARM_UP_SHARE * len(present)), replace=False)
+        sample = Examples(*(values[rows] for values in examples))
+        return lbfgs(self._network(), start, sample, self.l2_, WARM_UP_STEPS)
 
     def _minimise(self, start: Floats, examples: Examples, rng: np.random.Generator) -> Floats:
         return lbfgs(self._network(), start, examples, self.l2_, lbfgs_steps_for(len(examples.y)))

@@ -41,7 +41,8 @@ class MLP(NetworkClassifier):
     solver : {"lbfgs", "adam"}
         Full-batch L-BFGS, which converges sooner, or XLA-compiled mini-batch Adam.
     steps : int, optional
-        By default 2,000 for Adam. For L-BFGS at most 300, falling to 100 from 30,000 rows.
+        By default 2,000 for Adam. For L-BFGS at most 300, falling to 100 at 30,000 rows; a
+        larger table gets 60 on a fifth of its rows, and then 50 on all.
     batch_size : int, optional
         Adam only. By default the power of two nearest a tenth of the rows, up to 256.
     learning_rate : float
@@ -146,6 +147,9 @@ class MLP(NetworkClassifier):
             limit = np.sqrt(6 / (inputs + units))
             parts += [rng.uniform(-limit, limit, inputs * units), np.zeros(units)]
         return np.concatenate(parts).astype(dtype)
+
+    def _trains_by_default(self) -> bool:
+        return self.solver == "lbfgs" and self.steps is None
 
     def _minimise(self, start: Floats, examples: Examples, rng: np.random.Generator) -> Floats:
         if self.solver == "lbfgs":

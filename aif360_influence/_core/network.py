@@ -19,6 +19,7 @@ from .arrays import Floats, blocks, rows_per_block
 from .checks import check_network_size
 from .eager import eagerly
 from .keras_output import as_logit, check_keras_model, gives_probability
+from .padding import padded, padded_length
 
 # Activations or Jacobian entries held at once.
 BLOCK_VALUES = 2**23
@@ -44,7 +45,8 @@ class Network:
         is_kernel = [len(shape) > 1 for shape in self._shapes]
         self.kernel_mask = np.repeat(is_kernel, self._sizes).astype(self.dtype)
         widest = max(n_features, *(shape[-1] for shape in self._shapes if shape))
-        self.block_rows = rows_per_block(widest, BLOCK_VALUES)
+        # Only the last block then has padding, which can be cut from the end of the result.
+        self.block_rows = padded_length(rows_per_block(widest, BLOCK_VALUES))
 
         theta, X = self._spec(self.size), self._spec(None, n_features)
         per_row, stack = self._spec(None), self._spec(None, None)
@@ -67,34 +69,40 @@ class Network:
     @eagerly
     def logits(self, theta: Floats, X: Floats) -> Floats:
         """``f`` for each row."""
-        parts = [self._run(self._logits, theta, X[rows]) for rows in self._blocks(X)]
-        return np.concatenate(parts) if parts else np.empty(0)
+        parts = [self._run(self._logits, theta, padded(X[rows])) for rows in self._blocks(X)]
+        return np.concatenate(parts)[: len(X)] if parts else np.empty(0)
 
     @eagerly
     def jacobian(self, theta: Floats, X: Floats) -> Floats:
         """``J``, of shape (rows, weights). Give it a block of rows, never the whole table."""
-        return self._run(self._jacobian, theta, X)
+        return self._run(self._jacobian, theta, padded(X))[: len(X)]
 
     @eagerly
     def pull_back(self, theta: Floats, X: Floats, V: Floats) -> Floats:
         """``V J`` for ``V`` of shape (k, rows): the gradients of k weighted sums of logits."""
         total = np.zeros((len(V), self.size))
         for rows in self._blocks(X):
-            total += self._run(self._pull_back, theta, X[rows], V[:, rows])
+            weights = padded(V.T[rows], "constant").T
+            total += self._run(self._pull_back, theta, padded(X[rows]), weights)
         return total
 
     @eagerly
     def push_forward(self, theta: Floats, X: Floats, D: Floats) -> Floats:
         """``D Jᵀ`` for ``D`` of shape (k, weights): how k moves of theta change each logit."""
-        parts = [self._run(self._push_forward, theta, X[rows], D) for rows in self._blocks(X)]
-        return np.concatenate(parts, axis=1)
+        parts = [
+            self._run(self._push_forward, theta, padded(X[rows]), D) for rows in self._blocks(X)
+        ]
+        return np.concatenate(parts, axis=1)[:, : len(X)]
 
     def objective(
         self, X: Floats, y: Floats, weights: Floats, l2: float
     ) -> Callable[[Floats], tuple[float, Floats]]:
         """Weighted mean loss + ``l2``/2 · ‖kernels‖² and its gradient. Call it eagerly."""
         shares = weights / weights.sum()
-        parts = [self.tensors(X[rows], y[rows], shares[rows]) for rows in self._blocks(X)]
+        parts = [
+            self.tensors(padded(X[rows]), padded(y[rows]), padded(shares[rows], "constant"))
+            for rows in self._blocks(X)
+        ]
 
         def evaluate(theta: Floats) -> tuple[float, Floats]:
             gradient = l2 * self.kernel_mask.astype(np.float64) * theta

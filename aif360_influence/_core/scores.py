@@ -51,7 +51,7 @@ def influence_scores(
     solver : {"auto", "direct", "iterative"}
         Cholesky factorisation or conjugate gradients. "auto" factors up to 2,500 weights.
     block_size : int, optional
-        Rows of the Jacobian that the direct solver holds at once. It affects memory only.
+        Rows of the Jacobian that the direct solver takes at once. The scores do not change.
 
     Returns
     -------
