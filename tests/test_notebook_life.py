@@ -29,6 +29,15 @@ def test_an_error_keeps_its_type_in_graph_mode():
         eagerly(lambda: 1 / 0)()
 
 
+@pytest.fixture
+def ctrl_c_enabled():
+    # A job that a shell starts in the background ignores the signal.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.mark.usefixtures("ctrl_c_enabled")
 @pytest.mark.parametrize("graph_mode", [False, True])
 @pytest.mark.filterwarnings("ignore:The cell")
 def test_ctrl_c_stops_a_fit_and_leaves_the_pruner_as_it_was(biased, graph_mode):
