@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from aif360_influence import InfluencePruner
 from aif360_influence._faces import pruner as pruner_module
+from aif360_influence.datasets import load_german
 
 
 def test_the_output_is_an_ordered_subset_and_the_input_is_unchanged(biased):
@@ -103,6 +104,13 @@ def test_removed_rows_and_summary_are_readable(german):
     assert ((rows["sex"] == "male") == (rows["group"] == "privileged")).all()
     np.testing.assert_array_equal(rows["score"], pruner.scores_[pruner.removed_indices_])
     assert (summary["rows"].sum(), summary["removed"].sum()) == (800, len(rows))
+
+
+def test_a_protected_column_that_is_not_flipped_is_readable_too():
+    dataset = load_german(["sex", "age"])
+    dataset.features = 3 * dataset.features - 1
+    pruner = InfluencePruner([{"age": 0}], [{"age": 1}], seed=0).fit(dataset)
+    assert set(pruner.removed_rows()["sex"]) == {"male", "female"}
 
 
 def test_a_feature_named_like_one_of_our_columns_is_kept():

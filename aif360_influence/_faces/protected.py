@@ -86,6 +86,12 @@ class ProtectedColumns:
             if not attribute.level_names:
                 names = self.level_names(attribute.name)
                 table[attribute.name] = [names[code] for code in attribute.codes(X)]
+        flipped = {attribute.name for attribute in self.space.protected}
+        for name in (self.words.keys() & self.categories.keys()) - flipped:
+            category, words = self.categories[name], self.words[name]
+            # A number that stands behind the groups, such as age, says more than their names.
+            if not category.level_names and table[name].isin(category.level_values).all():
+                table[name] = [words.get(v, v) for v in self.values[name][category.codes(X)]]
         return table
 
 
