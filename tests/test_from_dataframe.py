@@ -53,6 +53,17 @@ def test_case_spaces_and_numbers_held_as_text_change_nothing():
     assert_same_rows(convert(messy), convert(clean))
 
 
+@pytest.mark.parametrize(
+    ("column", "typed"), [("sex", "male."), ("sex", "\uff4dale"), ("deny", "no.")]
+)
+def test_a_value_that_looks_like_a_named_one_warns(column, typed):
+    table = loans_table()
+    table.loc[0, column] = typed
+    with pytest.warns(UserWarning, match=f"but {typed!r} is not") as caught:
+        convert(table)
+    assert caught[0].filename == __file__
+
+
 def test_blanks_are_handled_and_counted():
     table = loans_table()
     table.loc[[0, 1], "deny"], table.loc[2, "sex"] = None, "?"

@@ -63,15 +63,10 @@ def encode_table(
     positions = np.flatnonzero(np.all([column.notna() for column in deciding.values()], axis=0))
     if not len(positions):
         raise TableError(f"No row has a value in all of {listing(wanted)}. Fill some in.")
-    splits = {
-        name: split_by(
-            deciding[name].iloc[positions],
-            values,
-            "favorable" if name == label else "privileged",
-            cells,
-        )
-        for name, values in wanted.items()
-    }
+    splits = {}
+    for name, values in wanted.items():
+        role = "favorable" if name == label else "privileged"
+        splits[name] = split_by(deciding[name].iloc[positions], values, role, cells)
     columns, blanks = [], {}
     for name in [*df.columns.difference([label, *weighing, *ignore], sort=False), label]:
         if name in splits:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import itertools
 import operator
 import re
+import unicodedata
+import warnings
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -53,7 +55,25 @@ def split_by(column: pd.Series, wanted: Any, role: str, cells: CellFormat) -> Sp
             f"{'Every' if matches.all() else 'No'} row of column {column.name!r} is {role}, which "
             f"leaves one class. Name only some of its values: {_choices(column)}."
         )
+    if is_text(column):
+        _warn_of_look_alikes(column, matches, role)
     return Split(matches, {0.0: _describe(column, ~matches), 1.0: _describe(column, matches)})
+
+
+def _warn_of_look_alikes(column: pd.Series, matches: Mask, role: str) -> None:
+    """A value such as "yes." beside "yes" would otherwise pass unseen into the other class."""
+
+    def bare(value: str) -> str:
+        return fold(unicodedata.normalize("NFKC", value)).rstrip(".,;:!")
+
+    named = {bare(value): value for value in column[matches].unique()}
+    for value in column[~matches].unique():
+        if bare(value) in named:
+            warnings.warn(
+                f"In column {column.name!r}, {named[bare(value)]!r} is {role} but {value!r} is "
+                f"not. If they mean the same, name both as {role}.",
+                stacklevel=5,
+            )
 
 
 def _matching(column: pd.Series, value: Any, cells: CellFormat) -> Mask:
