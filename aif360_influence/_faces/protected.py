@@ -75,24 +75,26 @@ class ProtectedColumns:
         )
 
     def level_names(self, name: str) -> list[Any]:
-        category = self.attribute(name)
-        words = self.words.get(name, {})
-        return list(category.level_names) or [words.get(v, v) for v in self.values[name].tolist()]
+        return list(self.attribute(name).level_names) or self._values_in_words(name)
 
     def decode(self, X: Floats) -> pd.DataFrame:
         """Rows for reading, with one-hot blocks and protected values by name."""
         table = self.space.decode(X)
-        for attribute in self.space.protected:
-            if not attribute.level_names:
-                names = self.level_names(attribute.name)
-                table[attribute.name] = [names[code] for code in attribute.codes(X)]
         flipped = {attribute.name for attribute in self.space.protected}
-        for name in (self.words.keys() & self.categories.keys()) - flipped:
-            category, words = self.categories[name], self.words[name]
-            # A number that stands behind the groups, such as age, says more than their names.
-            if not category.level_names and table[name].isin(category.level_values).all():
-                table[name] = [words.get(v, v) for v in self.values[name][category.codes(X)]]
+        for name, category in self.categories.items():
+            if category.level_names:
+                continue
+            # Unless it is flipped, a number behind the groups, such as age, stays a number.
+            if name in flipped or (
+                name in self.words and table[name].isin(category.level_values).all()
+            ):
+                names = self._values_in_words(name)
+                table[name] = [names[code] for code in category.codes(X)]
         return table
+
+    def _values_in_words(self, name: str) -> list[Any]:
+        words = self.words.get(name, {})
+        return [words.get(value, value) for value in self.values[name].tolist()]
 
 
 def protected_words(dataset: BinaryLabelDataset) -> dict[str, dict[float, str]]:
