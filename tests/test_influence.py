@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from aif360_influence import MLP, influence_scores
-from aif360_influence._core import curvature
-from aif360_influence._core.network import Network
+from aif360_influence._models.keras import curvature
+from aif360_influence._models.keras.network import Network
 
 L2 = 0.01
 rng = np.random.default_rng(0)

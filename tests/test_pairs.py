@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aif360_influence._core.categories import Category
-from aif360_influence._core.features import FeatureSpace
-from aif360_influence._core.pairs import ObservedPool, UniformPool, flip_rates
+from aif360_influence._tables.categories import Category
+from aif360_influence._tables.pairs import ObservedPool, UniformPool, flip_rates
+from aif360_influence._tables.space import FeatureSpace
 
 
 def space_of(table, protected=0):

@@ -1,7 +1,7 @@
 import numpy as np
 
-from aif360_influence._selection.gaps import Forecast
-from aif360_influence._selection.picking import Allowance, Terms, pick
+from aif360_influence._search.flips.gaps import Forecast
+from aif360_influence._search.flips.picking import Allowance, Terms, pick
 
 
 def picked(u, effects, removed=(), candidates=None, price=0.01, budget=10, drifts=0):

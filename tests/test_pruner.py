@@ -8,7 +8,7 @@ from helpers import MEN, WOMEN, as_dataset, assert_same_rows, biased_dataset, bi
 from sklearn.preprocessing import StandardScaler
 
 from aif360_influence import InfluencePruner
-from aif360_influence._faces import pruner as pruner_module
+from aif360_influence._estimators import pruner as pruner_module
 from aif360_influence.datasets import load_german
 
 

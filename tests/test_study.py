@@ -9,10 +9,11 @@ import pytest
 from distributed import Client, LocalCluster
 from helpers import TESTS
 
-from aif360_influence._comparison import preprocessors, study_design
+from aif360_influence._comparison import preprocessors
 from aif360_influence._comparison.store import Store
-from aif360_influence._comparison.study_results import pack_rows
+from aif360_influence.study import _design as study_design
 from aif360_influence.study import load_study, run_study
+from aif360_influence.study._results import pack_rows
 
 SMALL = {
     "experiments": ["D3"],

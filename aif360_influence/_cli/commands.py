@@ -8,12 +8,12 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from .._aif360.dataframe import as_dataset
 from .._comparison import runner
-from .._core.files import write_atomically
-from .._faces.dataframe import as_dataset
-from .._faces.pruner import InfluencePruner
+from .._estimators.pruner import InfluencePruner
 from .._report.report import render
 from .._tables.encoding import EncodedTable
+from .._utils.files import write_atomically
 from .console import progress, say
 from .text_table import TextTable
 

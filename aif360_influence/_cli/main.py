@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .._comparison import names
-from .._core.files import check_writable
+from .._utils.files import check_writable
 from .arguments import parser
 from .console import complain, our_messages_only, progress
 
@@ -71,7 +71,7 @@ def _check_files(options: Namespace) -> None:
 
 
 def _check_numbers(options: Namespace) -> None:
-    from .._core.checks import check_choice, check_count, check_number
+    from .._utils.checks import check_choice, check_count, check_number
 
     check_number("--max-removed", options.max_removed, 0, 1)
     check_number("--similarity", options.similarity, 0, 1)

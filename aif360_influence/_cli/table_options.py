@@ -6,9 +6,9 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
-from .._core.checks import check_count, listing
 from .._tables.columns import CellFormat, fold
 from .._tables.encoding import EncodedTable, encode_table
+from .._utils.checks import check_count, listing
 from .text_table import Layout, TextTable, read_table
 
 

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
-from .._core.checks import listing
 from .._tables.columns import fold
 from .._tables.errors import Remedy, TableError
+from .._utils.checks import listing
 
 if TYPE_CHECKING:
     from _csv import Reader

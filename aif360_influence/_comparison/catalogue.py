@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from .._core.checks import listing
-from .._faces.kamiran_calders import Massaging, PreferentialSampling
+from .._estimators.kamiran_calders import Massaging, PreferentialSampling
+from .._utils.checks import listing
 from . import inprocessors, names, preprocessors
 from .technique import Technique
 

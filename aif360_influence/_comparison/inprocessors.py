@@ -18,11 +18,11 @@ import tensorflow as tf
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from .._core.arrays import Floats
-from .._core.black_box import predict_labels
-from .._core.checks import as_weights
-from .._core.isolation import root_logger_untouched
-from .._faces.aif import BinaryLabelDataset
+from .._aif360.datasets import BinaryLabelDataset
+from .._models.black_box import predict_labels
+from .._utils.arrays import Floats
+from .._utils.checks import as_weights
+from .._utils.isolation import root_logger_untouched
 from .extras import require
 from .technique import Technique, Trial, fit_downstream
 from .view import PRIVILEGED, UNPRIVILEGED, BinaryView

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .._core.arrays import Floats
-from .._core.isolation import root_logger_untouched
-from .._faces.aif import BinaryLabelDataset, derived, is_favorable, take
-from .._faces.kamiran_calders import Massaging, PreferentialSampling
-from .._faces.validation import features_of
+from .._aif360.datasets import BinaryLabelDataset, derived, is_favorable, take
+from .._aif360.validation import features_of
+from .._estimators.kamiran_calders import Massaging, PreferentialSampling
+from .._utils.arrays import Floats
+from .._utils.isolation import root_logger_untouched
 from .extras import require
 from .technique import Preprocessor, Rewrite, Trial, rewritten
 from .view import GROUP, PRIVILEGED, UNPRIVILEGED, BinaryView

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 from scipy import stats
 
-from .._core.checks import check_choice
-from .._core.drawing import axes_for, literal
-from .._core.intervals import check_confidence
+from .._utils.checks import check_choice
+from .._utils.drawing import axes_for, literal
+from .._utils.intervals import check_confidence
 from .scoring import MEASURES
 
 _MARKERS = "osD^vP<>X"

@@ -9,18 +9,18 @@ from collections.abc import Container, Iterable
 from functools import partial
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 
-from .._core.arrays import draw_seed
-from .._core.checks import check_count, check_number
-from .._faces.aif import BinaryLabelDataset
-from .._faces.groups import GroupList, Groups
-from .._faces.protected import ProtectedColumns
-from .._faces.validation import check_trainable
-from .._selection.learners import as_template
-from .._selection.problem import Options
+from .._aif360.datasets import BinaryLabelDataset
+from .._aif360.groups import GroupList, Groups
+from .._aif360.protected import ProtectedColumns
+from .._aif360.validation import check_trainable
+from .._format_1 import model_hash
+from .._search.flips.learners import as_template
+from .._search.flips.problem import Options
+from .._utils.arrays import draw_seed
+from .._utils.checks import check_count, check_number
 from .catalogue import BUILT_IN, resolve
 from .fingerprint import fingerprint
 from .preprocessors import Pruning, RandomRemoval
@@ -104,7 +104,7 @@ def compare(
     seeds = [draw_seed(np.random.default_rng([seed, split])) for split in range(splits)]
     stratified_rows(data, groups, test_size, seeds[0])
     if results_dir is not None:
-        described = f"{type(template).__name__} {joblib.hash(template)[:12]}"
+        described = f"{type(template).__name__} {model_hash(template)[:12]}"
         identity = {"kind": "compare", "data": digest(data), "groups": vars(groups), "seed": seed}
         store.claim(options | identity | {"model": described, "test_size": test_size})
 

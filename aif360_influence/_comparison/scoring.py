@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .._core.isolation import global_seed, root_logger_untouched, single_blas_thread
-from .._faces.aif import BinaryLabelDataset, is_favorable
-from .._faces.metric import IndividualFairnessMetric
+from .._aif360.datasets import BinaryLabelDataset, is_favorable
+from .._estimators.metric import IndividualFairnessMetric
+from .._utils.isolation import global_seed, root_logger_untouched, single_blas_thread
 from .technique import Technique, Trial
 
 GROUP_MEASURES = (

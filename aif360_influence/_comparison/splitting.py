@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
-from .._core.arrays import Ints
-from .._core.features import blank_flag
-from .._faces.aif import BinaryLabelDataset, derived, is_favorable, take
-from .._faces.groups import Groups
+from .._aif360.datasets import BinaryLabelDataset, derived, is_favorable, take
+from .._aif360.groups import Groups
+from .._tables.space import blank_flag
+from .._utils.arrays import Ints
 
 
 class TooFewRowsError(ValueError):

@@ -16,9 +16,9 @@ import numpy as np
 from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
-from .._core.files import write_atomically
-from .._faces.aif import BinaryLabelDataset
-from .._faces.fitted_rows import FittedRows
+from .._aif360.datasets import BinaryLabelDataset
+from .._aif360.fitted_rows import FittedRows
+from .._utils.files import write_atomically
 
 FORMAT = 1
 

@@ -13,15 +13,15 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
-from .._core.arrays import Floats, Ints, Mask
-from .._core.black_box import fit_black_box, predict_labels
-from .._core.classifier import NetworkClassifier
-from .._faces.aif import BinaryLabelDataset, derived, is_favorable
-from .._faces.groups import Groups
-from .._faces.protected import ProtectedColumns
-from .._faces.pruner import InfluencePruner
-from .._faces.validation import features_of
-from .._selection.learners import as_template
+from .._aif360.datasets import BinaryLabelDataset, derived, is_favorable
+from .._aif360.groups import Groups
+from .._aif360.protected import ProtectedColumns
+from .._aif360.validation import features_of
+from .._estimators.pruner import InfluencePruner
+from .._models.black_box import fit_black_box, predict_labels
+from .._models.keras.classifier import NetworkClassifier
+from .._search.flips.learners import as_template
+from .._utils.arrays import Floats, Ints, Mask
 
 
 class Trial:

@@ -7,11 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from .._core.arrays import Floats
-from .._core.features import column_ranges
-from .._core.isolation import global_seed
-from .._faces.aif import BinaryLabelDataset, around, compute_boolean_conditioning_vector, derived
-from .._faces.validation import features_of
+from .._aif360.datasets import (
+    BinaryLabelDataset,
+    around,
+    compute_boolean_conditioning_vector,
+    derived,
+)
+from .._aif360.validation import features_of
+from .._tables.space import column_ranges
+from .._utils.arrays import Floats
+from .._utils.isolation import global_seed
 from .technique import Trial
 
 GROUP = "privileged"

@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._aif360.datasets import BinaryLabelDataset
+from .._aif360.groups import Groups
 from .._comparison.preprocessors import DropProtected, Full, Pruning, RandomRemoval
 from .._comparison.scoring import UNIFORM_SIZE, isolated, measure
 from .._comparison.splitting import recoded, split_dataset, stratified_rows
 from .._comparison.technique import Trial
-from .._core.arrays import draw_seed
-from .._core.intervals import effective_size, wilson_interval
-from .._faces.aif import BinaryLabelDataset
-from .._faces.groups import Groups
-from .._faces.metric import IndividualFairnessMetric
-from .._faces.pruner import InfluencePruner
+from .._estimators.metric import IndividualFairnessMetric
+from .._estimators.pruner import InfluencePruner
+from .._utils.arrays import draw_seed
+from .._utils.intervals import effective_size, wilson_interval
 
 TEST_SIZE = 0.2
 EXAMPLE_PAIRS = 4

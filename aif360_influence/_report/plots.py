@@ -7,9 +7,9 @@ import textwrap
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from .._core.drawing import axes_for, literal
-from .._faces.cells import HEAVY_LOSS
-from .._faces.pruner import InfluencePruner
+from .._aif360.cells import HEAVY_LOSS
+from .._estimators.pruner import InfluencePruner
+from .._utils.drawing import axes_for, literal
 
 SIZE = (5.6, 3.4)
 BLUE, ORANGE, GREY = "#1f5fa8", "#c2570c", "#666666"

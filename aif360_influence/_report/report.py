@@ -20,14 +20,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .. import __version__
+from .._aif360.cells import HEAVY_LOSS
+from .._aif360.datasets import BinaryLabelDataset, take
+from .._aif360.groups import Groups
+from .._aif360.validation import check_dataset
 from .._comparison.splitting import TooFewRowsError
-from .._core.files import check_writable, write_atomically
-from .._core.mlp import MLP
-from .._faces.aif import BinaryLabelDataset, take
-from .._faces.cells import HEAVY_LOSS
-from .._faces.groups import Groups
-from .._faces.pruner import InfluencePruner
-from .._faces.validation import check_dataset
+from .._estimators.pruner import InfluencePruner
+from .._models.keras.mlp import MLP
+from .._utils.files import check_writable, write_atomically
 from .held_out import held_out
 from .plots import SIZE, plot_removed, plot_search, size_for
 

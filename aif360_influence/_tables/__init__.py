@@ -1,1 +1,1 @@
-"""Turn ordinary tables into numbers."""
+"""Users' tables, labels and groups, read once into plain values."""

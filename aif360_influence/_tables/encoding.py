@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._core.arrays import Floats, Ints
-from .._core.checks import as_weights, check_size, listing
+from .._utils.arrays import Floats, Ints
+from .._utils.checks import as_weights, check_size, listing
 from .columns import CellFormat, is_text, read_column
 from .errors import TableError
 from .features import check_feature, encode

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from .._core.checks import check_size
-from .._core.features import blank_flag
+from .._utils.checks import check_size
 from .columns import is_text
 from .errors import Remedy, TableError, TableWarning
+from .space import blank_flag
 
 BLANK_LEVEL = "(blank)"
 MAX_LEVELS = 500

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._core.arrays import Mask
-from .._core.checks import listing
+from .._utils.arrays import Mask
+from .._utils.checks import listing
 from .columns import CellFormat, fold, is_text
 from .errors import TableError
 

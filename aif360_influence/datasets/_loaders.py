@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._core.checks import check_choice
-from .._faces.aif import BinaryLabelDataset
-from .._faces.dataframe import from_dataframe
+from .._aif360.dataframe import from_dataframe
+from .._aif360.datasets import BinaryLabelDataset
 from .._tables.matching import as_list
+from .._utils.checks import check_choice
 from . import _german_codes
 from ._sources import BUNDLED, Folder, locate, read_default
 

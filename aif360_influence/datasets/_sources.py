@@ -13,7 +13,7 @@ import pandas as pd
 import pooch
 from sklearn.datasets import fetch_openml
 
-from .._core.files import write_atomically
+from .._utils.files import write_atomically
 
 BUNDLED = Path(__file__).parent / "data"
 FOLDER_VARIABLE = "AIF360_INFLUENCE_DATA"

@@ -1,0 +1,20 @@
+from ._aif360.dataframe import from_dataframe as from_dataframe
+from ._comparison.result import Comparison as Comparison
+from ._comparison.runner import compare as compare
+from ._comparison.technique import Technique as Technique
+from ._comparison.technique import Trial as Trial
+from ._estimators.explainer import (
+    IndividualFairnessTextExplainer as IndividualFairnessTextExplainer,
+)
+from ._estimators.kamiran_calders import Massaging as Massaging
+from ._estimators.kamiran_calders import PreferentialSampling as PreferentialSampling
+from ._estimators.metric import IndividualFairnessMetric as IndividualFairnessMetric
+from ._estimators.pruner import InfluencePruner as InfluencePruner
+from ._estimators.sampler import InfluenceSampler as InfluenceSampler
+from ._models.keras.mlp import MLP as MLP
+from ._models.keras.scores import influence_scores as influence_scores
+from ._report.plots import plot_removed as plot_removed
+from ._report.plots import plot_search as plot_search
+from ._report.report import write_report as write_report
+
+__version__: str

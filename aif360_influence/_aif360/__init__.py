@@ -1,0 +1,1 @@
+"""Between AIF360's datasets and plain tables."""

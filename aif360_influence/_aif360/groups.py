@@ -1,0 +1,119 @@
+"""AIF360's groups: lists of dicts, with OR between the dicts and AND inside one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._utils.arrays import Mask
+from .._utils.checks import listing
+from .datasets import BinaryLabelDataset, compute_boolean_conditioning_vector
+
+GroupList = list[dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The two groups that are compared, and the attributes that are flipped."""
+
+    unprivileged: GroupList
+    privileged: GroupList
+    attributes: tuple[str, ...]
+    given: bool = True
+
+    @classmethod
+    def resolve(
+        cls,
+        dataset: BinaryLabelDataset,
+        unprivileged: GroupList | None,
+        privileged: GroupList | None,
+        *,
+        every_dict_matches: bool = True,
+    ) -> Groups:
+        """Check the user's groups against the dataset, or take the dataset's own."""
+        names = tuple(dataset.protected_attribute_names)
+        if not names:
+            raise ValueError("The dataset has no protected attribute. Name one when you build it.")
+        if unprivileged is None and privileged is None:
+            every_dict_matches = False
+            groups = cls(
+                [{names[0]: float(v)} for v in dataset.unprivileged_protected_attributes[0]],
+                [{names[0]: float(v)} for v in dataset.privileged_protected_attributes[0]],
+                names,
+                given=False,
+            )
+        else:
+            low = _well_formed("unprivileged_groups", unprivileged, names)
+            high = _well_formed("privileged_groups", privileged, names)
+            named = {name for group in low + high for name in group}
+            groups = cls(low, high, tuple(name for name in names if name in named))
+        for option, side in (
+            ("unprivileged", groups.unprivileged),
+            ("privileged", groups.privileged),
+        ):
+            for part in [[group] for group in side] if every_dict_matches else [side]:
+                _check_matches(dataset, option, part, groups.attributes)
+        if (shared := np.logical_and(*groups.masks(dataset))).any():
+            raise ValueError(
+                f"{shared.sum():,} rows are in both {groups.unprivileged} and {groups.privileged}. "
+                "Make the unprivileged and the privileged groups disjoint."
+            )
+        return groups
+
+    def as_given(self) -> tuple[GroupList | None, GroupList | None]:
+        """The arguments that resolve to these groups."""
+        return (self.unprivileged, self.privileged) if self.given else (None, None)
+
+    def masks(self, dataset: BinaryLabelDataset) -> tuple[Mask, Mask]:
+        """The unprivileged rows and the privileged rows. Some rows may be neither."""
+        return _members(dataset, self.unprivileged), _members(dataset, self.privileged)
+
+    def names(self, dataset: BinaryLabelDataset) -> NDArray[Any]:
+        words = np.array(["neither", "unprivileged", "privileged"], dtype=object)
+        return words[np.select(self.masks(dataset), [1, 2])]
+
+
+def _members(dataset: BinaryLabelDataset, groups: GroupList) -> Mask:
+    attributes, names = dataset.protected_attributes, dataset.protected_attribute_names
+    return np.asarray(compute_boolean_conditioning_vector(attributes, names, groups))
+
+
+def _well_formed(option: str, groups: Any, names: tuple[str, ...]) -> GroupList:
+    is_list = isinstance(groups, list | tuple) and len(groups) > 0
+    if not is_list or not all(isinstance(group, Mapping) and group for group in groups):
+        raise ValueError(
+            f"{option}={groups!r} is not a list of dicts. Give both groups in the form "
+            f"[{{{names[0]!r}: 1}}], or neither."
+        )
+    for name, value in (item for group in groups for item in group.items()):
+        if name not in names:
+            raise ValueError(
+                f"{option} names {name!r}, which is not a protected attribute of the dataset. "
+                f"Choose from {listing(names)}."
+            )
+        if not isinstance(value, Real | np.bool_):
+            raise ValueError(
+                f"{option} gives {name!r} the value {value!r}. Use its number in "
+                "dataset.protected_attributes."
+            )
+    return [dict(group) for group in groups]
+
+
+def _check_matches(
+    dataset: BinaryLabelDataset, side: str, groups: GroupList, attributes: tuple[str, ...]
+) -> None:
+    if _members(dataset, groups).any():
+        return
+    columns = dict(
+        zip(dataset.protected_attribute_names, dataset.protected_attributes.T, strict=True)
+    )
+    seen = "; ".join(f"{name!r} has {listing(np.unique(columns[name]), 12)}" for name in attributes)
+    raise ValueError(
+        f"The {side} group {groups} matches no row. Use values that occur in "
+        f"dataset.protected_attributes: {seen}."
+    )

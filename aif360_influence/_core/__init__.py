@@ -1,1 +1,0 @@
-"""Feature space, networks and influence, on arrays and without AIF360."""

@@ -1,0 +1,1 @@
+"""What users call: repair, the transformers, the sampler, the classifier and the metric."""

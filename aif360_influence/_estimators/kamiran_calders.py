@@ -1,0 +1,198 @@
+"""Massaging and Preferential Sampling (Kamiran and Calders, 2012), which AIF360 lacks."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from .._aif360.datasets import (
+    BinaryLabelDataset,
+    NotFittedError,
+    Transformer,
+    as_labels,
+    copy_of,
+    is_favorable,
+    take,
+)
+from .._aif360.fitted_rows import FittedRows, passed_through
+from .._aif360.groups import GroupList, Groups
+from .._aif360.validation import check_dataset, check_trainable, features_of
+from .._models.black_box import Coding, fit_black_box, is_black_box, predict_probability
+from .._utils.arrays import Floats, Ints, Mask, draw_seed
+from .._utils.checks import check_seed
+
+
+class _RankedTransformer(Transformer):
+    """Alters the training rows nearest a ranker's decision boundary."""
+
+    def __init__(
+        self,
+        unprivileged_groups: GroupList | None = None,
+        privileged_groups: GroupList | None = None,
+        *,
+        ranker: Any = None,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(
+            unprivileged_groups=unprivileged_groups, privileged_groups=privileged_groups, seed=seed
+        )
+        self.unprivileged_groups = unprivileged_groups
+        self.privileged_groups = privileged_groups
+        self.ranker = ranker
+        self.seed = seed
+
+    def fit(self, dataset: BinaryLabelDataset) -> Self:
+        """Rank the training rows and plan the change."""
+        check_seed(self.seed)
+        check_trainable(dataset)
+        groups = Groups.resolve(dataset, self.unprivileged_groups, self.privileged_groups)
+        favorable, scores = is_favorable(dataset), self._scores(dataset)
+        nearest_first = np.argsort(np.where(favorable, scores, -scores), kind="stable")
+        cells: list[list[Ints]] = [
+            [nearest_first[(group & label)[nearest_first]] for label in (~favorable, favorable)]
+            for group in groups.masks(dataset)
+        ]
+        plan = self._plan(cells, np.asarray(dataset.instance_weights, np.float64))
+        self.__dict__.update(plan, scores_=scores, _rows=FittedRows.of(dataset))
+        return self
+
+    def transform(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
+        """Alter the fitted rows. Any other dataset comes back as a copy, with a warning."""
+        if not hasattr(self, "_rows"):
+            raise NotFittedError.of(self)
+        check_dataset(dataset)
+        positions = self._rows.positions_in_fit(dataset)
+        if positions is None:
+            return passed_through(dataset, self)
+        return self._apply(dataset, positions)
+
+    def _scores(self, dataset: BinaryLabelDataset) -> Floats:
+        ranker = self.ranker
+        if ranker is None:
+            ranker = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+        if not (is_black_box(ranker) and hasattr(ranker, "predict_proba")):
+            raise TypeError(
+                f"ranker={ranker!r} gives no scores. Give a classifier with predict_proba."
+            )
+        X, names, y = features_of(dataset), dataset.feature_names, is_favorable(dataset) * 1
+        seed = draw_seed(np.random.default_rng(self.seed))
+        model = fit_black_box(ranker, X, y, dataset.instance_weights, names, seed)
+        return predict_probability(model, X, names, Coding(1, 0))
+
+    @abstractmethod
+    def _plan(self, cells: list[list[Ints]], weights: Floats) -> dict[str, Any]:
+        """Fitted attributes, from ``cells[privileged][favorable]``: rows, nearest first."""
+
+    @abstractmethod
+    def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset: ...
+
+
+class Massaging(_RankedTransformer):
+    """Flip just enough borderline labels to equalise the two groups' base rates.
+
+    The M highest-scoring unfavourable rows of the unprivileged group become favourable, and
+    the M lowest-scoring favourable rows of the privileged group unfavourable. Base rates count
+    instance weights. If the unprivileged group's is the higher one, the groups swap roles.
+
+    Parameters
+    ----------
+    unprivileged_groups, privileged_groups : list of dict, optional
+        By default those of the dataset's first protected attribute.
+    ranker : classifier with ``predict_proba``, optional
+        By default logistic regression on standardised features.
+    seed : int, optional
+        For a ranker that draws random numbers.
+
+    Attributes
+    ----------
+    flipped_indices_ : ndarray of int
+        Positions in the fitted dataset.
+    scores_ : ndarray of shape (rows,)
+        The ranker's probability of the favourable label.
+
+    Examples
+    --------
+    >>> from aif360_influence import Massaging
+    >>> from aif360_influence.datasets import load_german
+    >>> german = load_german()
+    >>> int((Massaging().fit_transform(german).labels != german.labels).sum())
+    32
+    """
+
+    flipped_indices_: Ints
+
+    def _plan(self, cells: list[list[Ints]], weights: Floats) -> dict[str, Any]:
+        sizes = np.array([[weights[rows].sum() for rows in group] for group in cells])
+        totals = sizes.sum(axis=1)
+        rates = sizes[:, 1] / totals
+        behind, ahead = np.argsort(rates, kind="stable")
+        promoted, demoted = cells[behind][0], cells[ahead][1]
+        most = min(len(promoted), len(demoted))
+        steps = weights[promoted[:most]] / totals[behind] + weights[demoted[:most]] / totals[ahead]
+        closed = np.concatenate([[0], np.cumsum(steps)])
+        count = min(most, int(np.searchsorted(closed, rates[ahead] - rates[behind] - 1e-12)))
+        return {"flipped_indices_": np.sort(np.concatenate([promoted[:count], demoted[:count]]))}
+
+    def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset:
+        flipped: Mask = np.isin(positions, self.flipped_indices_)
+        favorable = is_favorable(dataset) ^ flipped
+        massaged = copy_of(dataset)
+        massaged.labels = as_labels(dataset, favorable)
+        massaged.scores[flipped, 0] = favorable[flipped]
+        return massaged
+
+
+class PreferentialSampling(_RankedTransformer):
+    """Bring each group-and-label cell to the size it would have under independence.
+
+    The rows nearest the boundary are the first to be duplicated or dropped. Sizes count
+    instance weights, which each copy keeps. Rows in neither group stay as they are.
+
+    Parameters
+    ----------
+    unprivileged_groups, privileged_groups, ranker, seed
+        As for :class:`Massaging`.
+
+    Attributes
+    ----------
+    copies_ : ndarray of int, of shape (rows,)
+        How often each fitted row appears in the result.
+    scores_ : ndarray of shape (rows,)
+        The ranker's probability of the favourable label.
+
+    Examples
+    --------
+    >>> from aif360_influence import PreferentialSampling
+    >>> from aif360_influence.datasets import load_german
+    >>> sampled = PreferentialSampling().fit_transform(load_german())
+    >>> float(sampled.labels[sampled.protected_attributes == 0].mean())
+    0.7
+    """
+
+    copies_: Ints
+
+    def _plan(self, cells: list[list[Ints]], weights: Floats) -> dict[str, Any]:
+        sizes = np.array([[weights[rows].sum() for rows in group] for group in cells])
+        if not sizes.all():
+            group, label = np.argwhere(sizes == 0)[0]
+            raise ValueError(
+                f"The {('unprivileged', 'privileged')[group]} group has no "
+                f"{('unfavourable', 'favourable')[label]} row to duplicate. Give each group rows "
+                "of both labels, or use Massaging."
+            )
+        wanted = np.outer(sizes.sum(axis=1), sizes.sum(axis=0)) / sizes.sum()
+        copies = np.ones(len(weights), dtype=int)
+        for (group, label), change in np.ndenumerate(wanted - sizes):
+            rows = cells[group][label]
+            times, rest = divmod(abs(change), sizes[group, label])
+            count = np.abs(np.append(0, np.cumsum(weights[rows])) - rest).argmin()
+            copies[rows] += int(np.sign(change)) * (int(times) + (np.arange(len(rows)) < count))
+        return {"copies_": copies}
+
+    def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset:
+        return take(dataset, np.repeat(np.arange(len(positions)), self.copies_[positions]))

@@ -1,0 +1,1 @@
+"""What an auditor asks of a repair: measures, rules, proxies and stability."""

@@ -1,1 +1,0 @@
-"""The AIF360 and scikit-learn faces of the selection."""

@@ -1,0 +1,1 @@
+"""Train a user's model, and trace its decisions to training rows."""

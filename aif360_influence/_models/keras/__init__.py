@@ -1,0 +1,1 @@
+"""Networks and their influence functions. Only this package imports TensorFlow."""

@@ -1,0 +1,154 @@
+"""Retrain the architecture of a user's Keras model, without touching the model."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import keras
+import numpy as np
+
+from ..._utils.arrays import Floats, draw_seed
+from ..._utils.isolation import global_seed
+from .classifier import NetworkClassifier
+from .eager import eagerly
+from .network import CACHED_NETWORKS, Network, flat_weights
+from .output import check_eager, check_keras_model
+
+# A model with one of these, or with frozen weights, was designed for the features as they are.
+RAW_INPUT_LAYERS = (keras.layers.Normalization, keras.layers.Rescaling, keras.layers.Embedding)
+NORMALISING_LAYERS = (
+    keras.layers.BatchNormalization,
+    keras.layers.GroupNormalization,
+    keras.layers.LayerNormalization,
+)
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """What it takes to build a Keras model again, as plain values."""
+
+    config: str
+    n_features: int
+    digest: str
+    scales_itself: bool
+    fixed_weights: list[Floats] = field(compare=False, repr=False)
+    custom_objects: dict[str, Any] = field(compare=False, repr=False)
+
+    def __repr__(self) -> str:
+        return f"<Keras architecture for {self.n_features} features>"
+
+    @eagerly
+    def build(self, seed: int) -> keras.Model:
+        """A model with fresh trainable weights, and the frozen ones of the original."""
+        with global_seed(seed):
+            # The configuration comes from an object that the user handed over, not from a file.
+            model = keras.saving.deserialize_keras_object(
+                json.loads(self.config), custom_objects=self.custom_objects, safe_mode=False
+            )
+            model(np.zeros((1, self.n_features)))
+        # An original that was never built has no weights to pass on.
+        for variable, value in zip(_fixed(model), self.fixed_weights, strict=False):
+            variable.assign(value)
+        for layer in _layers(model):
+            if isinstance(layer, keras.layers.Normalization):
+                layer.finalize_state()
+            # Left free, its scale would grow and undo the penalty on the kernels.
+            if isinstance(layer, NORMALISING_LAYERS):
+                for variable in layer.trainable_variables:
+                    variable.trainable = variable.name == "beta"
+        return model
+
+
+@eagerly
+def blueprint_of(model: keras.Model, n_features: int) -> Blueprint:
+    config = keras.saving.serialize_keras_object(model)
+    config.pop("compile_config", None)
+    layers = list(_layers(model))
+    if _fixed(model):
+        check_eager(model)
+    fixed = [variable.numpy() for variable in _fixed(model)]
+    if model.built:
+        check_keras_model(model, n_features)
+    parts = [*map(type, layers), *(getattr(layer, "activation", None) for layer in layers)]
+    blueprint = Blueprint(
+        json.dumps(config),
+        n_features,
+        hashlib.sha256(b"".join(values.tobytes() for values in fixed)).hexdigest(),
+        bool(fixed) or any(isinstance(layer, RAW_INPUT_LAYERS) for layer in layers),
+        fixed,
+        {
+            part.__name__: part
+            for part in parts
+            if part and hasattr(part, "__name__") and not part.__module__.startswith("keras.")
+        },
+    )
+    try:
+        blueprint.build(seed=0)
+    except (TypeError, NameError) as error:
+        raise ValueError(
+            f"Keras cannot build the model {model.name!r} again from its configuration "
+            f"({type(error).__name__}, shown above). Let your own classes pass **kwargs to "
+            "super().__init__, and write a Lambda that uses a module as a Layer subclass."
+        ) from error
+    return blueprint
+
+
+class KerasClassifier(NetworkClassifier):
+    """A Keras architecture, trained as :class:`MLP` trains its own."""
+
+    def __init__(
+        self, blueprint: Blueprint, *, pos_label: Any = None, seed: int | None = None
+    ) -> None:
+        self.blueprint = blueprint
+        self.pos_label = pos_label
+        self.seed = seed
+
+    def _learn_scaling(self, X: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        if self.blueprint.scales_itself:
+            return np.zeros(X.shape[1]), np.ones(X.shape[1])
+        return super()._learn_scaling(X, weights)
+
+    def _network(self) -> Network:
+        return _blueprint_network(self.blueprint)
+
+    @eagerly
+    def _initial_weights(self, rng: np.random.Generator) -> Floats:
+        return flat_weights(self.blueprint.build(draw_seed(rng)))
+
+    @eagerly
+    def _export(self) -> keras.Model:
+        network, trained = self._network(), self.blueprint.build(seed=0)
+        values = network.unflatten(self.weights_)
+        for variable, value in zip(trained.trainable_variables, values, strict=True):
+            variable.assign(value)
+        layers = [keras.Input((self.n_features_in_,)), self._scaling_layer(), trained]
+        if not network.gives_probability:
+            layers.append(keras.layers.Activation("sigmoid"))
+        return keras.Sequential(layers)
+
+
+def _layers(layer: keras.Layer) -> Iterator[keras.Layer]:
+    yield layer
+    for inner in getattr(layer, "layers", ()):
+        yield from _layers(inner)
+
+
+def _fixed(model: keras.Model) -> list[keras.Variable]:
+    """The weights that retraining keeps. Batch statistics are not: they suit the old weights."""
+    statistics = {
+        id(variable)
+        for layer in _layers(model)
+        if isinstance(layer, keras.layers.BatchNormalization) and layer.trainable
+        for variable in layer.weights
+    }
+    return [variable for variable in model.non_trainable_weights if id(variable) not in statistics]
+
+
+@functools.lru_cache(maxsize=CACHED_NETWORKS)
+def _blueprint_network(blueprint: Blueprint) -> Network:
+    return Network(blueprint.build(seed=0), blueprint.n_features)

@@ -1,0 +1,99 @@
+"""Solve with the Gauss-Newton curvature ``H = Jᵀ diag(c) J + diag(ridge)``."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg
+from sklearn.exceptions import ConvergenceWarning
+
+from ..._utils.arrays import Floats, blocks, rows_per_block
+from .network import BLOCK_VALUES, Network
+
+# Factoring takes cubic time and, at this many weights, about 0.1 GB.
+DIRECT_WEIGHTS = 2_500
+MAX_DIRECT_WEIGHTS = 10_000
+MAX_ITERATIONS = 500
+
+
+@dataclass
+class Curvature:
+    """``H`` for a network at ``theta``, where row ``i`` of ``X`` has curvature ``c[i]``.
+
+    A ``rough`` one estimates ``H`` from a sample of rows, so it does not pay for precision.
+    """
+
+    network: Network
+    theta: Floats
+    X: Floats
+    c: Floats
+    ridge: Floats
+    rough: bool = False
+    solver: str = "auto"
+    block_size: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.solver == "auto":
+            self.solver = "direct" if self.network.size <= DIRECT_WEIGHTS else "iterative"
+        if self.solver == "direct" and self.network.size > MAX_DIRECT_WEIGHTS:
+            raise ValueError(
+                f"The network has {self.network.size:,} weights; the direct solver's limit is "
+                f"{MAX_DIRECT_WEIGHTS:,}. Use solver='iterative'."
+            )
+
+    def solve(self, B: Floats) -> Floats:
+        """``B H⁻¹`` for ``B`` of shape (k, weights)."""
+        if self.solver == "direct":
+            return np.asarray(linalg.cho_solve(self._factor, B.T, check_finite=False).T)
+        return self._conjugate_gradients(B)
+
+    @cached_property
+    def _factor(self) -> tuple[Floats, bool]:
+        H = np.diag(self.ridge.astype(np.float64))
+        size = self.block_size or rows_per_block(self.network.size, BLOCK_VALUES)
+        precision = np.float32 if self.rough else np.float64
+        for rows in blocks(len(self.X), size):
+            root: Floats = np.sqrt(self.c[rows, None]).astype(precision)
+            J = root * self.network.jacobian(self.theta, self.X[rows])
+            H += J.T @ J
+        try:
+            factor, lower = linalg.cho_factor(H, overwrite_a=True, check_finite=False)
+        except linalg.LinAlgError as error:
+            raise ValueError(
+                f"The curvature is singular with a damping of {self.ridge.min():g}. "
+                "Raise damping, or scale the features."
+            ) from error
+        return factor, lower
+
+    def _times(self, D: Floats) -> Floats:
+        moved = self.network.push_forward(self.theta, self.X, D)
+        return self.network.pull_back(self.theta, self.X, self.c * moved) + self.ridge * D
+
+    def _conjugate_gradients(self, B: Floats) -> Floats:
+        """Written out because SciPy's takes one right-hand side, and these share each pass."""
+        tolerance = 1e-2 if self.rough else 1e-5
+        solution, residual, direction = np.zeros_like(B), B.copy(), B.copy()
+        start = np.square(B).sum(axis=1)
+        error = start.copy()
+        for _ in range(MAX_ITERATIONS):
+            live = np.flatnonzero(error > tolerance**2 * start)
+            if not len(live):
+                return solution
+            image = self._times(direction[live])
+            step = error[live] / (direction[live] * image).sum(axis=1)
+            solution[live] += step[:, None] * direction[live]
+            residual[live] -= step[:, None] * image
+            remaining = np.square(residual[live]).sum(axis=1)
+            direction[live] = residual[live] + (remaining / error[live])[:, None] * direction[live]
+            error[live] = remaining
+        worst = np.sqrt(error[live] / start[live]).max()
+        warnings.warn(
+            f"The influence solve did not converge: its relative residual is {worst:.1e} after "
+            f"{MAX_ITERATIONS} iterations, so scores are approximate. Raise damping.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+        return solution

@@ -1,0 +1,69 @@
+"""How removing a training row would change a trained network."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import expit
+
+from ..._utils.arrays import Floats, Mask, systematic_sample
+from .curvature import Curvature
+from .network import Network
+from .training import Examples
+
+CURVATURE_ROWS = 4_000
+
+
+class Influence:
+    """The first-order effect of removing each example: ``Δθᵢ = wᵢ rᵢ H⁻¹ Jᵢ / Σw``.
+
+    If the network was trained on the ``kept`` rows only, restoring another has the opposite
+    effect. With ``rng``, ``H`` is estimated from ``CURVATURE_ROWS`` rows, drawn in proportion
+    to their curvature; without, it is exact.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        theta: Floats,
+        examples: Examples,
+        *,
+        l2: float,
+        damping: float,
+        kept: Mask | bool = True,
+        rng: np.random.Generator | None = None,
+        solver: str = "auto",
+        block_size: int | None = None,
+    ) -> None:
+        self.network, self.theta, self.X = network, theta, examples.X
+        shares = examples.weights / np.sum(examples.weights * kept)
+        p = expit(network.logits(theta, self.X).astype(np.float64))
+        self.residuals = shares * (p - examples.y)
+        X, c = self.X, shares * kept * p * (1 - p)
+        if rng is not None and len(X) > CURVATURE_ROWS and c.sum() > 0:
+            rows, c = systematic_sample(c, CURVATURE_ROWS, rng)
+            X = X[rows]
+        ridge = l2 * network.kernel_mask.astype(np.float64) + damping
+        self.curvature = Curvature(network, theta, X, c, ridge, rng is not None, solver, block_size)
+
+    def on(self, gradients: Floats) -> Floats:
+        """The change in k quantities on removing each row: (k, weights) → (k, rows)."""
+        moves = self.curvature.solve(gradients)
+        effects = self.network.push_forward(self.theta, self.X, moves)
+        effects *= self.residuals
+        if not np.isfinite(effects).all():
+            raise FloatingPointError(
+                "Influence is NaN or infinite, so no rows were ranked. Check that the model's "
+                "weights are finite, scale the features, or raise damping."
+            )
+        return effects
+
+    def typical_moves(self, count: int, rng: np.random.Generator) -> Floats:
+        """``count`` sums of the ``Δθᵢ`` with random signs, which span where removals lead."""
+        rows, _ = systematic_sample(np.square(self.residuals) + 1e-300, CURVATURE_ROWS, rng)
+        signs = rng.choice([-1.0, 1.0], size=(count, len(rows)))
+        return self.curvature.solve(self.network.pull_back(self.theta, self.X[rows], signs))
+
+
+def loss_gradient(network: Network, theta: Floats, X: Floats, y: Floats) -> Floats:
+    """The gradient of the summed cross-entropy, of shape (1, weights)."""
+    return network.pull_back(theta, X, (expit(network.logits(theta, X)) - y)[None])

@@ -1,0 +1,1 @@
+"""Find the edits: the rounds, the guards and the picking."""

@@ -1,0 +1,117 @@
+"""The feature space: which individuals are valid, learnt from the rows themselves.
+
+Users rescale features, so nothing here assumes that a dummy is 0/1 or a count is whole.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from .._utils.arrays import Floats, Ints, Mask, blocks, rows_per_block
+from .categories import Category, one_hot_blocks
+
+MAX_DISCRETE_VALUES = 12
+
+
+@dataclass(frozen=True)
+class FeatureSpace:
+    """The columns of a table, as categories and numeric ranges, and which are protected."""
+
+    names: tuple[str, ...]
+    low: Floats
+    high: Floats
+    numeric: Ints
+    categories: tuple[Category, ...]
+    # A blank flag's column, the column that it speaks of, and what a blank holds there.
+    blanks: tuple[tuple[int, int, float], ...]
+    protected: tuple[Category, ...] = ()
+
+    @classmethod
+    def learn(cls, X: Floats, names: Sequence[str], weights: Floats | None = None) -> FeatureSpace:
+        """The space of the rows that have weight."""
+        if weights is not None and not weights.all():
+            X = X[weights > 0]
+        low, high, two_valued = column_ranges(X)
+        categories = list(one_hot_blocks(X, names, low, high, two_valued))
+        in_blocks = {column for block in categories for column in block.columns}
+        # Few values mean a scale or a code only if there are rows enough to have shown more.
+        most_values = max(2, min(MAX_DISCRETE_VALUES, math.isqrt(len(X))))
+        numeric = []
+        for column in sorted(set(range(len(names))) - in_blocks):
+            values = pd.unique(X[:, column])
+            if len(values) <= most_values:
+                categories.append(Category.of_column(names[column], column, np.sort(values)))
+            else:
+                numeric.append(column)
+        flags = {name: k for k, name in enumerate(names) if two_valued[k] and high[k] > low[k]}
+        blanks = tuple(
+            (flag, column, X[X[:, flag].argmax(), column])
+            for column, name in enumerate(names)
+            if (flag := flags.get(blank_flag(name))) is not None
+        )
+        return cls(tuple(names), low, high, np.array(numeric, int), tuple(categories), blanks)
+
+    def block(self, name: str) -> Category | None:
+        """The one-hot block with a column of this name or, if no column has it, of this name."""
+        for category in self.categories:
+            members = [self.names[column] for column in category.columns]
+            if len(members) > 1 and name in (members if name in self.names else [category.name]):
+                return category
+        return None
+
+    def protecting(self, attributes: Collection[Category]) -> FeatureSpace:
+        """The same space, in which twins differ in these attributes."""
+        taken = np.concatenate([attribute.columns for attribute in attributes])
+        others = [c for c in self.categories if not np.isin(c.columns, taken).any()]
+        protected = tuple(attributes)
+        numeric = np.setdiff1d(self.numeric, taken)
+        return replace(self, numeric=numeric, categories=(*others, *protected), protected=protected)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        """Individuals drawn uniformly from the space."""
+        X = np.tile(self.low, (count, 1))
+        for category in self.categories:
+            category.mark(X, rng.integers(len(category), size=count))
+        span = (self.high - self.low)[self.numeric]
+        drawn = self.low[self.numeric] + span * rng.random((count, len(span)))
+        X[:, self.numeric] = np.minimum(drawn, self.high[self.numeric])
+        self.fill_blanks(X)
+        return X
+
+    def fill_blanks(self, X: Floats) -> None:
+        """Give a number that is flagged as blank the value that real blanks hold."""
+        for flag, column, filler in self.blanks:
+            X[X[:, flag] > self.low[flag], column] = filler
+
+    def decode(self, X: Floats) -> pd.DataFrame:
+        """Rows for reading: each one-hot block becomes one column of level names."""
+        block_at = {c.columns[0]: c for c in self.categories if len(c.columns) > 1}
+        in_blocks = {column for block in block_at.values() for column in block.columns}
+        columns: list[pd.Series] = []
+        for column, name in enumerate(self.names):
+            if column in block_at:
+                block = block_at[column]
+                levels = np.array(block.level_names, dtype=object)[block.codes(X)]
+                columns.append(pd.Series(levels, name=block.name))
+            elif column not in in_blocks:
+                columns.append(pd.Series(X[:, column], name=name))
+        return pd.concat(columns, axis=1)
+
+
+def blank_flag(name: str) -> str:
+    """The name of the column that marks where a number was blank."""
+    return f"{name} is blank"
+
+
+def column_ranges(X: Floats) -> tuple[Floats, Floats, Mask]:
+    """Each column's least and greatest value, and whether it holds no others."""
+    low, high = X.min(axis=0), X.max(axis=0)
+    two_valued = np.ones(X.shape[1], dtype=bool)
+    for rows in blocks(len(X), rows_per_block(X.shape[1])):
+        two_valued &= ((X[rows] == low) | (X[rows] == high)).all(axis=0)
+    return low, high, two_valued

@@ -1,0 +1,1 @@
+"""Arrays, checks, files, warnings and global state."""
