@@ -10,11 +10,14 @@ from ._estimators.kamiran_calders import Massaging as Massaging
 from ._estimators.kamiran_calders import PreferentialSampling as PreferentialSampling
 from ._estimators.metric import IndividualFairnessMetric as IndividualFairnessMetric
 from ._estimators.pruner import InfluencePruner as InfluencePruner
+from ._estimators.repair import repair as repair
+from ._estimators.result import Repair as Repair
 from ._estimators.sampler import InfluenceSampler as InfluenceSampler
 from ._models.keras.mlp import MLP as MLP
 from ._models.keras.scores import influence_scores as influence_scores
 from ._report.plots import plot_removed as plot_removed
 from ._report.plots import plot_search as plot_search
 from ._report.report import write_report as write_report
+from ._search.stop_reason import StopReason as StopReason
 
 __version__: str

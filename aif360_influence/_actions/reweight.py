@@ -1,0 +1,27 @@
+"""Multiply a row's weight by one minus its dose. A negative dose adds weight."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .._tables.problem import Edits, Problem
+from .._utils.arrays import Floats
+from .remove import Remove
+
+# Unbounded, a few rows would come to carry the model. No row is lost, so that none is removed
+# under another name.
+LEAST_FACTOR, GREATEST_FACTOR = 0.02, 4.0
+
+
+class Reweight(Remove):
+    done = "reweighted"
+    doses = (1 - GREATEST_FACTOR, 1 - LEAST_FACTOR)
+    divisible = True
+    needs_weights = True
+
+    def dose_to_lower(self, chances: Floats, wanted: Floats) -> tuple[Floats, Floats]:
+        # Both labels move, so that like rows keep their total weight.
+        return 1 - wanted / chances, 1 - (1 - wanted) / (1 - chances)
+
+    def apply(self, problem: Problem, doses: Floats) -> Edits:
+        return super().apply(problem, np.clip(doses, *self.doses))

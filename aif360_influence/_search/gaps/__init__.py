@@ -1,0 +1,1 @@
+"""The search that closes gaps between groups."""

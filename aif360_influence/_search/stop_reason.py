@@ -1,0 +1,34 @@
+"""Why a search ended."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+
+class StopReason(StrEnum):
+    """Why a search ended. Each member equals its name in lower case, and has a ``sentence``."""
+
+    sentence: str
+
+    def __new__(cls, value: str, sentence: str = "") -> StopReason:
+        member = str.__new__(cls, value)
+        member._value_, member.sentence = value, sentence
+        return member
+
+    REACHED = "reached", "The target was met."
+    ALREADY_MET = "already_met", "The model already meets the target, so nothing was changed."
+    BUDGET = "budget", "Guard: changing more would exceed max_changed."
+    NO_CANDIDATES = "no_candidates", "No more rows may be changed."
+    STALLED = "stalled", "Further rounds gained too little."
+    COLLAPSE = (
+        "collapse",
+        "Guard: the next edits collapsed the model to a near-constant classifier.",
+    )
+    CONSTANT_MODEL = (
+        "constant_model",
+        "Guard: the model gives every row the same decision, so nothing was changed.",
+    )
+    NO_EVIDENCE = (
+        "no_evidence",
+        "There is no evidence that the group affects the labels, so nothing was changed.",
+    )

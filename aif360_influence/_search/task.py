@@ -1,0 +1,106 @@
+"""What every search is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from .._actions import ACTIONS, Action
+from .._models.learners import as_learner
+from .._models.predictions import Predictions, out_of_fold, split_into_folds
+from .._models.protocols import Learner, Trained
+from .._tables.problem import Edits, Problem
+from .._targets import TARGETS, Target
+from .._utils.arrays import Floats, Ints, draw_seed
+from .options import Options
+from .stop_reason import StopReason
+from .tuning import FOLDS
+
+# A search tells it of each round, in a few words.
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Task:
+    """A problem and its options, with every default settled."""
+
+    problem: Problem
+    options: Options
+    # The user's seed or, if there is none, one drawn once.
+    seed: int
+
+    @property
+    def target(self) -> Target:
+        return TARGETS[self.options.target]
+
+    @property
+    def action(self) -> Action:
+        return ACTIONS[self.options.action]
+
+    @property
+    def tolerance(self) -> float:
+        given = self.options.tolerance
+        return self.target.tolerance if given is None else given
+
+    @property
+    def max_changed(self) -> float:
+        given = self.options.max_changed
+        return self.target.max_changed if given is None else given
+
+    @cached_property
+    def learner(self) -> Learner:
+        return as_learner(self.options.model, len(self.problem.table.names))
+
+    @cached_property
+    def model_seed(self) -> int:
+        return draw_seed(np.random.default_rng([self.seed, 1]))
+
+    @cached_property
+    def folds(self) -> list[Ints]:
+        return split_into_folds(self.problem, FOLDS, np.random.default_rng([self.seed, 2]))
+
+    def train(self, edits: Edits) -> Trained:
+        return self.learner.fit(self.problem, edits, self.model_seed)
+
+    def out_of_fold(self, edits: Edits, *, twins: bool = False) -> Predictions:
+        """Each row's prediction, by the user's model trained with ``edits`` on the other folds."""
+        arguments = self.learner, self.problem, edits, self.folds, self.model_seed
+        return out_of_fold(*arguments, twins=twins, n_jobs=self.options.n_jobs)
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """Out-of-fold predictions for ``rows``, where each fold's edits were chosen without it."""
+
+    rows: Ints
+    before: Predictions
+    after: Predictions
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The result of a search. A higher score is more to blame.
+
+    ``history`` has a row a round, with at least ``changed`` (as ``Edits.share``), ``distance``,
+    ``accuracy``, ``selection_rate`` and ``chosen``; round 0 is without edits. ``rounds`` holds
+    the edits of each, as doses.
+    """
+
+    doses: Floats
+    scores: Floats
+    history: pd.DataFrame
+    rounds: list[Floats]
+    stop_reason: StopReason
+    reached: bool
+    # Whole sentences: the guards that acted, and what the result supposes.
+    notes: tuple[str, ...] = ()
+    # What the search happens to have made, which then need not be made again.
+    trained: Trained | None = None
+    full: Trained | None = None
+    rehearsal: Rehearsal | None = None
+    # Tables that only one target has, such as the "effects" of label bias.
+    findings: dict[str, pd.DataFrame] = field(default_factory=dict)

@@ -1,0 +1,120 @@
+"""The training rows as they were recorded: checked, and in plain values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._utils.arrays import Floats, Ints, Mask
+from .space import FeatureSpace
+from .table import Table
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Row ``i`` has the label ``classes[codes[i]]``. ``favored`` marks the favourable classes."""
+
+    codes: Ints
+    classes: NDArray[Any]
+    favored: Mask
+    name: str = "label"
+
+    @cached_property
+    def favorable(self) -> Mask:
+        return np.asarray(self.favored[self.codes])
+
+    @cached_property
+    def opposite(self) -> Ints:
+        """The class that relabelling gives each row: the commonest on the other side."""
+        counts = np.bincount(self.codes, minlength=len(self.classes)) + 1
+        sides = [np.argmax(counts * side) for side in (~self.favored, self.favored)]
+        return np.where(self.favorable, *sides)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Row ``i`` is in the group ``names[codes[i]]``, or in none if its code is -1.
+
+    A name reads as "sex: female, race: Black". ``privileged`` marks the reference groups, if
+    the user named any.
+    """
+
+    codes: Ints
+    names: tuple[str, ...]
+    privileged: Mask | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a repair works on. It never changes: a search only chooses :class:`Edits` to it.
+
+    ``space`` is there if the model sees protected columns, and marks them, so that twins can be
+    made. ``confirmed`` holds the doses (see ``Action``) of edits that a reviewer has settled.
+    """
+
+    table: Table
+    labels: Labels
+    groups: Grouping
+    weights: Floats
+    editable: Mask
+    space: FeatureSpace | None = None
+    confirmed: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @cached_property
+    def candidates(self) -> Mask:
+        """The rows that may change. Changing one of weight zero would do nothing."""
+        return self.editable & (self.weights > 0)
+
+    @cached_property
+    def strata(self) -> Ints:
+        """A number for each combination of group and class."""
+        return (self.groups.codes + 1) * len(self.labels.classes) + self.labels.codes
+
+    def take(self, rows: Ints) -> Problem:
+        return Problem(
+            self.table.take(rows),
+            replace(self.labels, codes=self.labels.codes[rows]),
+            replace(self.groups, codes=self.groups.codes[rows]),
+            self.weights[rows],
+            self.editable[rows],
+            self.space,
+            None if self.confirmed is None else self.confirmed[rows],
+        )
+
+
+@dataclass(frozen=True)
+class Edits:
+    """What to train on: each row's class, and the factor on its weight. Zero removes it."""
+
+    codes: Ints
+    factors: Floats
+
+    @classmethod
+    def none(cls, problem: Problem) -> Edits:
+        return cls(problem.labels.codes, np.ones(len(problem)))
+
+    def take(self, rows: Ints) -> Edits:
+        return Edits(self.codes[rows], self.factors[rows])
+
+    def changed(self, problem: Problem) -> Mask:
+        return np.asarray((self.codes != problem.labels.codes) | (self.factors != 1))
+
+    def only(self, rows: Mask, problem: Problem) -> Edits:
+        """These edits in the marked rows, and none elsewhere."""
+        codes = np.where(rows, self.codes, problem.labels.codes)
+        return Edits(codes, np.where(rows, self.factors, 1.0))
+
+    def share(self, problem: Problem) -> float:
+        """The share of rows relabelled, plus the share of the effective sample that is lost.
+
+        For removal the second is just the share of rows removed.
+        """
+        kept = self.factors.sum() ** 2 / (self.factors @ self.factors or 1.0) / len(problem)
+        return float(np.mean(self.codes != problem.labels.codes) + 1 - kept)

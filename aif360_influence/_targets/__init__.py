@@ -1,0 +1,13 @@
+"""What a repair can aim at."""
+
+from .rates import DISPARATE_IMPACT, EQUAL_OPPORTUNITY, EQUALIZED_ODDS, STATISTICAL_PARITY
+from .target import Target
+
+__all__ = ["TARGETS", "Target"]
+
+TARGETS: dict[str, Target] = {
+    "statistical_parity": STATISTICAL_PARITY,
+    "disparate_impact": DISPARATE_IMPACT,
+    "equal_opportunity": EQUAL_OPPORTUNITY,
+    "equalized_odds": EQUALIZED_ODDS,
+}
