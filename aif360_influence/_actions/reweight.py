@@ -20,8 +20,10 @@ class Reweight(Remove):
     needs_weights = True
 
     def dose_to_lower(self, chances: Floats, wanted: Floats) -> tuple[Floats, Floats]:
-        # Both labels move, so that like rows keep their total weight.
-        return 1 - wanted / chances, 1 - (1 - wanted) / (1 - chances)
+        # Both labels share the change in odds equally, which loses the least effective sample.
+        kept = 1 - super().dose_to_lower(chances, wanted)[0]
+        raised = np.minimum(kept**-0.5, GREATEST_FACTOR)
+        return 1 - kept * raised, 1 - raised
 
     def apply(self, problem: Problem, doses: Floats) -> Edits:
         return super().apply(problem, np.clip(doses, *self.doses))

@@ -6,11 +6,12 @@ import functools
 from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from .._tables.pairs import ObservedPool
 from .._tables.problem import Edits, Problem
 from .._utils.arrays import Floats, Ints, Mask
+from .._utils.workers import parallel
 from .protocols import Learner, Trained
 
 
@@ -79,7 +80,7 @@ def out_of_fold(
 ) -> Predictions:
     """Each row's prediction, by a model trained with ``edits`` on the other folds."""
     task = delayed(functools.partial(_predict_fold, learner, problem, edits, seed, twins))
-    return Predictions.pooled(Parallel(n_jobs)(map(task, folds)), folds)
+    return Predictions.pooled(parallel(n_jobs)(map(task, folds)), folds)
 
 
 def _predict_fold(

@@ -20,6 +20,14 @@ class StopReason(StrEnum):
     BUDGET = "budget", "Guard: changing more would exceed max_changed."
     NO_CANDIDATES = "no_candidates", "No more rows may be changed."
     STALLED = "stalled", "Further rounds gained too little."
+    NOISE = (
+        "noise",
+        "What is left of the gap is within the sampling error of the smaller groups.",
+    )
+    TOO_FEW_ROWS = (
+        "too_few_rows",
+        "Fewer than two groups have enough rows to be measured, so nothing was changed.",
+    )
     COLLAPSE = (
         "collapse",
         "Guard: the next edits collapsed the model to a near-constant classifier.",

@@ -18,7 +18,7 @@ from .._targets import TARGETS, Target
 from .._utils.arrays import Floats, Ints, draw_seed
 from .options import Options
 from .stop_reason import StopReason
-from .tuning import FOLDS
+from .tuning import FOLDS, HELD_OUT_ROWS, LARGE_TABLE
 
 # A search tells it of each round, in a few words.
 Progress = Callable[[str], None]
@@ -61,13 +61,21 @@ class Task:
 
     @cached_property
     def folds(self) -> list[Ints]:
-        return split_into_folds(self.problem, FOLDS, np.random.default_rng([self.seed, 2]))
+        """The rows to hold out in turn. A large table has one fold, of only some of its rows."""
+        rng, rows = np.random.default_rng([self.seed, 2]), len(self.problem)
+        if rows <= LARGE_TABLE:
+            return split_into_folds(self.problem, FOLDS, rng)
+        return split_into_folds(self.problem, max(FOLDS, rows // HELD_OUT_ROWS), rng)[:1]
+
+    @cached_property
+    def tested_rows(self) -> Ints:
+        return np.sort(np.concatenate(self.folds))
 
     def train(self, edits: Edits) -> Trained:
         return self.learner.fit(self.problem, edits, self.model_seed)
 
     def out_of_fold(self, edits: Edits, *, twins: bool = False) -> Predictions:
-        """Each row's prediction, by the user's model trained with ``edits`` on the other folds."""
+        """Predictions for ``tested_rows``, each by a model trained with ``edits`` without it."""
         arguments = self.learner, self.problem, edits, self.folds, self.model_seed
         return out_of_fold(*arguments, twins=twins, n_jobs=self.options.n_jobs)
 
@@ -104,3 +112,5 @@ class Outcome:
     rehearsal: Rehearsal | None = None
     # Tables that only one target has, such as the "effects" of label bias.
     findings: dict[str, pd.DataFrame] = field(default_factory=dict)
+    # The doses of lighter repairs, lightest first, where the rounds do not pass through such.
+    path: tuple[Floats, ...] = ()

@@ -1,47 +1,94 @@
-"""Close gaps between groups by moving the decision boundary."""
+"""Close gaps between groups by moving the decision boundary. ``plan.py`` has the method."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import cast
+
 import numpy as np
 import pandas as pd
-from scipy.special import expit
-from sklearn.ensemble import HistGradientBoostingRegressor
 
-from ..._actions import edits_from
-from ..._models.predictions import Predictions
+from ..._models.predictions import split_into_folds
+from ..._targets.rates import EqualRates
+from ..._utils.alerts import warn
+from ..._utils.arrays import Floats
+from ..._utils.checks import listing
+from ...exceptions import DataWarning
+from .. import tuning
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Rehearsal, Task
+from .margins import Margins, closeness
+from .plan import Planner
+from .rounds import Rounds
+from .trial_run import TrialRun
 
 
 def shift_boundary(task: Task, progress: Progress) -> Outcome:
-    """Edit ever more of the rows that widen the gap most, until it is within the tolerance."""
-    problem, favorable = task.problem, task.problem.labels.favorable
-    rounds = [np.zeros(len(problem))]
-    before = task.out_of_fold(edits_from(rounds[0], task.action, problem))
-    codes, X = problem.groups.codes, problem.table.numbers
-    ahead = codes == np.argmax(np.bincount(codes, before.decisions) / np.bincount(codes))
-    lean = HistGradientBoostingRegressor(max_iter=30).fit(X, ahead).predict(X) - ahead.mean()
-    scores = lean * (favorable - expit(before.logits)) / (np.abs(before.logits) + 1)
-    seen: list[Predictions] = [before]
-    distances = [task.target.distance(problem, before)]
-    for share in np.arange(0.03, task.max_changed, 0.03):
-        if distances[-1] <= task.tolerance or distances[-1] > min(distances):
-            break
-        rounds.append(1.0 * (scores > np.quantile(scores, 1 - share)))
-        seen.append(task.out_of_fold(edits_from(rounds[-1], task.action, problem)))
-        distances.append(task.target.distance(problem, seen[-1]))
-        progress(f"gap {distances[-1]:.1%}")
-    best = int(np.argmin(distances))
+    target, problem = cast(EqualRates, task.target), task.problem
+    rates = target.rates(problem.take(task.tested_rows))
+    if unmeasured := set(target.rates(problem).groups) - set(rates.groups):
+        names = listing([problem.groups.names[group] for group in sorted(unmeasured)], 10)
+        message = f"Too rare to measure in the held-out part of so large a table: {names}."
+        warn(DataWarning(f"{message} They are left out of the gap. Merge small groups."))
+    rounds = Rounds(TrialRun(task, rates), progress)
+    reason = rounds.reason_not_to_start()
+    if reason is None:
+        reason = _search(rounds) if len(task.folds) > 1 else _search_a_sample(rounds, progress)
+    return _outcome(rounds, reason)
+
+
+def _search(rounds: Rounds) -> StopReason:
+    task, before = rounds.trial.task, rounds.trial.before
+    logits = closeness(task.problem, before, task.model_seed)
+    return rounds.run(Margins.calibrated(task.problem, logits), tuning.GAP_ROUNDS)
+
+
+def _search_a_sample(rounds: Rounds, progress: Progress) -> StopReason:
+    """Learn on a sample how the model follows a plan, then plan for all rows and confirm."""
+    trial, task = rounds.trial, rounds.trial.task
+    parts = -(-len(task.problem) // tuning.SEARCH_ROWS)
+    rows = split_into_folds(task.problem, parts, np.random.default_rng([task.seed, 3]))[0]
+    sample = TrialRun(replace(task, problem=task.problem.take(rows)), trial.rates)
+    on_sample = Rounds(sample, lambda news: progress(f"on a sample, {news}"))
+    if on_sample.reason_not_to_start() is None:
+        _search(on_sample)
+        rounds.controller.start_from(on_sample.controller)
+    # A model's margins on its own rows can flatter it, and the sample's has seen few of them.
+    predictions = sample.predict_unseen(task.problem, rows)
+    logits = closeness(task.problem, predictions, task.model_seed)
+    return rounds.run(Margins.calibrated(task.problem, logits), tuning.CONFIRMING_ROUNDS)
+
+
+def _outcome(rounds: Rounds, reason: StopReason) -> Outcome:
+    task, tested, planner = rounds.trial.task, rounds.trial.tested, rounds.planner
+    number = len(rounds.all) - 1 if planner is None else rounds.best
+    best, favorable = rounds.all[number], tested.labels.favorable
     history = pd.DataFrame(
         {
-            "changed": [doses.mean() for doses in rounds],
-            "distance": distances,
-            "accuracy": [np.mean(each.decisions == favorable) for each in seen],
-            "selection_rate": [each.decisions.mean() for each in seen],
-            "chosen": np.arange(len(seen)) == best,
+            "changed": each.changed,
+            "distance": each.distance,
+            "accuracy": np.average(each.predictions.decisions == favorable, weights=tested.weights),
+            "selection_rate": each.measured[-1],
+            "chosen": each is best,
         }
-    ).rename_axis("round")
-    reached = distances[best] <= task.tolerance
-    reason = StopReason.REACHED if reached else StopReason.STALLED
-    rehearsal = Rehearsal(np.arange(len(problem)), before, seen[best])
-    return Outcome(rounds[best], scores, history, rounds, reason, reached, rehearsal=rehearsal)
+        for each in rounds.all
+    )
+    return Outcome(
+        best.doses,
+        best.doses if planner is None else planner.scores(best.prices, best.doses),
+        history.rename_axis("round"),
+        [each.doses for each in rounds.all],
+        reason,
+        reached=reason in (StopReason.REACHED, StopReason.ALREADY_MET),
+        rehearsal=Rehearsal(task.tested_rows, rounds.trial.before, best.predictions),
+        path=_lighter(planner, best.prices, task) if planner and best.doses.any() else (),
+    )
+
+
+def _lighter(planner: Planner, prices: Floats, task: Task) -> tuple[Floats, ...]:
+    """The doses at lower prices, spaced evenly in the gain that is forecast for them."""
+    scales = np.linspace(0, 1, 17) ** 2
+    gains = np.array([-prices @ planner.forecast(scale * prices) for scale in scales])
+    chosen = np.interp(gains[-1] * np.array(tuning.LIGHTER_REPAIRS), gains, scales)
+    candidates = task.problem.candidates
+    return tuple(planner.doses(scale * prices, task.action) * candidates for scale in chosen)

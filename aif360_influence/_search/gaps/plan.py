@@ -1,0 +1,122 @@
+"""Plan how far to move the decision boundary at each row, and which edits would move it so.
+
+Changing the decision on a row costs accuracy by its margin m, and moves each rate by its lean.
+The cheapest decisions that meet linear limits on the rates are therefore
+
+    approve where cost(m) > leans @ prices,
+
+with a price on each rate, found by solving the dual problem. Call ``leans @ prices`` the row's
+*shift*. The edits then make the labels say what that rule says, near the rows that it changes.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from ..._actions import Action
+from ..._tables.problem import Problem
+from ..._targets.rates import Rates
+from ..._utils.arrays import Floats, Mask
+from .. import tuning
+from ..guards import sparing_last_rows
+from .margins import Margins
+
+
+@dataclass(frozen=True)
+class Request:
+    """Changes in the rates, and last in the overall rate, must meet ``A @ changes <= b``."""
+
+    A: Floats
+    b: Floats
+
+
+@dataclass(frozen=True)
+class Planner:
+    """Plans for one set of training rows. ``queue`` orders like rows for a partial edit."""
+
+    problem: Problem
+    rates: Rates
+    margins: Margins
+    leans: Floats
+    queue: Floats
+
+    def prices(self, request: Request) -> Floats:
+        """Minimise mean softplus(cost − leans @ Aᵀλ) + λ @ (b + A @ rates now), over λ ≥ 0."""
+        costs, leans, shares = self._sample
+        softness = tuning.PLAN_SOFTNESS
+        room = request.b + request.A @ (shares * expit(costs / softness) @ leans)
+
+        def dual(multipliers: Floats) -> tuple[float, Floats]:
+            z = (costs - leans @ (multipliers @ request.A)) / softness
+            value = softness * shares @ np.logaddexp(0, z) + multipliers @ room
+            return float(value), room - request.A @ (shares * expit(z) @ leans)
+
+        start, bounds = np.zeros(len(room)), [(0, tuning.GREATEST_PRICE)] * len(room)
+        options = {"maxiter": 100, "gtol": 2e-4, "ftol": 1e-10}
+        found = minimize(dual, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+        return np.asarray(found.x @ request.A)
+
+    def forecast(self, prices: Floats) -> Floats:
+        """The change in each rate, and last in the overall rate, if the model follows the plan."""
+        costs, leans, shares = self._sample
+        before, after = expit(np.array([costs, costs - leans @ prices]) / tuning.PLAN_SOFTNESS)
+        return np.asarray(shares * (after - before) @ leans)
+
+    def mean_doses(self, prices: Floats, action: Action) -> Floats:
+        """The dose that each row needs on average, among rows like it that have its label."""
+        shifts = self.shifts(prices)
+        # Seen from the label that is to become rarer, every margin is to fall.
+        side = np.where(shifts > 0, 1.0, -1.0)
+        margins, boundary = side * self.margins.values, side * self.margins.boundary
+        costs, steep = _cost(margins), tuning.SHARPENING
+        clearance = tuning.PART_CLEARANCE if action.divisible else tuning.WHOLE_CLEARANCE
+        wanted = np.maximum(steep * (costs - side * shifts), -clearance)
+        # A small shift makes a small change.
+        stretch = np.divide(margins, costs, out=np.ones(len(costs)), where=costs != 0)
+        wanted = np.clip(wanted, margins - steep * stretch * side * shifts, margins)
+        chances = expit(np.clip(boundary + np.array([margins, wanted]), -12, 12))
+        has_rarer_label = self.problem.labels.favorable == (shifts > 0)
+        return np.where(has_rarer_label, *action.dose_to_lower(*chances))
+
+    def doses(self, prices: Floats, action: Action) -> Floats:
+        doses = self.mean_doses(prices, action)
+        if action.divisible:
+            return np.where(np.abs(doses) < tuning.LEAST_DOSE, 0, doses)
+        # Only a share of like rows is edited. Those whose own group is to move that way go first.
+        own_shift = (prices[:-1] / self._sizes) @ self._members
+        waits: Mask = own_shift * self.shifts(prices) < 0
+        chosen = 1.0 * (doses > (self.queue + waits) / 2)
+        return sparing_last_rows(chosen, action, self.problem, doses)
+
+    def scores(self, prices: Floats, doses: Floats) -> Floats:
+        """The dose, and among equal doses, how hard the row's label pulls against the plan."""
+        pull = self.shifts(prices) * (self.problem.labels.favorable - self.margins.chances)
+        return np.asarray(doses + np.tanh(pull) / 100)
+
+    def shifts(self, prices: Floats) -> Floats:
+        return np.asarray(self.leans @ prices[:-1] + prices[-1])
+
+    @cached_property
+    def _members(self) -> Mask:
+        return self.rates.members(self.problem)
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        return np.asarray(np.maximum(self._members @ self.problem.weights, 1e-12))
+
+    @cached_property
+    def _sample(self) -> tuple[Floats, Floats, Floats]:
+        rows = slice(None, None, 1 + len(self.problem) // tuning.PLANNING_ROWS)
+        weights = self.problem.weights[rows]
+        leans = np.column_stack([self.leans[rows], np.ones(len(weights))])
+        return _cost(self.margins.values[rows]), leans, weights / weights.sum()
+
+
+def _cost(margins: Floats) -> Floats:
+    """Near the boundary the margin itself. It levels off, as one decision can cost only so much."""
+    return np.asarray(tuning.GREATEST_COST * np.tanh(margins / tuning.GREATEST_COST))

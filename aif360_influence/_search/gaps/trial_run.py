@@ -1,0 +1,125 @@
+"""Try a plan out of fold. A fold's edits are planned without it, so it cannot flatter them."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from joblib import delayed
+
+from ..._actions import edits_from
+from ..._models.predictions import Predictions, outside
+from ..._models.protocols import Learner, Trained
+from ..._tables.problem import Edits, Problem
+from ..._targets.rates import Rates
+from ..._utils.arrays import Floats, Ints, blocks, rows_per_block
+from ..._utils.workers import parallel
+from ..task import Task
+from . import leans
+from .margins import Margins, threshold
+from .plan import Planner, Request
+
+
+@dataclass(frozen=True)
+class Fold:
+    rest: Ints
+    train: Problem
+    test: Problem
+
+
+class TrialRun:
+    """Trains the user's model on all rows but a fold's, and pools its predictions for the folds."""
+
+    def __init__(self, task: Task, rates: Rates) -> None:
+        self.task, self.rates, problem = task, rates, task.problem
+        self.tested = problem.take(task.tested_rows)
+        rests = [outside(fold, problem) for fold in task.folds]
+        self._folds = [
+            Fold(rest, problem.take(rest), problem.take(fold))
+            for rest, fold in zip(rests, task.folds, strict=True)
+        ]
+        self.models, self.before = self._retrain([Edits.none(fold.train) for fold in self._folds])
+
+    def measure(self, predictions: Predictions) -> Floats:
+        """Each rate, and last the overall rate of approval."""
+        overall = np.average(predictions.decisions, weights=self.tested.weights)
+        return np.append(self.rates.of(self.tested, predictions.decisions), overall)
+
+    def planners(self, margins: Margins) -> tuple[Planner, list[Planner]]:
+        """One for all rows, and one for each fold's training rows."""
+        task, problem, queue = self.task, self.task.problem, _queue(self.task.problem)
+        if len(self._folds) == 1:
+            # The groups are learnt from a sample, of which the fold is too small a part to tell.
+            whole = leans.by_regression(problem, margins, self.rates, task.model_seed)
+            by_fold = [whole[self._folds[0].rest]]
+        else:
+            find = delayed(functools.partial(_leans, task, self.rates))
+            by_fold = parallel(task.options.n_jobs)(
+                find(fold.train, margins.take(fold.rest), model)
+                for fold, model in zip(self._folds, self.models, strict=True)
+            )
+            whole = np.zeros((len(problem), len(self.rates)))
+            for fold, found in zip(self._folds, by_fold, strict=True):
+                whole[fold.rest] += found / (len(self._folds) - 1)
+        return Planner(problem, self.rates, margins, whole, queue), [
+            Planner(fold.train, self.rates, margins.take(fold.rest), found, queue[fold.rest])
+            for fold, found in zip(self._folds, by_fold, strict=True)
+        ]
+
+    def rehearse(self, planners: list[Planner], request: Request, scale: float) -> Predictions:
+        action, edits = self.task.action, []
+        for each in planners:
+            doses = each.doses(scale * each.prices(request), action)
+            edits.append(edits_from(doses, action, each.problem))
+        return self._retrain(edits)[1]
+
+    def with_confirmed(self) -> Predictions:
+        """With only the edits that a reviewer has confirmed."""
+        action = self.task.action
+        edits = [edits_from(np.zeros(len(f.train)), action, f.train) for f in self._folds]
+        return self._retrain(edits)[1]
+
+    def predict_unseen(self, whole: Problem, sampled: Ints) -> Predictions:
+        """For the table that this trial's rows were ``sampled`` from, all out of fold."""
+        logits = self.models[0].logits(whole.table)
+        logits[sampled] = self.before.logits
+        return Predictions(logits > threshold(self.before), logits)
+
+    def _retrain(self, edits: list[Edits]) -> tuple[list[Trained], Predictions]:
+        task = self.task
+        results = parallel(task.options.n_jobs)(
+            delayed(_train_and_predict)(task.learner, fold, each, task.model_seed)
+            for fold, each in zip(self._folds, edits, strict=True)
+        )
+        models, predictions = zip(*results, strict=True)
+        return list(models), Predictions.pooled(list(predictions), task.folds)
+
+
+def _train_and_predict(
+    learner: Learner, fold: Fold, edits: Edits, seed: int
+) -> tuple[Trained, Predictions]:
+    trained = learner.fit(fold.train, edits, seed)
+    return trained, Predictions.of(trained, fold.test)
+
+
+def _leans(task: Task, rates: Rates, problem: Problem, margins: Margins, model: Trained) -> Floats:
+    if task.learner.differentiable:
+        return leans.by_influence(model, problem, rates, task.model_seed)
+    return leans.by_regression(problem, margins, rates, task.model_seed)
+
+
+def _queue(problem: Problem) -> Floats:
+    """A place from 0 to 1 for each row. It follows from the row's content, whatever the seed.
+
+    Rows that are the same are spread evenly, by steps of the golden ratio.
+    """
+    keys = pd.util.hash_array(problem.strata)
+    for block in blocks(len(problem), rows_per_block(len(problem.table.names), 2**23)):
+        numbers = problem.table.take(block).numbers
+        salts = pd.util.hash_array(np.array(problem.table.names, object)) | np.uint64(1)
+        bits = np.ascontiguousarray(numbers, np.float64).view(np.uint64)
+        keys[block] += (bits ^ (bits >> np.uint64(32))) @ salts
+    repeats = pd.Series(keys).groupby(keys).cumcount().to_numpy()
+    return np.asarray((pd.util.hash_array(keys) / 2.0**64 + repeats * (5**0.5 - 1) / 2) % 1)
