@@ -13,6 +13,7 @@ from ._estimators.pruner import InfluencePruner as InfluencePruner
 from ._estimators.repair import repair as repair
 from ._estimators.result import Repair as Repair
 from ._estimators.sampler import InfluenceSampler as InfluenceSampler
+from ._models.keras.architecture import KerasClassifier as KerasClassifier
 from ._models.keras.mlp import MLP as MLP
 from ._models.keras.scores import influence_scores as influence_scores
 from ._report.plots import plot_removed as plot_removed

@@ -1,7 +1,8 @@
-"""What release 0.1.0's pickles and results folders need: the modules that they name."""
+"""What the pickles and results folders of release 0.1.0 need. Nothing else knows of them."""
 
 from __future__ import annotations
 
+import copyreg
 import functools
 import sys
 from importlib import import_module
@@ -29,6 +30,21 @@ MOVED = {
     "_faces.sampler": "_estimators.sampler",
 }
 
+# The classes behind the tags in a pruner's state.
+TAGGED = {
+    "keras_architecture": ("_core.keras_classifier", "Blueprint"),
+    "keras_classifier": ("_core.keras_classifier", "KerasClassifier"),
+    "mlp": ("_core.mlp", "MLP"),
+    "rows": ("_faces.fitted_rows", "FittedRows"),
+}
+
+# The module that went into the hash of each kind of model.
+HASHED = {
+    "Blueprint": "_core.keras_classifier",
+    "KerasClassifier": "_core.keras_classifier",
+    "MLP": "_core.mlp",
+}
+
 
 def register_old_modules() -> None:
     """Let pickle import the old modules. Each loads its successor only when a class is wanted."""
@@ -45,18 +61,47 @@ def _find(home: str, name: str) -> Any:
     return getattr(import_module(f".{home}", __package__), name)
 
 
+def fields_in(state: dict[str, Any], kind: str) -> dict[str, Any]:
+    """An object's attributes. Only the pruner had a state of its own, with tagged values."""
+    if kind != "InfluencePruner":
+        return state
+    return _untagged(state["settings"] | state["fitted"])
+
+
+def _untagged(tagged: dict[str, tuple[str, Any]]) -> dict[str, Any]:
+    import pandas as pd
+
+    values = {}
+    for name, (tag, content) in tagged.items():
+        if tag in TAGGED:
+            module, cls = TAGGED[tag]
+            values[name] = object.__new__(_find(MOVED[module], cls))
+            vars(values[name]).update(_untagged(content))
+        elif tag == "table":
+            values[name] = pd.DataFrame.from_dict(content, orient="tight")
+        else:
+            values[name] = content
+    return values
+
+
 def model_hash(template: Any) -> str:
-    """``joblib.hash`` of a model as that release saw it, with its classes in the old modules."""
+    """``joblib.hash`` of a model as that release saw it: in the old modules, with plain state."""
     from joblib.hashing import NumpyHasher
 
+    def is_ours(cls: type) -> bool:
+        return cls.__name__ in HASHED and cls.__module__.split(".")[0] == __package__
+
     class Hasher(NumpyHasher):
-        def dump(self, obj: Any) -> None:
-            super().dump(obj)
-            pickled = self.stream.getvalue()
-            for old, new in MOVED.items():
-                pickled = pickled.replace(*(f"{__package__}.{m}\n".encode() for m in (new, old)))
-            self.stream.seek(0)
-            self.stream.truncate()
-            self.stream.write(pickled)
+        def reducer_override(self, obj: Any) -> Any:
+            if not any(map(is_ours, type(obj).__mro__)):
+                return NotImplemented
+            return copyreg.__newobj__, (type(obj),), dict(vars(obj))  # type: ignore[attr-defined]
+
+        def save(self, obj: Any) -> None:
+            if isinstance(obj, type) and is_ours(obj) and id(obj) not in self.memo:
+                self.write(f"c{__package__}.{HASHED[obj.__name__]}\n{obj.__name__}\n".encode())
+                self.memoize(obj)
+            else:
+                super().save(obj)
 
     return str(Hasher().hash(template))

@@ -26,12 +26,10 @@ print(json.dumps([loaded.predict(data).scores.tolist(), again.kept_indices_.toli
     assert kept == fitted.kept_indices_.tolist()
 
 
-def test_a_pickle_names_no_class_but_the_pruner_and_arrays(fitted):
+def test_a_pickle_names_only_public_classes_and_arrays(fitted):
     listing = pickletools.genops(pickle.dumps(fitted, protocol=3))
-    classes = {argument for code, argument, _ in listing if code.name == "GLOBAL"}
-    assert {name.split()[1] for name in classes if not name.startswith("numpy")} == {
-        "InfluencePruner"
-    }
+    modules = {argument.split()[0] for code, argument, _ in listing if code.name == "GLOBAL"}
+    assert {name for name in modules if not name.startswith("numpy")} == {"aif360_influence"}
 
 
 def test_an_unfitted_pruner_pickles_and_a_later_format_is_refused(fitted):

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 from scipy import stats
 
+from .._storage import stored
 from .._utils.checks import check_choice
 from .._utils.drawing import axes_for, literal
 from .._utils.intervals import check_confidence
@@ -25,6 +26,7 @@ _SHOWN = {
 _LIMITS = {"disparate_impact": (0, np.inf), "seconds": (0, np.inf)}
 
 
+@stored
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """What :func:`compare` measured. Rates are fractions.

@@ -21,9 +21,11 @@ from .._estimators.pruner import InfluencePruner
 from .._models.black_box import fit_black_box, predict_labels
 from .._models.keras.classifier import NetworkClassifier
 from .._search.flips.learners import as_template
+from .._storage import stored
 from .._utils.arrays import Floats, Ints, Mask
 
 
+@stored
 class Trial:
     """One split's training side, as :func:`compare` hands it to a :class:`Technique`.
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from .._aif360.datasets import MetricTextExplainer
+from .._storage import stored
 from .metric import IndividualFairnessMetric
 
 _POOLS = {"observed": "real rows", "uniform": "uniformly drawn individuals"}
 
 
+@stored
 class IndividualFairnessTextExplainer(MetricTextExplainer):
     """AIF360's ``MetricTextExplainer``, extended to :class:`IndividualFairnessMetric`.
 

@@ -23,6 +23,7 @@ from .._aif360.fitted_rows import FittedRows, passed_through
 from .._aif360.groups import GroupList, Groups
 from .._aif360.validation import check_dataset, check_trainable, features_of
 from .._models.black_box import Coding, fit_black_box, is_black_box, predict_probability
+from .._storage import stored
 from .._utils.arrays import Floats, Ints, Mask, draw_seed
 from .._utils.checks import check_seed
 
@@ -92,6 +93,7 @@ class _RankedTransformer(Transformer):
     def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset: ...
 
 
+@stored
 class Massaging(_RankedTransformer):
     """Flip just enough borderline labels to equalise the two groups' base rates.
 
@@ -147,6 +149,7 @@ class Massaging(_RankedTransformer):
         return massaged
 
 
+@stored
 class PreferentialSampling(_RankedTransformer):
     """Bring each group-and-label cell to the size it would have under independence.
 

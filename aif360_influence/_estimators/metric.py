@@ -20,6 +20,7 @@ from .._aif360.datasets import (
 from .._aif360.groups import GroupList, Groups
 from .._aif360.protected import ProtectedColumns
 from .._aif360.validation import check_dataset, features_of
+from .._storage import stored
 from .._tables.categories import Category
 from .._tables.pairs import ObservedPool, Pool, UniformPool, decided_pairs, flip_rate
 from .._utils.arrays import draw_seed
@@ -28,6 +29,7 @@ from .._utils.intervals import effective_size, wilson_interval
 from .classifiers import Decider
 
 
+@stored
 class IndividualFairnessMetric(ClassificationMetric):
     """A ``ClassificationMetric`` on a classifier's predictions, which also tests similar pairs.
 

@@ -37,11 +37,12 @@ from .._models.black_box import Coding, predict_favorable, predict_probability
 from .._search.flips.problem import Options, Problem, as_removable
 from .._search.flips.search import Selection
 from .._search.flips.select import select
+from .._storage import state_of, stored
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
-from . import storage
 
 
+@stored
 class InfluencePruner(Transformer):
     """Remove the training rows that make a model treat similar people differently.
 
@@ -151,7 +152,10 @@ class InfluencePruner(Transformer):
         self.guards = guards
         self.seed = seed
         self.verbose = verbose
-        super().__init__(**self._output_metadata())
+
+    @property
+    def _params(self) -> dict[str, Any]:
+        return self._output_metadata()
 
     def fit(self, dataset: BinaryLabelDataset, removable: ArrayLike | None = None) -> Self:
         """Choose the rows to remove. Instance weights count in training and in influence.
@@ -180,7 +184,7 @@ class InfluencePruner(Transformer):
         state = _fitted_state(dataset, problem, selection, protected, groups)
         warn_of_heavy_loss(state["_named_cells"])
         # One update, so that an interruption leaves the pruner as it was.
-        self.__dict__.update(state, _params=self._output_metadata())
+        self.__dict__.update(state)
         return self
 
     def transform(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
@@ -243,13 +247,8 @@ class InfluencePruner(Transformer):
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def __getstate__(self) -> dict[str, Any]:
-        fitted = {k: v for k, v in vars(self).items() if k in InfluencePruner.__annotations__}
-        return storage.dump(self._settings(), fitted)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        settings, fitted = storage.load(state)
-        InfluencePruner.__init__(self, **settings)
-        self.__dict__.update(fitted)
+        blueprint = getattr(vars(self).get("model_"), "blueprint", None)
+        return state_of(self, [(self.model, blueprint)] if blueprint else [])
 
 
 def _fitted_state(

@@ -21,11 +21,13 @@ from .._aif360.cells import level_partition, named_cells, phrase, warn_of_heavy_
 from .._models.keras.classifier import binary_classes
 from .._search.flips.problem import Options, Problem, as_removable
 from .._search.flips.select import select
+from .._storage import stored
 from .._tables.encoding import with_text_names
 from .._utils.checks import as_weights, check_size
 from .sampler_table import encode_for_sampler
 
 
+@stored
 class InfluenceSampler(BaseEstimator):
     """:class:`InfluencePruner`'s selection, as an imbalanced-learn style sampler.
 

@@ -1,66 +1,51 @@
-"""A pruner's pickled state: plain arrays and values under a format number.
-
-Nothing in it names an internal class or a pandas type, so it outlives changes to either.
-When the layout changes, raise FORMAT and have ``load`` upgrade the older ones.
-"""
+"""Write a result to a file, and read it back."""
 
 from __future__ import annotations
 
-from typing import Any
+import os
+import pickle
+from pathlib import Path
+from typing import Any, TypeVar
 
-import keras
-import pandas as pd
+from .._search.task import Task
+from .._utils.files import check_writable, write_atomically
 
-from .._aif360.fitted_rows import FittedRows
-from .._models.keras.architecture import Blueprint, KerasClassifier
-from .._models.keras.mlp import MLP
+Saved = TypeVar("Saved")
 
-FORMAT = 1
-
-_OBJECTS: dict[str, Any] = {
-    "mlp": MLP,
-    "keras_classifier": KerasClassifier,
-    "keras_architecture": Blueprint,
-    "rows": FittedRows,
-}
+# Fixed, so that a newer Python writes what the oldest one that we support can read.
+PROTOCOL = 5
 
 
-def dump(settings: dict[str, Any], fitted: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(settings["model"], keras.Model) and hasattr(fitted.get("model_"), "blueprint"):
-        settings = {**settings, "model": fitted["model_"].blueprint}
-    return {"format": FORMAT, "settings": _flatten(settings), "fitted": _flatten(fitted)}
-
-
-def load(state: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    if state.get("format") != FORMAT:
+def save(result: object, path: str | os.PathLike[str]) -> None:
+    check_writable(path)
+    try:
+        content = pickle.dumps(result, PROTOCOL)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise ValueError(
-            f"This pruner was saved in format {state.get('format')!r}, and this version reads "
-            f"format {FORMAT}. Upgrade aif360_influence to open it."
-        )
-    return _restore(state["settings"]), _restore(state["fitted"])
+            f"Nothing was written to {str(path)!r}, as the model cannot be pickled: {error}. "
+            "Define its functions and classes at the top level of a module, and use no lambda."
+        ) from error
+    write_atomically(path, content)
 
 
-def _flatten(values: dict[str, Any]) -> dict[str, tuple[str, Any]]:
-    kinds = {cls: kind for kind, cls in _OBJECTS.items()}
-    flat: dict[str, tuple[str, Any]] = {}
-    for name, value in values.items():
-        if type(value) in kinds:
-            flat[name] = kinds[type(value)], _flatten(vars(value))
-        elif isinstance(value, pd.DataFrame):
-            flat[name] = "table", value.to_dict(orient="tight")
-        else:
-            flat[name] = "value", value
-    return flat
+def load(cls: type[Saved], path: str | os.PathLike[str]) -> Saved:
+    remedy = f"Give a file that {cls.__name__}.save wrote."
+    with Path(path).open("rb") as file:
+        # Text read as a pickle can fail in many ways, or ask for gigabytes.
+        if file.read(1) != pickle.PROTO:
+            raise ValueError(f"{str(path)!r} is not a pickle. {remedy}")
+        file.seek(0)
+        try:
+            found = pickle.load(file)
+        except (pickle.UnpicklingError, EOFError) as error:
+            raise ValueError(f"{str(path)!r} is damaged or cut short. {remedy}") from error
+    if not isinstance(found, cls):
+        raise ValueError(f"{str(path)!r} holds a {type(found).__name__}. {remedy}")
+    return found
 
 
-def _restore(flat: dict[str, tuple[str, Any]]) -> dict[str, Any]:
-    values = {}
-    for name, (kind, content) in flat.items():
-        if kind in _OBJECTS:
-            values[name] = object.__new__(_OBJECTS[kind])
-            vars(values[name]).update(_restore(content))
-        elif kind == "table":
-            values[name] = pd.DataFrame.from_dict(content, orient="tight")
-        else:
-            values[name] = content
-    return values
+def stand_ins(task: Task) -> list[tuple[Any, Any]]:
+    """A Keras model is stored as its architecture: Keras cannot reopen unregistered layers."""
+    model = task.options.model
+    is_keras = any(cls.__module__.startswith("keras.") for cls in type(model).__mro__)
+    return [(model, task.learner.template)] if is_keras and task.learner.differentiable else []

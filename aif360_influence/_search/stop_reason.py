@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from enum import StrEnum
 
+from .._storage import public_name
 
+
+@public_name
 class StopReason(StrEnum):
     """Why a search ended. Each member equals its name in lower case, and has a ``sentence``."""
 

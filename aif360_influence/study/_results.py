@@ -14,6 +14,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .._comparison.store import Store
+from .._storage import stored
 from .._utils.arrays import Ints, Mask
 from .._utils.checks import check_choice
 from ._design import TECHNIQUES
@@ -37,6 +38,7 @@ def _unpack_rows(text: str) -> Mask:
     return np.unpackbits(np.frombuffer(zlib.decompress(base64.b64decode(text)), np.uint8)) > 0
 
 
+@stored
 @dataclass(frozen=True, eq=False)
 class StudyResults:
     """The models of a study. Rates are fractions.

@@ -12,6 +12,7 @@ from typing import Any
 import keras
 import numpy as np
 
+from ..._storage import stored
 from ..._utils.arrays import Floats, draw_seed
 from ..._utils.isolation import global_seed
 from .classifier import NetworkClassifier
@@ -98,6 +99,7 @@ def blueprint_of(model: keras.Model, n_features: int) -> Blueprint:
     return blueprint
 
 
+@stored
 class KerasClassifier(NetworkClassifier):
     """A Keras architecture, trained as :class:`MLP` trains its own."""
 

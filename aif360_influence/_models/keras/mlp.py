@@ -10,6 +10,7 @@ from typing import Any
 import keras
 import numpy as np
 
+from ..._storage import stored
 from ..._tables.space import column_ranges
 from ..._utils.arrays import Floats
 from ..._utils.checks import check_choice, check_count, check_network_size, check_number
@@ -23,6 +24,7 @@ ADAM_STEPS = 2_000
 MAX_DEFAULT_BATCH = 256
 
 
+@stored
 class MLP(NetworkClassifier):
     """A Keras multi-layer perceptron for two classes, as a scikit-learn classifier.
 
