@@ -2,76 +2,186 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from .._actions import edits_from
-from .._models.protocols import Trained
+from .._explain import wording
+from .._explain.case import Case
+from .._explain.concerns import warn_of_concerns
+from .._explain.groups import changes_by_cell, gains_and_losses
+from .._explain.record import make_record
 from .._search.run import run
 from .._search.stop_reason import StopReason
-from .._search.task import Outcome, Task
-from .._tables.problem import Edits
-from .._utils.alerts import warn
-from ..exceptions import RepairWarning
+from .._search.task import Task
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Repair:
-    """The edits that :func:`repair` chose, and the model trained on them."""
+    """The edits that :func:`repair` chose, the model trained on them, and what they achieve.
 
-    task: Task
-    outcome: Outcome
+    It cannot be changed, and each table that it gives is a copy. A model is trained, and a
+    measure taken, when first asked for.
 
-    @cached_property
-    def edits(self) -> Edits:
-        return edits_from(self.outcome.doses, self.task.action, self.task.problem)
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from aif360_influence import repair
+    >>> X, y = make_classification(2000, 6, shuffle=False, random_state=0)
+    >>> group = X[:, 1] + 4 * X[:, 5] > 0
+    >>> result = repair(X, y, sensitive_features=group, model=LogisticRegression(), seed=0)
+    >>> list(result.rows)
+    ['label', 'weight', 'changed', 'score']
+    >>> gap = result.measures.loc["statistical_parity"]
+    >>> bool(gap["after"] < gap["before"])
+    True
+    """
 
-    @cached_property
-    def trained(self) -> Trained:
-        return self.outcome.trained or self.task.train(self.edits)
-
-    @cached_property
-    def full(self) -> Trained:
-        return self.outcome.full or self.task.train(Edits.none(self.task.problem))
-
-    @property
-    def model(self) -> Any:
-        return self.trained.model
-
-    @property
-    def full_model(self) -> Any:
-        return self.full.model
+    _case: Case
 
     @property
     def rows(self) -> pd.DataFrame:
-        problem = self.task.problem
+        """A row for every row of ``X``, with its index: ``label`` and ``weight`` to train on
+        (0 is removed), ``changed``, and ``score``, which is higher for a row more to blame.
+
+        For ``"label_bias"`` the score is the probability that the label is wrong, supposing
+        that the reference group's labels are right. Data cannot prove that.
+        """
+        case, problem = self._case, self._case.task.problem
         columns = {
-            "label": problem.labels.classes[self.edits.codes],
-            "weight": problem.weights * self.edits.factors,
-            "changed": self.edits.changed(problem),
-            "score": self.outcome.scores,
+            "label": problem.labels.classes[case.edits.codes],
+            "weight": problem.weights * case.edits.factors,
+            "changed": case.changed,
+            "score": case.outcome.scores,
         }
-        return pd.DataFrame(columns, problem.table.index)
+        return pd.DataFrame(columns, problem.table.index, copy=True)
+
+    @property
+    def model(self) -> Any:
+        """A copy of the model, fitted to the repaired rows."""
+        return self._case.trained.model
+
+    @property
+    def full_model(self) -> Any:
+        """A copy of the model, fitted to the rows as they were recorded."""
+        return self._case.full.model
+
+    @property
+    def target(self) -> str:
+        """What the repair aimed at."""
+        return self._case.task.options.target
+
+    @property
+    def action(self) -> str:
+        """How rows were changed."""
+        return self._case.task.options.action
+
+    @property
+    def tolerance(self) -> float:
+        """The greatest distance from the target that meets it."""
+        return self._case.task.tolerance
 
     @property
     def reached(self) -> bool:
-        return self.outcome.reached
+        """Whether the target was met, as the search measured it."""
+        return self._case.outcome.reached
 
     @property
     def stop_reason(self) -> StopReason:
-        return self.outcome.stop_reason
+        """Why the search ended."""
+        return self._case.outcome.stop_reason
 
     @property
     def history(self) -> pd.DataFrame:
-        return self.outcome.history.copy()
+        """A row a round: the share ``changed``, the ``distance`` and ``accuracy``, and more."""
+        return self._case.outcome.history.copy()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences on the guards that acted, and on what the result supposes."""
+        return wording.notes(self._case)
+
+    @property
+    def findings(self) -> dict[str, pd.DataFrame]:
+        """Tables that only one target has, by name."""
+        return {name: table.copy() for name, table in self._case.outcome.findings.items()}
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The ``date``, ``versions``, ``settings`` and the ``sha256`` of the input's values."""
+        return copy.deepcopy(self._case.record)
+
+    @property
+    def measures(self) -> pd.DataFrame:
+        """``before`` and ``after``, each with its 95% interval (``before_low``, ...).
+
+        The rows are ``statistical_parity``, ``equal_opportunity`` and ``equalized_odds`` (the
+        widest gaps), ``disparate_impact`` (the least ratio), ``flips`` (if the model sees the
+        group), ``selection_rate``, ``accuracy`` and ``auc``. No measured model trained on the
+        rows that it is measured on; :attr:`measures_note` says more.
+        """
+        return self._case.measures.copy()
+
+    @property
+    def measures_note(self) -> str:
+        """Whether the measures describe the delivered edits or a rehearsal, and on which rows."""
+        return wording.measures_note(self._case)
+
+    @property
+    def group_measures(self) -> pd.DataFrame:
+        """Each group's rates, accuracy and AUC, in the columns of :attr:`measures`.
+
+        A group outside the reference (see :attr:`groups`) also has ``disparate_impact``, its
+        approval rate over the reference's, and ``equal_opportunity``, its true positive rate
+        less the reference's.
+        """
+        return self._case.group_measures.copy()
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        """Each group's measured ``rows``, and the shares that ``gained`` and ``lost`` approval.
+
+        ``reference`` marks the privileged groups or, without any, the most approved before.
+        """
+        return gains_and_losses(self._case.before, self._case.after)
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """The delivered edits by group and recorded label: ``rows``, how many ``changed``, and
+        the ``share`` of their weight that was lost, from ``weight_before`` to ``weight_after``.
+        """
+        return changes_by_cell(self._case.task.problem, self._case.edits)
+
+    def summary(self) -> str:
+        """What was done, and what was measured before and after, in plain words."""
+        case = self._case
+        table = wording.worded(case.measures, ["before", "after"])
+        parts = wording.verdict(case), table, self.measures_note, *self.notes
+        return wording.as_text(wording.headline(case), *parts)
+
+    def __repr__(self) -> str:
+        return f"<{wording.headline(self._case)} {wording.verdict(self._case)}>"
+
+    def _repr_html_(self) -> str:
+        case = self._case
+        measured: list[str | pd.DataFrame] = ["See summary() for measures on held-out rows."]
+        if case.is_measured:
+            measured = [wording.worded(case.measures, ["before", "after"]), self.measures_note]
+        return wording.as_html(
+            wording.headline(case), wording.verdict(case), *measured, *self.notes
+        )
+
+
+def case_of(result: Repair) -> Case:
+    """The inner side of a result, for the package's own use."""
+    return result._case
 
 
 def carry_out(task: Task) -> Repair:
     """The path that every face shares: search, and warn of a bad outcome."""
-    result = Repair(task, run(task))
-    if not result.reached:
-        warn(RepairWarning(f"The target was missed. {result.stop_reason.sentence}"))
-    return result
+    case = Case(task, run(task), make_record(task))
+    warn_of_concerns(case)
+    return Repair(case)

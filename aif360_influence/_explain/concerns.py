@@ -1,0 +1,62 @@
+"""Warn of an outcome that could be mistaken for a success. Nothing here trains a model."""
+
+from __future__ import annotations
+
+from .._utils.alerts import warn
+from .._utils.intervals import auc
+from ..exceptions import ModelWarning, RepairWarning
+from .case import Case
+from .groups import changes_by_cell
+from .measures import Measurement
+from .wording import percent, verdict
+
+# Past this share of one group's rows with one label, a person should look.
+HEAVY_CHANGE = 0.25
+
+
+def warn_of_concerns(case: Case) -> None:
+    if case.outcome.rehearsal:
+        warn_if_nothing_learnt(case.before)
+    elif case.outcome.history["selection_rate"].iloc[0] in (0, 1):
+        _warn_of_constant_model()
+    if not case.outcome.reached:
+        warn(RepairWarning(verdict(case)))
+    _warn_of_heavy_change(case)
+
+
+def warn_if_nothing_learnt(measured: Measurement) -> None:
+    problem, predictions = measured.problem, measured.predictions
+    if len(set(predictions.decisions[problem.weights > 0].tolist())) == 1:
+        _warn_of_constant_model()
+    elif (area := auc(predictions.logits, problem.labels.favorable, problem.weights)).low <= 0.5:
+        message = (
+            f"The model does no better than chance: its AUC is {area.value:.2f} ({area.low:.2f} "
+            f"to {area.high:.2f}). Check the label and the columns, or try another model."
+        )
+        warn(ModelWarning(message))
+
+
+def _warn_of_constant_model() -> None:
+    message = (
+        "The model gives every row the same decision, so its rates are equal only because it "
+        "learnt nothing. Check the label and the columns, or try another model."
+    )
+    warn(ModelWarning(message))
+
+
+def _warn_of_heavy_change(case: Case) -> None:
+    cells = changes_by_cell(case.task.problem, case.edits).reset_index()
+    heavy = cells[cells["share"] > HEAVY_CHANGE].sort_values("share", ascending=False)
+    if heavy.empty:
+        return
+    worst, action = heavy.iloc[0], case.task.action
+    what = f"{worst['changed']:,} ({percent(worst['share'])}) were {action.done}"
+    if action.divisible:
+        what = f"{percent(worst['share'])} of the weight was taken away"
+    others = f" That holds for {len(heavy)} pairs of group and label." if len(heavy) > 1 else ""
+    message = (
+        f"Of the {worst['rows']:,} rows with the label {str(worst['label'])!r} in "
+        f"({worst['group']}), {what}, which is over a quarter.{others} Review the changed rows, "
+        "or lower max_changed."
+    )
+    warn(RepairWarning(message))

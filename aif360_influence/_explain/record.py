@@ -1,0 +1,73 @@
+"""What is needed to repeat a result: its date, versions, settings and input."""
+
+from __future__ import annotations
+
+import datetime
+import hashlib
+import json
+import platform
+import sys
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import __version__
+from .._search.task import Task
+from .._tables.problem import Problem
+
+_LIBRARIES = ("aif360", "keras", "numpy", "pandas", "scipy", "sklearn", "tensorflow")
+_WITHOUT_EFFECT = ("n_jobs", "verbose")
+
+
+def make_record(task: Task) -> dict[str, Any]:
+    """Plain values, which ``json.dumps`` accepts."""
+    problem, model = task.problem, task.options.model
+    settings = {field.name: getattr(task.options, field.name) for field in fields(task.options)}
+    settings |= {"tolerance": task.tolerance, "max_changed": task.max_changed, "seed": task.seed}
+    settings["model"] = "the default network" if model is None else " ".join(repr(model).split())
+    settings["favorable"] = [str(name) for name in problem.labels.classes[problem.labels.favored]]
+    if problem.groups.privileged is not None:
+        settings["privileged"] = np.array(problem.groups.names)[problem.groups.privileged].tolist()
+    return {
+        "date": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        "versions": _versions(model),
+        "settings": {
+            name: value.item() if isinstance(value, np.generic) else value
+            for name, value in settings.items()
+            if name not in _WITHOUT_EFFECT
+        },
+        "rows": len(problem),
+        "editable_rows": int(problem.editable.sum()),
+        "sha256": digest(problem),
+    }
+
+
+def digest(problem: Problem) -> str:
+    """The SHA-256 of the column names, cells, labels, groups and weights, in their order."""
+    sha = hashlib.sha256()
+
+    def add(names: list[str], numbers: Any) -> None:
+        sha.update(json.dumps(names).encode())
+        sha.update(np.ascontiguousarray(numbers, "<f8").data)
+
+    for name, column in problem.table.readable().items():
+        if column.dtype.kind in "biuf":
+            add([str(name)], column.to_numpy(float, na_value=np.nan))
+        else:
+            codes, levels = pd.factorize(column)
+            add([str(name), *map(str, levels)], codes)
+    add([str(name) for name in problem.labels.classes], problem.labels.codes)
+    add(list(problem.groups.names), problem.groups.codes)
+    add([], problem.weights)
+    return sha.hexdigest()
+
+
+def _versions(model: Any) -> dict[str, str]:
+    """Of the libraries in use, among them those of the model and of a pipeline's steps."""
+    parts = [model, *(part for _, part in getattr(model, "steps", []))]
+    names = {*_LIBRARIES, *(type(part).__module__.split(".")[0] for part in parts)}
+    loaded = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(names)}
+    own = {"aif360_influence": __version__, "python": platform.python_version()}
+    return own | {name: str(version) for name, version in loaded.items() if version}

@@ -1,0 +1,145 @@
+"""Put a result into plain words, claiming no more than was measured."""
+
+from __future__ import annotations
+
+import html
+import math
+import textwrap
+
+import pandas as pd
+
+from .._search.task import Task
+from .._utils.intervals import Estimate
+from .case import Case
+
+MEASURE_NAMES = {
+    "statistical_parity": "Widest gap in approval rates",
+    "disparate_impact": "Least ratio of approval rates",
+    "equal_opportunity": "Widest gap in true positive rates",
+    "equalized_odds": "Widest gap in true or false positive rates",
+    "flips": "Decisions that flip with the group",
+    "selection_rate": "Approval rate",
+    "accuracy": "Accuracy on the recorded labels",
+    "auc": "AUC",
+}
+_NOT_SHARES = ("disparate_impact", "auc")
+
+SUPPOSITION = (
+    "A score is the probability that a label is wrong, supposing that the reference group's "
+    "labels are right and that the columns hold every real difference between the groups. Data "
+    "cannot prove that, and no row is shown to be an unfair decision."
+)
+_LABELS_IN_DOUBT = (
+    "Accuracy, AUC and error rates are against the recorded labels, which this repair doubts."
+)
+
+
+def percent(share: float) -> str:
+    """One decimal, or two where one would show a small share as nothing."""
+    return "n/a" if math.isnan(share) else f"{share:.{2 if 0 < abs(share) < 0.0005 else 1}%}"
+
+
+def figure(measure: str, estimate: Estimate) -> str:
+    if math.isnan(estimate.value):
+        return "n/a"
+    value, low, high = (f"{x:.2f}" if measure in _NOT_SHARES else percent(x) for x in estimate)
+    return f"{value} ({low} to {high})"
+
+
+def headline(case: Case) -> str:
+    task, count = case.task, int(case.changed.sum())
+    verb = "was" if count == 1 else "were"
+    done = f"{count:,} of {len(task.problem):,} rows {verb} {task.action.done}"
+    if count and task.action.divisible:
+        done += f", which costs {percent(case.edits.share(task.problem))} of the effective sample"
+    elif count:
+        done += f" ({percent(count / len(task.problem))})"
+    return f"Repair for {task.options.target.replace('_', ' ')}: {done}."
+
+
+def verdict(case: Case) -> str:
+    """How the search ended, in its own figures."""
+    task, outcome = case.task, case.outcome
+    before = outcome.history["distance"].iloc[0]
+    after = outcome.history["distance"][outcome.history["chosen"]].iloc[0]
+    sentences = [outcome.stop_reason.sentence]
+    if not outcome.reached:
+        sentences.insert(0, "The target was missed.")
+    if not math.isnan(before):
+        moved = f"went from {percent(before)} to" if case.changed.any() else "is"
+        sentences.append(
+            f"As the search measured it, the {task.target.measure} {moved} {percent(after)}; "
+            f"the tolerance is {percent(task.tolerance)}."
+        )
+    return " ".join(sentences)
+
+
+def held_out(task: Task, measured: int) -> str:
+    """Which rows were measured, and by which models."""
+    if measured < len(task.problem):
+        return f"on {measured:,} held-out rows, by a model trained on the other rows"
+    return f"on all {measured:,} rows, each by a model trained on the other folds"
+
+
+def measures_note(case: Case) -> str:
+    where = held_out(case.task, len(case.measured_rows))
+    if not case.changed.any():
+        basis = f"Nothing was changed, so before and after are one measurement, made {where}."
+    elif case.outcome.rehearsal:
+        basis = (
+            f"The measures describe a rehearsal. They were made {where}, with edits that were "
+            "chosen afresh for those training rows. The counts of changed rows describe the "
+            "delivered edits, which were chosen in the same way for all rows."
+        )
+    else:
+        basis = (
+            f"The measures describe the delivered edits. They were made {where}. The edits were "
+            "chosen with the measured rows in view, so the gain may be smaller on new rows."
+        )
+    doubt = f" {_LABELS_IN_DOUBT}" if case.task.options.target == "label_bias" else ""
+    return (
+        f"{basis}{doubt} Intervals are 95%, and allow for the sample of rows, not for retraining."
+    )
+
+
+def notes(case: Case) -> tuple[str, ...]:
+    """The search's notes. The supposition goes wherever a probability of bias does."""
+    given = case.outcome.notes
+    stated = any("suppos" in note for note in given)
+    return (
+        (*given, SUPPOSITION) if case.task.options.target == "label_bias" and not stated else given
+    )
+
+
+def worded(measures: pd.DataFrame, headings: list[str]) -> pd.DataFrame:
+    """Measures as text. Each heading stands over three columns: a value and its interval."""
+    cells = {
+        MEASURE_NAMES[str(name)]: [
+            figure(str(name), Estimate(*each)) for each in row.reshape(-1, 3)
+        ]
+        for name, row in zip(measures.index, measures.to_numpy(), strict=True)
+    }
+    return pd.DataFrame.from_dict(cells, "index", columns=headings)
+
+
+def worded_rates(by_group: pd.DataFrame) -> pd.DataFrame:
+    """A row a group, of its approval and true positive rates with their intervals."""
+    cells = by_group.apply(lambda row: figure(row.name[1], Estimate(*row)), axis=1).unstack()
+    names = {"selection_rate": "approval rate", "true_positive_rate": "true positive rate"}
+    return cells[list(names)].rename(columns=names).rename_axis(index=None, columns=None)
+
+
+def as_text(*parts: str | pd.DataFrame) -> str:
+    return "\n\n".join(
+        textwrap.fill(part, 96) if isinstance(part, str) else part.to_string() for part in parts
+    )
+
+
+def as_html(title: str, *parts: str | pd.DataFrame) -> str:
+    body = "".join(
+        f"<p>{html.escape(part)}</p>" if isinstance(part, str) else part.to_html(border=0)
+        for part in parts
+    )
+    # Without these classes a notebook would typeset text between two dollar signs.
+    opening = '<div class="tex2jax_ignore mathjax_ignore">'
+    return f"{opening}<p><strong>{html.escape(title)}</strong></p>{body}</div>"
