@@ -8,7 +8,6 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .._explain import wording
@@ -203,7 +202,7 @@ def audit_problem(problem: Problem, options: Options, fitted: bool | None = None
         model = FittedModel(options.model, problem.labels)
         measured = Measurement(problem, Predictions.of(model, problem, twins=twins))
     else:
-        tested = problem.take(np.sort(np.concatenate(task.folds)))
+        tested = problem.take(task.tested_rows)
         measured = Measurement(tested, task.out_of_fold(Edits.none(problem), twins=twins))
     warn_if_nothing_learnt(measured)
     record = make_record(task)

@@ -31,7 +31,7 @@ class Repair:
     >>> from sklearn.linear_model import LogisticRegression
     >>> from aif360_influence import repair
     >>> X, y = make_classification(2000, 6, shuffle=False, random_state=0)
-    >>> group = X[:, 1] + 4 * X[:, 5] > 0
+    >>> group = X[:, 1] + 8 * X[:, 5] > 0
     >>> result = repair(X, y, sensitive_features=group, model=LogisticRegression(), seed=0)
     >>> list(result.rows)
     ['label', 'weight', 'changed', 'score']

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .._actions import edits_from
@@ -48,7 +47,7 @@ class Case:
     def measured_rows(self) -> Ints:
         if self.outcome.rehearsal:
             return self.outcome.rehearsal.rows
-        return np.sort(np.concatenate(self.task.folds))
+        return self.task.tested_rows
 
     @cached_property
     def tested(self) -> Problem:

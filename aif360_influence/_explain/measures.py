@@ -59,7 +59,7 @@ class Measurement:
         groups = self.problem.groups
         if groups.privileged is not None:
             return np.flatnonzero(groups.privileged).tolist()
-        compared = range(len(groups.names))
+        compared = STATISTICAL_PARITY.rates(self.problem).groups or range(len(groups.names))
         rates = [self._rate(self.members[group]).value for group in compared]
         return [compared[int(np.argmax(np.nan_to_num(rates, nan=-1)))]]
 
@@ -100,14 +100,15 @@ class Measurement:
 
         The widest of many gaps is wide by luck too, so the pairs share the 5% (Bonferroni).
         """
-        cells = [(group, label) for label in gap.among for group in range(len(self.members))]
-        cells = [c for c in cells if self._rate(self.members[c[0]], c[1]).value >= 0]
-        both = range(len(cells))
-        pairs = [(i, j) for i in both for j in both if i != j and cells[i][1] == cells[j][1]]
-        if not pairs:
+        compared = gap.rates(self.problem)
+        if not len(compared):
             return UNDEFINED
+        pairs = compared.pairs.T
         confidence = min(1 - (1 - CONFIDENCE) / (len(pairs) / 2), 0.999999)
-        rates = [self._rate(self.members[group], label, confidence) for group, label in cells]
+        rates = [
+            self._rate(self.members[group], label, confidence)
+            for group, label in zip(compared.groups, compared.labels, strict=True)
+        ]
         if gap.as_ratio:
             ratios = [ratio(rates[i], rates[j]) for i, j in pairs if rates[j].value]
             least = np.min(ratios, axis=0) if ratios else np.array(UNDEFINED)
