@@ -13,9 +13,9 @@ from .._comparison import runner
 from .._estimators.pruner import InfluencePruner
 from .._report.report import render
 from .._tables.encoding import EncodedTable
+from .._tables.files import Changes, TableFile, edited
 from .._utils.files import write_atomically
 from .console import progress, say
-from .text_table import TextTable
 
 _REPORTED_OPTIONS = (
     "label",
@@ -28,7 +28,7 @@ _REPORTED_OPTIONS = (
 )
 
 
-def prune(options: Namespace, text: TextTable, table: EncodedTable) -> int:
+def prune(options: Namespace, text: TableFile, table: EncodedTable) -> int:
     dataset = as_dataset(table)
     pruner = InfluencePruner(
         method=options.method,
@@ -40,7 +40,7 @@ def prune(options: Namespace, text: TextTable, table: EncodedTable) -> int:
     removed = text.cells.index[table.positions[pruner.removed_indices_]]
     files = {}
     if options.output:
-        files[options.output] = text.without(removed, Path(options.output))
+        files[options.output] = edited(text, Changes(removed), Path(options.output))
     if options.report:
         progress(options, "Fitting again on a split, to measure on held-out rows")
         name = Path(options.file).name
@@ -65,7 +65,7 @@ def prune(options: Namespace, text: TextTable, table: EncodedTable) -> int:
     return 0
 
 
-def compare(options: Namespace, text: TextTable, table: EncodedTable) -> int:
+def compare(options: Namespace, text: TableFile, table: EncodedTable) -> int:
     result = runner.compare(
         as_dataset(table),
         techniques=options.techniques,

@@ -23,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     except OSError as error:
         complain("error", f"{error.strerror}: {error.filename!r}." if error.filename else error)
-    except (ValueError, FloatingPointError) as error:
+    except (ValueError, FloatingPointError, ModuleNotFoundError) as error:
         complain("error", error)
     return 2
 

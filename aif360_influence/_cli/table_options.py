@@ -8,14 +8,14 @@ from pathlib import Path
 
 from .._tables.columns import CellFormat, fold
 from .._tables.encoding import EncodedTable, encode_table
+from .._tables.files import Layout, TableFile, read_file
 from .._utils.checks import check_count, listing
-from .text_table import Layout, TextTable, read_table
 
 
-def load(options: Namespace) -> tuple[TextTable, EncodedTable]:
+def load(options: Namespace) -> tuple[TableFile, EncodedTable]:
     check_count("--skip-rows", options.skip_rows, low=0)
     layout = Layout(options.separator, options.encoding, options.columns, options.skip_rows)
-    text = read_table(Path(options.file), layout, [options.label, *options.protected])
+    text = read_file(Path(options.file), layout, [options.label, *options.protected])
     columns = list(text.cells.columns)
 
     def spelt(names: list[str]) -> list[str]:

@@ -1,0 +1,63 @@
+"""A table for a person to open in a spreadsheet, fill in and hand back."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from ..._utils.files import check_writable, write_atomically
+from ..errors import TableError
+from .access import content, read_file
+from .contract import Layout
+from .formats import format_of
+from .text import text_content
+
+# A spreadsheet runs a cell of a text file that starts so, unless an apostrophe comes first.
+# Apostrophes that are there already get one more, so that taking one off always undoes it.
+_FORMULA = re.compile(r"'*\s*(?![-+]?[\d.,]+\Z)[-+=@]")
+
+
+def write_sheet(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write the columns, and not the index, in the format that ``path`` names."""
+    check_writable(path)
+    write_atomically(path, sheet_content(frame, Path(path)))
+
+
+def sheet_content(frame: pd.DataFrame, path: Path) -> bytes:
+    if format_of(path) != "text":
+        return content(frame, path)
+    guarded = frame.astype(object).map(_guarded).rename(columns=_guarded)
+    # Without the mark, Excel reads UTF-8 as the computer's own encoding.
+    return text_content(guarded, path, "utf-8-sig")
+
+
+def read_sheet(path: str | os.PathLike[str], needed: Sequence[str]) -> pd.DataFrame:
+    """The sheet by line or row number, with "" for an empty cell. A text file gives only text."""
+    path = Path(path)
+    try:
+        cells = read_file(path, Layout(), needed).cells
+    except TableError as error:
+        if not error.remedies:
+            raise
+        # The remedies are options for a table of data, which a sheet does not have.
+        raise TableError(
+            f"{error.problem} Save {str(path)!r} with its header in the first row, as .xlsx or "
+            "as UTF-8 text with commas."
+        ) from None
+    if format_of(path) == "text":
+        cells = cells.map(_unguarded).rename(columns=_unguarded)
+    if missing := [name for name in needed if name not in cells]:
+        raise TableError(f"{str(path)!r} has no column {missing[0]!r}. Put it back.")
+    return cells.astype(object).where(cells.notna(), "")
+
+
+def _guarded(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
