@@ -11,10 +11,12 @@ from .._tables.problem import Problem
 from .._utils.arrays import draw_seed
 from .._utils.isolation import root_logger_untouched, single_blas_thread
 from .gaps.shift import shift_boundary
+from .labels.search import mend_labels
 from .options import Options
 from .task import Outcome, Progress, Task
 
 METHODS: dict[str, Callable[[Task, Progress], Outcome]] = {
+    "labels": mend_labels,
     "shift": shift_boundary,
 }
 

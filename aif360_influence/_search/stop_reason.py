@@ -39,6 +39,11 @@ class StopReason(StrEnum):
         "constant_model",
         "Guard: the model gives every row the same decision, so nothing was changed.",
     )
+    MENDED = "mended", "The labels most likely to be wrong, on the supposition, were edited."
+    NO_COUNTERPARTS = (
+        "no_counterparts",
+        "No group has enough counterparts among the reference rows, so nothing was changed.",
+    )
     NO_EVIDENCE = (
         "no_evidence",
         "There is no evidence that the group affects the labels, so nothing was changed.",

@@ -66,3 +66,18 @@ GROUP_TREES = {
 }
 
 # Label bias.
+
+# A group's labels change only at this p-value or below. Editing right labels does harm.
+SIGNIFICANCE = 0.01
+# The audit's models are small, so they can afford more folds than the user's.
+AUDIT_FOLDS = 5
+# Each column is cut into at most this many bins, whose edges also bound the pockets.
+AUDIT_BINS = 32
+# The audit learns from at most this many rows, which keeps it to seconds. It scores them all.
+MOST_AUDITED_ROWS = 40_000
+# A group, a pocket or a region without counterparts is judged on no fewer rows than this.
+LEAST_AUDITED_ROWS = 10
+# Rows lack counterparts where the reference's share of rows is this small beside the group's.
+RAREST_COUNTERPARTS = 0.005
+# The aim counts as met if rows that may not change hold back no more than the rest of the edits.
+ENOUGH_MENDED = 0.9

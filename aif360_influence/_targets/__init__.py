@@ -1,5 +1,6 @@
 """What a repair can aim at."""
 
+from .label_bias import LABEL_BIAS
 from .rates import DISPARATE_IMPACT, EQUAL_OPPORTUNITY, EQUALIZED_ODDS, STATISTICAL_PARITY
 from .target import Target
 
@@ -10,4 +11,5 @@ TARGETS: dict[str, Target] = {
     "disparate_impact": DISPARATE_IMPACT,
     "equal_opportunity": EQUAL_OPPORTUNITY,
     "equalized_odds": EQUALIZED_ODDS,
+    "label_bias": LABEL_BIAS,
 }

@@ -1,0 +1,89 @@
+"""One group's rows beside the reference rows, and the test of whether their labels differ."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+from ..._utils.arrays import Floats, Mask
+from .bins import Codes
+from .pockets import Pocket, Sums
+
+# The test's error rate is shared out: this much to the pockets, and the rest to the whole group.
+POCKETS_SHARE = 0.4
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """``logits`` are the log-odds of approval by the reference's standard, and ``likeness`` the
+    chance, given the other columns, that a row is a ``member`` of the group. Both are out of
+    fold. ``weights`` sum to the effective number of rows."""
+
+    codes: Codes
+    member: Mask
+    approved: Mask
+    weights: Floats
+    logits: Floats
+    likeness: Floats
+
+    @cached_property
+    def chances(self) -> Floats:
+        return np.asarray(expit(self.logits))
+
+    @cached_property
+    def surprise(self) -> Floats:
+        return self.chances - self.approved
+
+    def evidence(self, emphasis: Floats | float) -> Sums:
+        """Each row's term in the sum of (member - likeness) * (chance - approved).
+
+        If the group has no effect, the sum has mean zero when either model is right. So a
+        column that tells of both group and label is not taken for bias.
+        """
+        lever = self.weights * emphasis * (self.member - self.likeness)
+        expected = lever**2 * self.chances * (1 - self.chances)
+        return Sums(np.c_[lever * self.surprise, (lever * self.surprise) ** 2, expected])
+
+    @cached_property
+    def flat_evidence(self) -> Sums:
+        """Denials at a flat rate show best among those who were nearly sure of approval."""
+        return self.evidence(1 / (1 - 0.7 * self.chances))
+
+    def p_value(self) -> float:
+        """One-sided, for more denials than the reference gets: overall, or in any one pocket."""
+        overall = max(self.evidence(1.0).z(), self.flat_evidence.z())
+        pockets = self.flat_evidence.by_pocket(self.codes, self.member)
+        best = max(pockets.values(), default=-np.inf)
+        by_pocket = max(len(pockets), 1) * ndtr(-best) / POCKETS_SHARE
+        return float(min(1, 1.5 * ndtr(-overall) / (1 - POCKETS_SHARE), by_pocket))
+
+    def effect(self) -> tuple[float, float]:
+        """How far the group's approval rate falls short of like reference rows', and its
+        standard error. This is the doubly robust estimate of an effect on the treated."""
+        own = self.weights * self.member
+        like = self.weights * ~self.member * self.likeness / (1 - self.likeness)
+        terms, shortfall = np.zeros(len(own)), 0.0
+        for sign, mass in (1, own / own.sum()), (-1, like / like.sum()):
+            mean = mass @ self.surprise
+            shortfall += sign * mean
+            terms += mass * (self.surprise - mean)
+        return float(shortfall), float(np.linalg.norm(terms))
+
+    def likely_pockets(self) -> list[Pocket]:
+        """The parts of the table where the group's denials stand out most."""
+
+        def best(sums: Sums, count: int) -> list[Pocket]:
+            found = sums.by_pocket(self.codes, self.member)
+            return sorted(found, key=found.__getitem__, reverse=True)[:count]
+
+        sums = self.flat_evidence
+        pockets = best(sums, 4) + best(sums.centred(), 3)
+        if pockets:
+            inside = pockets[0].holds(self.codes)
+            pockets += [pockets[0].narrowed(by) for by in best(sums.only(inside), 2)]
+            pockets += best(sums.only(~inside), 2)
+        # Different conditions can mark the same rows.
+        return list({p.holds(self.codes).tobytes(): p for p in reversed(pockets)}.values())

@@ -1,0 +1,171 @@
+"""What form the bias takes, and so how likely each denial is to be wrong.
+
+A row that deserves approval with chance p is recorded as approved with chance
+
+    P = sigmoid(logit(p) - bar) * exp(-rate)
+
+where ``bar`` and ``rate`` are sums of sizes, each of which holds in one pocket or everywhere.
+A denial is then wrong with chance q = (p - P) / (1 - P). Several shapes are fitted, and q is
+averaged over them by their posterior probability, with "no bias" among them.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from ..._utils.arrays import Floats
+from .bins import Codes
+from .contrast import Contrast
+from .pockets import Pocket
+
+# A size is log-normal beforehand, about a bar of 0.8 logits or a rate that denies a third.
+USUAL_BAR, USUAL_RATE = 0.8, 0.4
+# The prior spread of each correction to the log-odds of approval.
+CORRECTION = 0.25
+MOST_PARTS = 3
+
+
+@dataclass(frozen=True)
+class Part:
+    """A higher bar, or else a flat rate of denial, in a pocket."""
+
+    pocket: Pocket
+    is_bar: bool
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What a shape reads of some rows.
+
+    The chances come from a model, whose errors could pass for bias. So each shape also fits
+    ``corrections`` that hold in both groups, and only a difference between them counts.
+    """
+
+    logits: Floats
+    corrections: Floats
+    inside: dict[Pocket, Floats]
+
+    @classmethod
+    def of(
+        cls, pockets: list[Pocket], codes: Codes, logits: Floats, likeness: Floats, member: Floats
+    ) -> Rows:
+        holds = {pocket: pocket.holds(codes) for pocket in (Pocket(), *pockets)}
+        corrections = np.column_stack([*holds.values(), logits / 2, 2 * likeness - 1])
+        return cls(logits, corrections, {pocket: member * held for pocket, held in holds.items()})
+
+    def chances(self, parts: tuple[Part, ...], theta: Floats) -> tuple[Floats, Floats, Floats]:
+        """p, the same after the bar, and P. ``theta`` is the corrections, then the log sizes."""
+        count = self.corrections.shape[1]
+        fair = self.logits + self.corrections @ theta[:count]
+        bar, rate = np.zeros((2, len(fair)))
+        for part, size in zip(parts, np.exp(theta[count:]), strict=True):
+            (bar if part.is_bar else rate)[:] += size * self.inside[part.pocket]
+        barred = expit(fair - bar)
+        return expit(fair), barred, barred * np.exp(-rate)
+
+    def wrong(self, parts: tuple[Part, ...], theta: Floats) -> Floats:
+        deserved, _, recorded = self.chances(parts, theta)
+        return np.asarray((deserved - recorded) / (1 - recorded).clip(1e-12))
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The most probable ``theta``, its covariance, and the log posterior less a constant."""
+
+    parts: tuple[Part, ...]
+    theta: Floats
+    covariance: Floats
+    support: float
+
+
+@dataclass(frozen=True)
+class Posterior:
+    pockets: list[Pocket]
+    shapes: list[Shape]
+
+    @property
+    def shares(self) -> Floats:
+        return np.asarray(softmax([shape.support for shape in self.shapes]))
+
+    def wrong(self, rows: Rows) -> Floats:
+        """The chance that each row's label is wrong, if it is a denial."""
+        shares = self.shares
+        biased = np.array([bool(shape.parts) for shape in self.shapes])
+        telling = np.flatnonzero(biased & (shares >= 1e-3 * shares[biased].max()))
+        return np.sum(
+            [shares[i] * rows.wrong(self.shapes[i].parts, self.shapes[i].theta) for i in telling],
+            axis=0,
+        )
+
+    def draw(self, rows: Rows, rng: np.random.Generator) -> Floats:
+        """The same chances, for one shape and sizes drawn at random."""
+        shape = self.shapes[rng.choice(len(self.shapes), p=self.shares)]
+        theta = rng.multivariate_normal(shape.theta, shape.covariance, method="cholesky")
+        return rows.wrong(shape.parts, theta)
+
+
+def weigh_shapes(contrast: Contrast) -> Posterior:
+    """Fit each likely part alone, then add parts to the best shape for as long as they help."""
+    pockets = contrast.likely_pockets()
+    rows = Rows.of(
+        pockets, contrast.codes, contrast.logits, contrast.likeness, 1.0 * contrast.member
+    )
+    # A pocket was picked from many, and pays for that with a low prior.
+    choices = max(2, len(contrast.flat_evidence.by_pocket(contrast.codes, contrast.member)))
+    priors = {
+        Part(pocket, is_bar): math.log(1 / 3) - len(pocket.conditions) * math.log(choices)
+        for pocket in rows.inside
+        for is_bar in (False, True)
+    }
+    best = _fit((), np.zeros(rows.corrections.shape[1]), 0.0, rows, contrast)
+    shapes = [best]
+    for _ in range(MOST_PARTS):
+        paid = sum(priors[part] for part in best.parts)
+        grown = [
+            _fit((*best.parts, part), np.r_[best.theta, -1.0], paid + prior, rows, contrast)
+            for part, prior in priors.items()
+            if part not in best.parts
+        ]
+        shapes += grown
+        leader = max(grown, key=lambda shape: shape.support, default=best)
+        if leader.support <= best.support:
+            break
+        best = leader
+    return Posterior(pockets, shapes)
+
+
+def _fit(
+    parts: tuple[Part, ...], theta: Floats, log_prior: float, rows: Rows, contrast: Contrast
+) -> Shape:
+    """Fisher scoring from ``theta``, then Laplace's approximation to the evidence."""
+    count, y, weights = rows.corrections.shape[1], contrast.approved, contrast.weights
+    usual = np.r_[np.zeros(count), np.log([USUAL_BAR if p.is_bar else USUAL_RATE for p in parts])]
+    precision = np.r_[np.full(count, CORRECTION**-2), np.ones(len(parts))]
+    for _ in range(25):
+        _, barred, recorded = rows.chances(parts, theta)
+        recorded = recorded.clip(1e-9, 1 - 1e-9)
+        # The slopes of log P.
+        slopes = np.empty((len(theta), len(y)))
+        slopes[:count] = rows.corrections.T * (1 - barred)
+        for place, part in enumerate(parts, count):
+            reach = rows.inside[part.pocket] * (1 - barred if part.is_bar else 1)
+            slopes[place] = -np.exp(theta[place]) * reach
+        pull = slopes @ (weights * (y - recorded) / (1 - recorded))
+        scaled = slopes * np.sqrt(weights * recorded / (1 - recorded))
+        # A size that the labels push towards zero has a curvature that Fisher's leaves out.
+        bend = np.r_[np.zeros(count), np.maximum(-pull[count:], 0)]
+        information = scaled @ scaled.T + np.diag(precision + bend)
+        gradient = pull - precision * (theta - usual)
+        step = np.linalg.solve(information, gradient)
+        if step @ gradient < 0.02:
+            break
+        theta = theta + step / max(1, np.abs(step).max())
+    fit = (
+        weights @ np.log(np.where(y, recorded, 1 - recorded)) - precision @ (theta - usual) ** 2 / 2
+    )
+    support = log_prior + fit - np.linalg.slogdet(information)[1] / 2
+    return Shape(parts, theta, np.linalg.inv(information), float(support))
