@@ -20,10 +20,13 @@ PUBLIC: dict[str, str] = {}
 # The home of each class, and its fields.
 PRIVATE: dict[str, tuple[str, str]] = {
     "Blueprint": ("_models.keras.architecture", ""),
+    "BlueprintRecipe": ("_models.keras.architecture", ""),
     "Category": ("_tables.categories", ""),
     "Decider": ("_estimators.classifiers", ""),
+    "DenseRecipe": ("_models.keras.dense", ""),
     "Edits": ("_tables.problem", ""),
     "FeatureSpace": ("_tables.space", ""),
+    "Fit": ("_models.keras.fitting", ""),
     "FittedRows": ("_aif360.fitted_rows", ""),
     "Grouping": ("_tables.problem", ""),
     "Groups": ("_aif360.groups", ""),
@@ -35,6 +38,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "Problem": ("_tables.problem", ""),
     "ProtectedColumns": ("_aif360.protected", ""),
     "Rehearsal": ("_search.task", ""),
+    "Scaling": ("_models.keras.scaling", ""),
     "Table": ("_tables.table", ""),
     "Task": ("_search.task", ""),
     "TrainedEstimator": ("_models.estimator", ""),

@@ -14,11 +14,14 @@ import numpy as np
 
 from ..._storage import stored
 from ..._utils.arrays import Floats, draw_seed
+from ..._utils.checks import check_seed
 from ..._utils.isolation import global_seed
 from .classifier import NetworkClassifier
 from .eager import eagerly
 from .network import CACHED_NETWORKS, Network, flat_weights
 from .output import check_eager, check_keras_model
+from .recipe import Recipe, recipe_of
+from .scaling import Scaling
 
 # A model with one of these, or with frozen weights, was designed for the features as they are.
 RAW_INPUT_LAYERS = (keras.layers.Normalization, keras.layers.Rescaling, keras.layers.Embedding)
@@ -110,28 +113,35 @@ class KerasClassifier(NetworkClassifier):
         self.pos_label = pos_label
         self.seed = seed
 
-    def _learn_scaling(self, X: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        if self.blueprint.scales_itself:
-            return np.zeros(X.shape[1]), np.ones(X.shape[1])
-        return super()._learn_scaling(X, weights)
 
-    def _network(self) -> Network:
+class BlueprintRecipe(Recipe):
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.blueprint = blueprint
+        self.scaling = None if blueprint.scales_itself else "standard"
+
+    def network(self, n_features: int) -> Network:
         return _blueprint_network(self.blueprint)
 
     @eagerly
-    def _initial_weights(self, rng: np.random.Generator) -> Floats:
+    def initial_weights(self, n_features: int, rng: np.random.Generator) -> Floats:
         return flat_weights(self.blueprint.build(draw_seed(rng)))
 
     @eagerly
-    def _export(self) -> keras.Model:
-        network, trained = self._network(), self.blueprint.build(seed=0)
-        values = network.unflatten(self.weights_)
+    def export(self, scaling: Scaling, theta: Floats) -> keras.Model:
+        network, trained = _blueprint_network(self.blueprint), self.blueprint.build(seed=0)
+        values = network.unflatten(theta)
         for variable, value in zip(trained.trainable_variables, values, strict=True):
             variable.assign(value)
-        layers = [keras.Input((self.n_features_in_,)), self._scaling_layer(), trained]
+        layers = [keras.Input((network.n_features,)), *scaling.layers(), trained]
         if not network.gives_probability:
             layers.append(keras.layers.Activation("sigmoid"))
         return keras.Sequential(layers)
+
+
+@recipe_of.register
+def _(classifier: KerasClassifier) -> BlueprintRecipe:
+    check_seed(classifier.seed)
+    return BlueprintRecipe(classifier.blueprint)
 
 
 def _layers(layer: keras.Layer) -> Iterator[keras.Layer]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import expit
 
-from ..._utils.arrays import Floats, Mask, systematic_sample
+from ..._utils.arrays import Floats, systematic_sample
 from .curvature import Curvature
 from .network import Network
 from .training import Examples
@@ -16,9 +16,9 @@ CURVATURE_ROWS = 4_000
 class Influence:
     """The first-order effect of removing each example: ``Δθᵢ = wᵢ rᵢ H⁻¹ Jᵢ / Σw``.
 
-    If the network was trained on the ``kept`` rows only, restoring another has the opposite
-    effect. With ``rng``, ``H`` is estimated from ``CURVATURE_ROWS`` rows, drawn in proportion
-    to their curvature; without, it is exact.
+    The network was trained with the weights times ``factors``. Restoring a row whose factor is
+    zero has the opposite effect. With ``rng``, ``H`` is estimated from ``CURVATURE_ROWS`` rows,
+    drawn in proportion to their curvature; without, it is exact.
     """
 
     def __init__(
@@ -29,16 +29,16 @@ class Influence:
         *,
         l2: float,
         damping: float,
-        kept: Mask | bool = True,
+        factors: Floats | float = 1.0,
         rng: np.random.Generator | None = None,
         solver: str = "auto",
         block_size: int | None = None,
     ) -> None:
         self.network, self.theta, self.X = network, theta, examples.X
-        shares = examples.weights / np.sum(examples.weights * kept)
-        p = expit(network.logits(theta, self.X).astype(np.float64))
-        self.residuals = shares * (p - examples.y)
-        X, c = self.X, shares * kept * p * (1 - p)
+        self.shares = examples.weights / np.sum(examples.weights * factors)
+        self.chances = p = expit(network.logits(theta, self.X).astype(np.float64))
+        self.residuals = self.shares * (p - examples.y)
+        X, c = self.X, self.shares * factors * p * (1 - p)
         if rng is not None and len(X) > CURVATURE_ROWS and c.sum() > 0:
             rows, c = systematic_sample(c, CURVATURE_ROWS, rng)
             X = X[rows]
@@ -47,9 +47,15 @@ class Influence:
 
     def on(self, gradients: Floats) -> Floats:
         """The change in k quantities on removing each row: (k, weights) → (k, rows)."""
-        moves = self.curvature.solve(gradients)
-        effects = self.network.push_forward(self.theta, self.X, moves)
-        effects *= self.residuals
+        return self._effects(gradients, self.residuals)
+
+    def responses(self, gradients: Floats) -> Floats:
+        """The change in k quantities on raising each label by 1: (k, weights) → (k, rows)."""
+        return self._effects(gradients, self.shares)
+
+    def _effects(self, gradients: Floats, pulls: Floats) -> Floats:
+        effects = self.network.push_forward(self.theta, self.X, self.curvature.solve(gradients))
+        effects *= pulls
         if not np.isfinite(effects).all():
             raise FloatingPointError(
                 "Influence is NaN or infinite, so no rows were ranked. Check that the model's "

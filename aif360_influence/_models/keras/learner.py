@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import keras
 import numpy as np
-from scipy.special import expit
 from sklearn.base import clone
 
 from ..._tables.problem import Edits, Problem
 from ..._tables.table import Table
 from ..._utils.arrays import Floats, Mask
+from ..._utils.checks import listing
+from ..._utils.isolation import single_blas_thread
 from .architecture import Blueprint, KerasClassifier, blueprint_of
-from .classifier import NetworkClassifier
+from .classifier import NetworkClassifier, fitted_attributes
+from .fitting import Fit, class_factors, fit_network
 from .influence import Influence
 from .mlp import MLP
+from .multiclass import fit_heads
+from .recipe import Recipe, recipe_of
+from .refitting import refit
+from .training import Examples
 
 DAMPING = 1e-3
+REFIT_PASSES = 10
 
 
 @dataclass(frozen=True)
@@ -30,22 +38,38 @@ class NetworkLearner:
         """Every network does."""
 
     def fit(self, problem: Problem, edits: Edits, seed: int) -> TrainedNetwork:
-        labels = problem.labels
-        model = clone(self.template)
-        model.set_params(pos_label=labels.classes[labels.favored][0], seed=seed)
-        y = labels.classes[edits.codes]
-        model._train(problem.table.numbers, y, problem.weights * edits.factors)
-        return TrainedNetwork(model, problem, edits)
+        recipe = recipe_of(self.template)
+        rows = _edited(problem.table.numbers, problem, edits)
+        fit = fit_network(recipe, rows, _class_factors(recipe, problem, edits), seed)
+        return TrainedNetwork(self.template, fit, problem, edits, seed)
 
 
 @dataclass(frozen=True)
 class TrainedNetwork:
-    model: NetworkClassifier
+    """A network trained with ``edits``. ``fit`` gives its logits and inputs for plain numbers."""
+
+    template: NetworkClassifier
+    fit: Fit
     problem: Problem
     edits: Edits
+    seed: int
+
+    @cached_property
+    def model(self) -> NetworkClassifier:
+        labels, table = self.problem.labels, self.problem.table
+        positive = labels.classes[labels.favored]
+        model = clone(self.template).set_params(pos_label=positive[0], seed=self.seed)
+        vars(model).update(fitted_attributes(self.fit, labels.classes, positive[0]))
+        if len(labels.classes) > 2:
+            weights = self._class_weighted() * self.edits.factors
+            model.pos_label_ = positive
+            model.heads_ = fit_heads(
+                self.fit, table.numbers, self.edits.codes, weights, labels.favored, self.seed
+            )
+        return model
 
     def logits(self, table: Table) -> Floats:
-        return self.model._logits(table.numbers)
+        return self.fit.logits(table.numbers)
 
     def decide(self, table: Table) -> Mask:
         return self.logits(table) > 0
@@ -53,27 +77,67 @@ class TrainedNetwork:
     def attributor(
         self, rng: np.random.Generator, damping: float | None = None
     ) -> NetworkAttributor:
-        problem, edits = self.problem, self.edits
-        y = problem.labels.classes[edits.codes]
-        influence = self.model._influence(
-            problem.table.numbers, y, problem.weights, edits.factors, damping or DAMPING, rng
+        fit, problem = self.fit, self.problem
+        y = 1.0 * problem.labels.favored[self.edits.codes]
+        influence = Influence(
+            fit.network,
+            fit.theta,
+            Examples(fit.inputs(problem.table.numbers), y, self._class_weighted()),
+            l2=fit.l2,
+            damping=damping or DAMPING,
+            factors=self.edits.factors,
+            rng=rng,
         )
-        shares = problem.weights / (problem.weights @ edits.factors)
-        return NetworkAttributor(self, influence, shares, expit(self.logits(problem.table)))
+        return NetworkAttributor(fit, influence, influence.chances)
+
+    def refit(
+        self, edits: Edits, near: NetworkAttributor, passes: int = REFIT_PASSES
+    ) -> TrainedNetwork:
+        """This network, trained on with other edits. It keeps its scaling and its penalty.
+
+        ``near`` is its attributor, or that of a network that it was refitted from.
+        """
+        X, y, weights = _edited(near.influence.X, self.problem, edits)
+        examples = Examples(X, y, weights * _class_factors(self.fit.recipe, self.problem, edits))
+        with single_blas_thread():
+            theta = refit(self.fit.theta, examples, self.fit.l2, near.influence.curvature, passes)
+        return replace(self, fit=replace(self.fit, theta=theta), edits=edits)
+
+    def _class_weighted(self) -> Floats:
+        return self.problem.weights * _class_factors(self.fit.recipe, self.problem, self.edits)
 
 
 @dataclass
 class NetworkAttributor:
-    trained: TrainedNetwork
+    fit: Fit
     influence: Influence
-    shares: Floats
     chances: Floats
 
     def responses(self, queries: Table, slopes: Floats) -> Floats:
-        network, theta = self.influence.network, self.influence.theta
-        gradients = network.pull_back(theta, self.trained.model._scaled(queries.numbers), slopes)
-        moves = self.influence.curvature.solve(gradients)
-        return self.shares * network.push_forward(theta, self.influence.X, moves)
+        fit = self.fit
+        gradients = fit.network.pull_back(fit.theta, fit.inputs(queries.numbers), slopes)
+        return self.influence.responses(gradients)
+
+    def typical_shifts(self, queries: Table, count: int, rng: np.random.Generator) -> Floats:
+        """How the queries' logits move under ``count`` random edits: (count, queries)."""
+        fit, moves = self.fit, self.influence.typical_moves(count, rng)
+        return fit.network.push_forward(fit.theta, fit.inputs(queries.numbers), moves)
+
+
+def _edited(X: Floats, problem: Problem, edits: Edits) -> Examples:
+    y, weights = problem.labels.favored[edits.codes], problem.weights * edits.factors
+    if not (weights[y].any() and weights[~y].any()):
+        left = problem.labels.classes[np.unique(edits.codes[weights > 0])]
+        raise ValueError(
+            f"The rows that have weight hold only the labels {listing(left, 6)}. A network needs "
+            "both favourable and unfavourable ones."
+        )
+    return Examples(X, 1.0 * y, weights)
+
+
+def _class_factors(recipe: Recipe, problem: Problem, edits: Edits) -> Floats:
+    weights = problem.weights * edits.factors
+    return class_factors(recipe.class_weight, problem.labels.classes, edits.codes, weights)
 
 
 # It stands in for a model that has no gradients. Trees are local, so it must be flexible.
@@ -90,5 +154,5 @@ def network_learner(model: Any, n_features: int) -> NetworkLearner | None:
         model = KerasClassifier(model)
     if not isinstance(model, NetworkClassifier):
         return None
-    model._check_options()
+    recipe_of(model)  # refuses bad options now, before any training
     return NetworkLearner(model)

@@ -27,6 +27,9 @@ class Examples(NamedTuple):
     y: Floats
     weights: Floats
 
+    def take(self, rows: Ints) -> Examples:
+        return Examples(self.X[rows], self.y[rows], self.weights[rows])
+
 
 @dataclass(frozen=True)
 class Schedule:

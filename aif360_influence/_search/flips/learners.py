@@ -11,13 +11,16 @@ import keras
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
-from sklearn.base import clone
 
 from ..._models.black_box import fit_black_box, is_black_box, predict_favorable, predict_probability
+from ..._models.keras import learner
 from ..._models.keras.architecture import Blueprint, KerasClassifier, blueprint_of
 from ..._models.keras.classifier import NetworkClassifier
 from ..._models.keras.influence import Influence
 from ..._models.keras.mlp import MLP
+from ..._tables.problem import Edits, Grouping, Labels
+from ..._tables.problem import Problem as Rows
+from ..._tables.table import Table
 from ..._utils.arrays import Floats, Mask
 from ..._utils.isolation import global_seed
 from .problem import Problem
@@ -35,7 +38,11 @@ class TrainedNetwork:
 
     problem: Problem
     kept: Mask
-    classifier: NetworkClassifier
+    trained: learner.TrainedNetwork
+
+    @property
+    def classifier(self) -> NetworkClassifier:
+        return self.trained.model
 
     @property
     def differentiable(self) -> TrainedNetwork:
@@ -43,20 +50,17 @@ class TrainedNetwork:
 
     def logits(self, X: Floats) -> Floats:
         """The log-odds of the favourable label."""
-        return self.classifier._logits(X)
+        return self.trained.fit.logits(X)
 
     def decide(self, X: Floats) -> Mask:
         return self.logits(X) > 0
 
     def inputs(self, X: Floats) -> Floats:
         """Rows as the network takes them."""
-        return self.classifier._scaled(X)
+        return self.trained.fit.inputs(X)
 
     def influence(self, damping: float, rng: np.random.Generator) -> Influence:
-        problem = self.problem
-        return self.classifier._influence(
-            problem.X, problem.y, problem.weights, self.kept, damping, rng
-        )
+        return self.trained.attributor(rng, damping).influence
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,7 @@ def as_template(model: Any, n_features: int) -> Any:
     if isinstance(model, Blueprint):
         return KerasClassifier(model)
     if isinstance(model, NetworkClassifier):
-        model._check_options()
+        learner.network_learner(model, n_features)
     elif not is_black_box(model):
         raise TypeError(
             f"model={model!r} cannot be trained. Give None, an MLP, a Keras model, or a "
@@ -120,10 +124,14 @@ def train_network(
     problem: Problem,
     kept: Mask,
     seed: int,
-    start: TrainedNetwork | None = None,
 ) -> TrainedNetwork:
-    """Train on the kept rows, from fresh weights or from those of ``start``."""
-    classifier = clone(template).set_params(pos_label=problem.favorable_label, seed=seed)
-    weights = start.classifier.weights_ if start else None
-    classifier._train(problem.X, problem.y, problem.weights * kept, weights)
-    return TrainedNetwork(problem, kept, classifier)
+    classes, codes = np.unique(problem.y, return_inverse=True)
+    rows = Rows(
+        Table.of_numbers(problem.X, problem.space.names),
+        Labels(codes, classes, classes == problem.favorable_label),
+        Grouping(np.zeros_like(codes), ("all",)),
+        problem.weights,
+        problem.candidates,
+    )
+    trained = learner.NetworkLearner(template).fit(rows, Edits(codes, 1.0 * kept), seed)
+    return TrainedNetwork(problem, kept, trained)

@@ -108,7 +108,7 @@ class NetworkSteering(Steering):
                 self._earlier[index] = earlier.after(before, kept)
         # The penalty of scikit-learn's LogisticRegression at its defaults.
         logistic = MLP(hidden_units=(), l2=1 / np.count_nonzero(problem.weights))
-        self._linear = train_network(logistic, problem, kept, seed=0, start=self._linear)
+        self._linear = train_network(logistic, problem, kept, seed=0)
         self._linear_gaps = Gaps(self._linear, self.sample)
         return super().look(latest) + LINEAR_WEIGHT * self._linear_gaps.soft_rate
 
