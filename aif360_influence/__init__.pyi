@@ -13,6 +13,7 @@ from ._estimators.kamiran_calders import PreferentialSampling as PreferentialSam
 from ._estimators.metric import IndividualFairnessMetric as IndividualFairnessMetric
 from ._estimators.pruner import InfluencePruner as InfluencePruner
 from ._estimators.repair import repair as repair
+from ._estimators.repaired_classifier import RepairedClassifier as RepairedClassifier
 from ._estimators.result import Repair as Repair
 from ._estimators.sampler import InfluenceSampler as InfluenceSampler
 from ._models.keras.architecture import KerasClassifier as KerasClassifier

@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from aif360_influence import RepairedClassifier, repair
+from aif360_influence.exceptions import RepairWarning
+
+rng = np.random.default_rng(0)
+group = rng.integers(2, size=1500)
+X = pd.DataFrame({"merit": rng.normal(size=1500), "area": group + rng.normal(0, 0.5, 1500)})
+y = 1 * (rng.random(1500) < expit(2 * X["merit"] + 1.5 * (group - 0.5)))
+
+
+def gap(model, rows=X, _=None):
+    return np.ptp(pd.Series(model.predict(rows)).groupby(group[rows.index]).mean().to_numpy())
+
+
+def classifier(**options):
+    return RepairedClassifier(LogisticRegression(), seed=0, **options)
+
+
+@pytest.mark.filterwarnings("ignore:Nothing was repaired")
+@parametrize_with_checks([classifier()])
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("action", ["remove", "relabel", "reweight"])
+def test_it_is_the_model_that_repair_gives(action):
+    fitted = classifier(action=action).fit(X, y, sensitive_features=group)
+    result = repair(X, y, sensitive_features=group, model=fitted.estimator, action=action, seed=0)
+    pd.testing.assert_frame_equal(fitted.result_.rows, result.rows)
+    np.testing.assert_array_equal(fitted.predict_proba(X), result.model.predict_proba(X))
+    assert type(fitted.estimator_) is LogisticRegression and not hasattr(fitted.estimator, "coef_")
+    assert list(fitted.feature_names_in_) == ["merit", "area"]
+    assert gap(fitted) < gap(result.full_model) / 4
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_cross_validation_repairs_each_training_fold(routing):
+    with sklearn.config_context(enable_metadata_routing=routing):
+        given = {"params": {"sensitive_features": group}, "return_estimator": True}
+        runs = cross_validate(classifier(), X, y, cv=2, scoring=gap, error_score="raise", **given)
+    assert [len(each.result_.rows) for each in runs["estimator"]] == [750, 750]
+    assert runs["test_score"].mean() < gap(LogisticRegression().fit(X, y)) / 2
+
+
+def test_a_grid_search_of_a_pipeline_routes_the_groups_and_the_editable_rows():
+    grid = {"repairedclassifier__max_changed": [0, 0.3], "repairedclassifier__estimator__C": [2]}
+    with sklearn.config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(StandardScaler(), classifier().set_fit_request(editable=True))
+        search = GridSearchCV(pipeline, grid, cv=2, scoring=lambda *given: -gap(*given))
+        with pytest.warns(RepairWarning):
+            search.fit(X, y, sensitive_features=group, editable=group == 0)
+    best = search.best_estimator_[-1]
+    assert (best.max_changed, best.estimator_.C) == (0.3, 2)
+    assert set(group[best.result_.rows["changed"]]) == {0}
+
+
+def test_without_groups_it_says_that_nothing_was_repaired():
+    with pytest.warns(RepairWarning, match="Nothing was repaired") as caught:
+        fitted = classifier().fit(X, y)
+    assert fitted.result_ is None and caught[0].filename == __file__
+    np.testing.assert_array_equal(fitted.estimator_.coef_, LogisticRegression().fit(X, y).coef_)
+
+
+def test_it_has_only_the_methods_of_its_estimator():
+    model = RepairedClassifier(LinearSVC())
+    assert hasattr(model, "decision_function") and not hasattr(model, "predict_proba")
