@@ -19,6 +19,7 @@ from .._models.predictions import Predictions
 from .._search.options import Options
 from .._search.run import prepare
 from .._search.task import Task
+from .._storage import stored
 from .._tables.problem import Edits, Problem
 from .._tables.reading import read_problem
 from .._targets import TARGETS
@@ -29,6 +30,7 @@ FORMAT = 1
 _SETTINGS = ("target", "tolerance", "model", "seed", "favorable", "privileged")
 
 
+@stored
 @dataclass(frozen=True, eq=False, repr=False)
 class Audit:
     """What :func:`audit` measured. It cannot be changed, and each table is a copy."""

@@ -13,7 +13,6 @@ from sklearn.preprocessing import StandardScaler
 from .._aif360.datasets import (
     BinaryLabelDataset,
     NotFittedError,
-    Transformer,
     as_labels,
     copy_of,
     is_favorable,
@@ -26,9 +25,10 @@ from .._models.black_box import Coding, fit_black_box, is_black_box, predict_pro
 from .._storage import stored
 from .._utils.arrays import Floats, Ints, Mask, draw_seed
 from .._utils.checks import check_seed
+from .transformer import BaseTransformer
 
 
-class _RankedTransformer(Transformer):
+class _RankedTransformer(BaseTransformer):
     """Alters the training rows nearest a ranker's decision boundary."""
 
     def __init__(
@@ -39,13 +39,11 @@ class _RankedTransformer(Transformer):
         ranker: Any = None,
         seed: int | None = None,
     ) -> None:
-        super().__init__(
-            unprivileged_groups=unprivileged_groups, privileged_groups=privileged_groups, seed=seed
-        )
         self.unprivileged_groups = unprivileged_groups
         self.privileged_groups = privileged_groups
         self.ranker = ranker
         self.seed = seed
+        super().__init__()
 
     def fit(self, dataset: BinaryLabelDataset) -> Self:
         """Rank the training rows and plan the change."""
@@ -59,7 +57,7 @@ class _RankedTransformer(Transformer):
             for group in groups.masks(dataset)
         ]
         plan = self._plan(cells, np.asarray(dataset.instance_weights, np.float64))
-        self.__dict__.update(plan, scores_=scores, _rows=FittedRows.of(dataset))
+        self._keep(**plan, scores_=scores, _rows=FittedRows.of(dataset))
         return self
 
     def transform(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
@@ -158,8 +156,12 @@ class PreferentialSampling(_RankedTransformer):
 
     Parameters
     ----------
-    unprivileged_groups, privileged_groups, ranker, seed
-        As for :class:`Massaging`.
+    unprivileged_groups, privileged_groups : list of dict, optional
+        By default those of the dataset's first protected attribute.
+    ranker : classifier with ``predict_proba``, optional
+        By default logistic regression on standardised features.
+    seed : int, optional
+        For a ranker that draws random numbers.
 
     Attributes
     ----------

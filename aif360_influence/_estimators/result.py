@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,8 +17,11 @@ from .._explain.record import make_record
 from .._search.run import run
 from .._search.stop_reason import StopReason
 from .._search.task import Task
+from .._storage import stored
+from . import storage
 
 
+@stored
 @dataclass(frozen=True, eq=False, repr=False)
 class Repair:
     """The edits that :func:`repair` chose, the model trained on them, and what they achieve.
@@ -161,6 +165,20 @@ class Repair:
         table = wording.worded(case.measures, ["before", "after"])
         parts = wording.verdict(case), table, self.measures_note, *self.notes
         return wording.as_text(wording.headline(case), *parts)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the result to a pickle, whole or not at all. It holds all the training rows."""
+        storage.save(self, path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Repair:
+        """Open what :meth:`save` wrote. A pickle can run code: open only files that you trust."""
+        return storage.load(cls, path)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Trained now, since other versions of its libraries might train another model.
+        _ = self.model
+        return storage.state_with_task(self, self._case.task)
 
     def __repr__(self) -> str:
         return f"<{wording.headline(self._case)} {wording.verdict(self._case)}>"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .._search.task import Task
+from .._storage import state_of
 from .._utils.files import check_writable, write_atomically
 
 Saved = TypeVar("Saved")
@@ -44,8 +45,8 @@ def load(cls: type[Saved], path: str | os.PathLike[str]) -> Saved:
     return found
 
 
-def stand_ins(task: Task) -> list[tuple[Any, Any]]:
-    """A Keras model is stored as its architecture: Keras cannot reopen unregistered layers."""
+def state_with_task(owner: object, task: Task) -> dict[str, Any]:
+    """A Keras model is stored as its architecture, as Keras cannot open unregistered layers."""
     model = task.options.model
-    is_keras = any(cls.__module__.startswith("keras.") for cls in type(model).__mro__)
-    return [(model, task.learner.template)] if is_keras and task.learner.differentiable else []
+    is_keras = any(cls.__module__.startswith("keras.src.models") for cls in type(model).__mro__)
+    return state_of(owner, [(model, task.learner.template)] if is_keras else [])

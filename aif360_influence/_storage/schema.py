@@ -21,6 +21,8 @@ PUBLIC: dict[str, str] = {}
 PRIVATE: dict[str, tuple[str, str]] = {
     "Blueprint": ("_models.keras.architecture", ""),
     "BlueprintRecipe": ("_models.keras.architecture", ""),
+    "Case": ("_explain.case", "trained full before after"),
+    "Measurement": ("_explain.measures", ""),
     "Category": ("_tables.categories", ""),
     "Decider": ("_estimators.classifiers", ""),
     "DenseRecipe": ("_models.keras.dense", ""),
