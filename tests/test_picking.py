@@ -1,15 +1,16 @@
 import numpy as np
 
-from aif360_influence._search.flips.gaps import Forecast
-from aif360_influence._search.flips.picking import Allowance, Terms, pick
+from aif360_influence._search.flips.forecast import Forecast
+from aif360_influence._search.flips.picking import Limits, pick
 
 
 def picked(u, effects, removed=(), candidates=None, price=0.01, budget=10, drifts=0):
     forecast = Forecast(np.array(u, float), np.array(effects, np.float32).T)
     allowed = np.ones(len(effects), bool) if candidates is None else np.array(candidates)
-    allowance = Allowance(1.0, np.zeros(len(effects)) + drifts)
-    terms = Terms(allowed, 0, lambda count: price * count, 10, budget, allowance)
-    return pick(forecast, np.array(removed, int), terms).tolist()
+    limits = Limits(
+        allowed, 0, lambda count: price * count, 10, budget, 1.0, np.zeros(len(effects)) + drifts
+    )
+    return pick(forecast, np.array(removed, int), limits).tolist()
 
 
 def test_the_row_that_cancels_most_goes_first_and_none_goes_that_would_overshoot():

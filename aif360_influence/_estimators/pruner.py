@@ -35,7 +35,7 @@ from .._aif360.validation import check_dataset, check_trainable, features_of
 from .._aif360.wording import wording_of
 from .._models.black_box import Coding, predict_favorable, predict_probability
 from .._search.flips.problem import Options, Problem, as_removable
-from .._search.flips.search import Selection
+from .._search.flips.select import Selection
 from .._search.flips.select import select
 from .._storage import state_of, stored
 from .._utils.arrays import Floats, Ints, Mask

@@ -10,6 +10,7 @@ from tqdm.auto import tqdm
 from .._tables.problem import Problem
 from .._utils.arrays import draw_seed
 from .._utils.isolation import root_logger_untouched, single_blas_thread
+from .flips.methods import remove_flips
 from .gaps.shift import shift_boundary
 from .labels.search import mend_labels
 from .options import Options
@@ -17,6 +18,7 @@ from .task import Outcome, Progress, Task
 
 METHODS: dict[str, Callable[[Task, Progress], Outcome]] = {
     "labels": mend_labels,
+    "flips": remove_flips,
     "shift": shift_boundary,
 }
 

@@ -48,3 +48,16 @@ class StopReason(StrEnum):
         "no_evidence",
         "There is no evidence that the group affects the labels, so nothing was changed.",
     )
+    NO_PAIRS = "no_pairs", "The model has no discriminatory pair, so nothing was changed."
+    NO_UNIFORM_PAIRS = (
+        "no_uniform_pairs",
+        "The model has no discriminatory pair among the uniform ones, which are all that the "
+        "paper's method looks at, so nothing was changed.",
+    )
+    NEGLIGIBLE = "negligible", "Almost no pairs flip."
+    NOTHING_PAYS = (
+        "nothing_pays",
+        "No further row lowers discrimination enough to be worth changing.",
+    )
+    LOCAL_MINIMUM = "local_minimum", "Discrimination reached its first local minimum."
+    ONE_LABEL = "one_label", "Changing more would leave only one label."

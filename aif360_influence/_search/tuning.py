@@ -15,6 +15,43 @@ HELD_OUT_ROWS = 100_000
 
 # Flips.
 
+# Each pool that is held in memory has this many pairs, which measure a rate of 1% to within a
+# tenth of itself. A wide table gets fewer, so that the pool has at most this many values.
+HELD_PAIRS = 20_000
+HELD_VALUES = 4_000_000
+# Decisions are softened to sigmoid(SHARPNESS * logit): close to flips, but steadier.
+SHARPNESS = 3.0
+# A forecast reads this many pairs near the boundary, along this many directions besides the gaps
+# themselves: one for each first-layer unit of the default network, through which gaps arise.
+FORECAST_PAIRS = 2_000
+DIRECTIONS = 16
+# With k% of the rows changed, a further 1% must lower the soft flip rate by k * PRICE_SLOPE
+# points, up to PRICE_CAP: the first rows are nearly free, and later ones dear.
+PRICE_SLOPE = 0.05
+PRICE_CAP = 0.3
+# Forecasts are linear, so a round moves at most this share of the rows.
+ROUND_SHARE = 0.02
+# A round aims for this share of the gaps it starts with: the rest is partly one seed's noise.
+ROUND_GOAL = 0.2
+# How much a logistic regression's gaps count beside a network's.
+LINEAR_WEIGHT = 0.4
+# Edits that suit one seed's quirks do not carry over, so this many earlier networks have a say.
+EARLIER_SEEDS = 6
+# A model without gradients gets this share of rows a round for each point of its soft flip rate.
+BLACK_BOX_GAIN = 0.3
+# A soft flip rate that is not worth another round.
+NEGLIGIBLE_RATE = 0.0005
+# The search ends after this many rounds that gained neither a tenth of the rate nor CLEAR_GAIN.
+PATIENCE = 2
+CLEAR_GAIN = 0.002
+# The rarer decision keeps this share of its rate, as measured on at most this many rows.
+RARER_FLOOR = 0.75
+RARER_ROWS = 10_000
+# The default damping. Cancelling gaps needs exact forecasts, and one ranking needs steady ones.
+NETWORK_DAMPING = 1e-4
+BLACK_BOX_DAMPING = 1e-3
+PAPER_DAMPING = 1e-2
+
 # Gaps between groups.
 
 # A large table is searched on a sample of this size, and then confirmed in at most two rounds.

@@ -4,102 +4,138 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
+from scipy.special import expit
 
-from ..._models.keras.influence import loss_gradient
-from ..._tables.pairs import UniformPool, decided_pairs
+from ..._models.learners import as_learner
+from ..._models.protocols import Trained
+from ..._tables.pairs import UniformPool, decided_pairs, flip_rates
+from ..._tables.table import Table
 from ..._utils.arrays import Floats, Ints, Mask, draw_seed
-from .learners import Trained, TrainedNetwork
-from .search import AT_BUDGET, COLLAPSE, NO_CANDIDATES, NO_PAIRS, Search, Selection
-
-DAMPING = 1e-2
-
-LOCAL_MINIMUM = "Discrimination reached its first local minimum."
-ONE_LABEL = "Removing more would leave only one label."
-NO_UNIFORM_PAIRS = f"{NO_PAIRS} The paper's method looks at uniform pairs only."
+from ..stop_reason import StopReason
+from ..task import Outcome
+from ..tuning import HELD_VALUES, PAPER_DAMPING
+from .search import Round, Search
+from .twins import made_up, space_of
 
 
-def sort_dataset(search: Search, model: Trained) -> tuple[Ints, Floats]:
+def sort_dataset(search: Search, start: Round) -> tuple[Ints, Floats]:
     """Algorithm 1: the rows in decreasing order of contribution to bias, and their scores."""
+    table, model, network = search.problem.table, start.model, network_for(search, start)
     similar_pairs = generate_similar_pairs(search)
     influence_set = (
-        less_confident_members(model, first, second, first_favored)
-        for first, second, first_favored in discriminatory_pairs(model, similar_pairs)
+        less_confident_members(table, model, network, *pairs)
+        for pairs in discriminatory_pairs(table, model, similar_pairs)
     )
-    scores = rank_by_influence(search, model.differentiable, influence_set)
+    scores = rank_by_influence(search, network, influence_set)
     return np.argsort(-scores, kind="stable"), scores
 
 
-def debias_data(search: Search) -> Selection:
-    """Algorithm 2: drop ever more of the sorted rows, while discrimination falls."""
-    seed = draw_seed(search.rng)
-    least = search.retrain(np.array([], dtype=int), seed, generate_similar_pairs(search))
-    if reason := search.why_not_start() or ("" if least.uniform_rate else NO_UNIFORM_PAIRS):
-        return search.conclude(lambda _: 0, np.zeros(len(search.problem)), reason)
-    ranking, scores = sort_dataset(search, least.model)
+def debias_data(search: Search) -> Outcome:
+    """Algorithm 2: drop ever more of the sorted rows, while discrimination falls.
+
+    Under another action, they are relabelled or given the least weight instead.
+    """
+    seed, estimate = draw_seed(search.rng), partial(estimate_discrimination, search)
+    least = search.start(seed, estimate)
+    reason = search.why_not_start()
+    if reason or not least.uniform_rate:
+        scores = np.zeros(len(search.problem))
+        return search.conclude(lambda _: 0, scores, reason or StopReason.NO_UNIFORM_PAIRS)
+    ranking, scores = sort_dataset(search, least)
     ranking = ranking[search.problem.candidates[ranking]]
 
-    reason = AT_BUDGET if search.budget < len(ranking) else NO_CANDIDATES
-    for count in chunk_ends(search, min(search.budget, len(ranking))):
-        dropped = search.sparing_cells(ranking[:count])
-        if not search.leaves_both_labels(dropped):
-            reason = ONE_LABEL
+    room = max(0, search.budget - np.count_nonzero(search.settled))
+    reason = StopReason.BUDGET if room < len(ranking) else StopReason.NO_CANDIDATES
+    for count in chunk_ends(search, min(room, len(ranking))):
+        doses = drop_first(search, ranking[:count], scores)
+        if not search.leaves_both_labels(doses):
+            reason = StopReason.ONE_LABEL
             break
-        latest = search.retrain(dropped, seed, generate_similar_pairs(search))
+        latest = search.retrain(doses, seed, estimate)
         if search.collapsed(latest):
-            reason = COLLAPSE
+            reason = StopReason.COLLAPSE
+            break
+        if search.satisfies_the_user(latest) or not latest.uniform_rate:
+            reason = StopReason.NEGLIGIBLE if not latest.uniform_rate else StopReason.REACHED
             break
         if latest.uniform_rate >= least.uniform_rate and search.options.stop == "first_minimum":
-            reason = LOCAL_MINIMUM
+            reason = StopReason.LOCAL_MINIMUM
             break
         least = min(least, latest, key=lambda each: each.uniform_rate)
-        if not least.uniform_rate:
-            reason = "No discriminatory pair is left in the pool."
-            break
     return search.conclude(lambda each: each.uniform_rate, scores, reason)
 
 
 def generate_similar_pairs(search: Search) -> UniformPool:
     """A new pool, as the paper draws one for each estimate."""
-    options, problem = search.options, search.problem
-    size = math.ceil(options.pairs_per_row * len(problem) / len(problem.space.protected))
-    return search.uniform_pool(size, options.similarity)
+    options, space = search.options, space_of(search.problem)
+    size = math.ceil(options.pairs_per_row * len(search.problem) / len(space.protected))
+    return UniformPool(space, options.similarity, draw_seed(search.rng), size)
+
+
+def estimate_discrimination(search: Search, model: Trained) -> dict[str, float]:
+    table = search.problem.table
+    return flip_rates(lambda X: model.decide(made_up(table, X)), generate_similar_pairs(search))
 
 
 def discriminatory_pairs(
-    model: Trained, pool: UniformPool
+    table: Table, model: Trained, pool: UniformPool
 ) -> Iterator[tuple[Floats, Floats, Mask]]:
     """Blocks of first members, second members, and whether the first was the favoured one."""
     for attribute in pool.space.protected:
-        for pairs, first, second in decided_pairs(model.decide, pool, attribute):
+        decided = decided_pairs(lambda X: model.decide(made_up(table, X)), pool, attribute)
+        for pairs, first, second in decided:
             if (split := first != second).any():
                 yield pairs.first[split], pairs.second[split], first[split]
 
 
 def less_confident_members(
-    model: Trained, first: Floats, second: Floats, first_favored: Mask
+    table: Table, model: Trained, network: Trained, first: Floats, second: Floats, favored: Mask
 ) -> tuple[Floats, Mask]:
     """The member of each pair with the lower confidence, labelled with the model's decision."""
-    margin = np.abs(model.logits(second)) - np.abs(model.logits(first))
-    if not margin.all():  # a black box that gives only decisions has no confidence to compare
-        network = model.differentiable
-        fallback = np.abs(network.logits(second)) - np.abs(network.logits(first))
-        margin = np.where(margin == 0, fallback, margin)
+
+    def margins(judge: Trained) -> Floats:
+        confidence = [np.abs(judge.logits(made_up(table, X))) for X in (second, first)]
+        return np.asarray(np.subtract(*confidence))
+
+    margin = margins(model)
+    if not margin.all():  # a model that gives only decisions has no confidence to compare
+        margin = np.where(margin == 0, margins(network), margin)
     take_first = margin > 0
-    return np.where(take_first[:, None], first, second), first_favored == take_first
+    return np.where(take_first[:, None], first, second), favored == take_first
 
 
 def rank_by_influence(
-    search: Search, model: TrainedNetwork, influence_set: Iterator[tuple[Floats, Mask]]
+    search: Search, network: Trained, influence_set: Iterator[tuple[Floats, Mask]]
 ) -> Floats:
-    """The predicted rise in the influence set's mean loss on removing each row."""
-    influence = model.influence(search.options.damping or DAMPING, search.rng)
-    gradient, members = np.zeros((1, influence.network.size)), 0
-    for X, labels in influence_set:
-        gradient += loss_gradient(influence.network, influence.theta, model.inputs(X), labels * 1.0)
-        members += len(X)
-    return np.asarray(influence.on(gradient / max(members, 1))[0], np.float64)
+    """The predicted rise in the influence set's mean loss on changing each row."""
+    problem = search.problem
+    attributor = network.attributor(search.rng, search.options.damping or PAPER_DAMPING)
+    rises, count = np.zeros(len(problem)), 0
+    for X, labels in _gathered(influence_set):
+        members = made_up(problem.table, X)
+        # The slope of the cross-entropy in the logit is the probability less the label.
+        slopes = expit(network.logits(members)) - labels
+        rises += attributor.responses(members, slopes[None])[0]
+        count += len(X)
+    push = search.task.action.push(problem.labels.favorable, attributor.chances)
+    return np.asarray(push * rises / max(count, 1))
+
+
+def network_for(search: Search, start: Round) -> Trained:
+    """The model itself or, if it has no gradients, the default network trained on its rows."""
+    if search.task.learner.differentiable:
+        return start.model
+    default = as_learner(None, len(search.problem.table.names))
+    return default.fit(search.problem, search.edits(start.doses), draw_seed(search.rng))
+
+
+def drop_first(search: Search, rows: Ints, scores: Floats) -> Floats:
+    doses = search.settled.copy()
+    doses[rows] = search.task.action.doses[1]
+    return search.sparing_last_rows(doses, scores)
 
 
 def chunk_ends(search: Search, most: int) -> list[int]:
@@ -107,3 +143,16 @@ def chunk_ends(search: Search, most: int) -> list[int]:
     chunk = max(1.0, search.options.chunk_size * len(search.problem))
     ends = np.ceil(np.round(chunk * np.arange(1, math.ceil(most / chunk) + 1), 6))
     return [int(end) for end in np.unique(np.minimum(ends, most))]
+
+
+def _gathered(parts: Iterator[tuple[Floats, Mask]]) -> Iterator[tuple[Floats, Mask]]:
+    """The same members in fewer blocks, since each block costs a pass over the training rows."""
+    members, labels = [], []
+    for X, decisions in parts:
+        members.append(X)
+        labels.append(decisions)
+        if sum(each.size for each in members) >= HELD_VALUES:
+            yield np.vstack(members), np.concatenate(labels)
+            members, labels = [], []
+    if members:
+        yield np.vstack(members), np.concatenate(labels)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._utils.arrays import Floats, Ints, Mask
-from .gaps import Forecast
+from .forecast import Forecast
 
 # Looking at every row for every pick would be quadratic. Instead one look at all rows draws up
 # a shortlist, which serves this share of the round's picks and is this many times longer.
@@ -21,31 +21,28 @@ PAIRED_ROWS = 600
 PAIRED_STEPS = 32
 
 
-class Allowance(NamedTuple):
-    """A quantity that may fall by ``slack`` in all; removing row i changes it by ``effects[i]``."""
+class Limits(NamedTuple):
+    """What one round may do, and what it is to reach.
 
-    slack: float
-    effects: Floats
-
-
-class Terms(NamedTuple):
-    """What one round may do, and what it is to reach."""
+    The rarer decision's log rate may fall by ``headroom``; changing row i adds ``drifts[i]``.
+    """
 
     candidates: Mask
     goal: float
-    cost: Callable[[int], float]
+    price: Callable[[int], float]
     moves: int
     budget: int
-    allowance: Allowance
+    headroom: float
+    drifts: Floats
 
 
-def pick(forecast: Forecast, removed: Ints, terms: Terms) -> Ints:
+def pick(forecast: Forecast, removed: Ints, limits: Limits) -> Ints:
     """Lower ``‖u‖ + cost(rows removed)`` by removing rows, and by restoring removed ones.
 
     It ends when ``‖u‖`` reaches ``goal``, after ``moves`` moves, or when no move pays. The
     result lists the removed rows, at most ``budget`` of them, the earliest first.
     """
-    plan = _Plan(forecast, removed, terms)
+    plan = _Plan(forecast, removed, limits)
     plan.move_singly()
     plan.move_in_twos()
     return np.array(list(plan.gone), dtype=int)
@@ -54,10 +51,10 @@ def pick(forecast: Forecast, removed: Ints, terms: Terms) -> Ints:
 class _Plan:
     """The rows that are to be gone, and the gaps ``u`` that are forecast without them."""
 
-    def __init__(self, forecast: Forecast, removed: Ints, terms: Terms) -> None:
+    def __init__(self, forecast: Forecast, removed: Ints, limits: Limits) -> None:
         self.u, self.effects = forecast.u.astype(np.float32), forecast.effects
-        self.candidates, self.goal, self.cost, self.moves, self.budget, allowance = terms
-        self.slack, self.drifts = allowance
+        self.candidates, self.goal, self.cost, self.moves, self.budget = limits[:5]
+        self.slack, self.drifts = limits.headroom, limits.drifts
         self.sizes = np.einsum("ki,ki->i", self.effects, self.effects)
         self.gone = dict.fromkeys(removed.tolist())
         # +1 removes a kept row and -1 restores a removed one.
@@ -118,7 +115,9 @@ class _Plan:
     def _changes(self, growth: Floats, added: Ints, drift: Floats) -> Floats:
         """What moves do to the objective, if they add this to ``‖u‖²``, the rows and the slack."""
         counts = range(len(self.gone) - 2, len(self.gone) + 3)
-        costs = np.array([self.cost(n) if n <= self.budget else np.inf for n in counts])
+        costs = np.array(
+            [self.cost(n) if n <= max(self.budget, len(self.gone)) else np.inf for n in counts]
+        )
         norm = np.linalg.norm(self.u)
         changes = np.sqrt(np.maximum(norm**2 + growth, 0)) - norm + (costs - costs[2])[added + 2]
         return np.where(drift >= -max(self.slack, 0), changes, np.inf)

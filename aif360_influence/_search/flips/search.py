@@ -1,42 +1,40 @@
-"""What both methods do around their choice of rows: retrain, measure, guard and record."""
+"""What both methods do besides choosing rows: retrain, measure, guard and record."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..._tables.pairs import ObservedPool, UniformPool, flip_rates
-from ..._utils.arrays import Floats, Ints, Mask, blocks, draw_seed, rows_per_block
-from .learners import Trained, as_template, train
-from .problem import Options, Problem
+from ..._actions import edits_from
+from ..._models.protocols import Trained
+from ..._tables.problem import Edits, Grouping, Problem
+from ..._utils.arrays import Floats, blocks, rows_per_block
+from ..guards import sparing_last_rows
+from ..stop_reason import StopReason
+from ..task import Outcome, Progress, Task
+from ..tuning import COLLAPSED_SHARE, HELD_VALUES
+from .twins import Twins, space_of
 
-MEASURED_ROWS = 50_000
-# A model has collapsed when its rarer decision has shrunk to this share of what it was.
-COLLAPSED_SHARE = 0.25
+SPARED = "Guard: the last row of a group-and-label cell was kept."
+WORSE = "Guard: a selection that measured worse than changing nothing was refused."
+RARE_LABEL = "If one label is rare, give model=MLP(class_weight='balanced')."
 
-NO_PAIRS = "The model has no discriminatory pair, so nothing was removed."
-ONE_CLASS = (
-    "Guard: the model gives every training row the same decision, so nothing was removed. If one "
-    "label is rare, give model=MLP(class_weight='balanced')."
-)
-AT_BUDGET = "Guard: removing more would exceed max_removed."
-NO_CANDIDATES = "No more rows may be removed."
-COLLAPSE = "Guard: the next removal collapsed the model to a near-constant classifier."
-CELL_SPARED = "Guard: the last row of a group-and-label cell was kept."
-WORSE = "Guard: a selection that measured worse than removing nothing was refused."
+# It gives a model's flip rates on uniform pairs, by protected attribute.
+UniformRates = Callable[[Trained], dict[str, float]]
 
 
 @dataclass(frozen=True)
 class Round:
-    """One retraining and its measurements. Rates are by protected attribute."""
+    """One retraining and its measurements. Flip rates are by protected attribute."""
 
     number: int
-    removed: Ints
+    doses: Floats
+    changed: float
     model: Trained
     observed: dict[str, float]
     uniform: dict[str, float]
@@ -44,135 +42,143 @@ class Round:
     selection_rate: float
 
     @property
+    def observed_rate(self) -> float:
+        return fmean(self.observed.values())
+
+    @property
     def uniform_rate(self) -> float:
         return fmean(self.uniform.values())
 
     @property
     def both_rates(self) -> float:
-        return fmean(self.observed.values()) + self.uniform_rate
+        return self.observed_rate + self.uniform_rate
+
+    @property
+    def rarer_rate(self) -> float:
+        return min(self.selection_rate, 1 - self.selection_rate)
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The outcome of a search; :class:`InfluencePruner` documents the fields."""
-
-    kept: Mask
-    scores: Floats
-    history: pd.DataFrame
-    stop_reason: str
-    model: Any
-    full_model: Any
-
-
-@dataclass
 class Search:
-    """The rounds of one selection. ``on_round`` hears of each as it ends."""
+    """The rounds of one search. Round 0 is without edits."""
 
-    problem: Problem
-    options: Options
-    on_round: Callable[[Round], None]
-    rounds: list[Round] = field(default_factory=list)
+    def __init__(self, task: Task, show: Progress) -> None:
+        self.task, self.problem, self.options = task, task.problem, task.options
+        self.rng = np.random.default_rng(task.seed)
+        self.rounds: list[Round] = []
+        self.observed = Twins.observed(self.problem, self.options.similarity, self.rng)
+        confirmed = self.problem.confirmed
+        # What a reviewer has settled, which every later round keeps.
+        self.settled = np.zeros(len(self.problem))
+        if confirmed is not None:
+            self.settled = np.where(self.problem.candidates, 0.0, confirmed)
+        # Rounded first, because 0.29 * 100 is a little under 29.
+        self.budget = math.floor(round(task.max_changed * len(self.problem), 6))
+        self._show = show
+        self._by_intersection = replace(self.problem, groups=_intersections(self.problem))
+        self._spared = False
 
-    def __post_init__(self) -> None:
-        problem = self.problem
-        self.rng = np.random.default_rng(self.options.seed)
-        self.budget = self.options.budget(len(problem))
-        self._template = as_template(self.options.model, problem.X.shape[1])
-        self._spared_a_cell = False
-        self._observed = self.observed_pool(MEASURED_ROWS, self.options.similarity)
+    def start(self, seed: int, uniform: UniformRates) -> Round:
+        """Train without edits and then, if a reviewer has settled some, with those."""
+        full = self.task.learner.fit(self.problem, Edits.none(self.problem), seed)
+        self.record(np.zeros(len(self.problem)), full, uniform)
+        return self.retrain(self.settled, seed, uniform) if self.settled.any() else self.rounds[0]
 
-    def observed_pool(self, most: int, similarity: float) -> ObservedPool:
-        problem = self.problem
-        rows = np.flatnonzero(problem.weights)
-        if len(rows) > most:
-            rows = np.sort(self.rng.choice(rows, most, replace=False))
-        seed = draw_seed(self.rng)
-        return ObservedPool(problem.space, similarity, seed, problem.X[rows], problem.weights[rows])
+    @property
+    def first(self) -> Round:
+        """The round that the search sets out from, and falls back on."""
+        return self.rounds[1 if self.settled.any() else 0]
 
-    def uniform_pool(self, size: int, similarity: float) -> UniformPool:
-        return UniformPool(self.problem.space, similarity, draw_seed(self.rng), size)
+    def edits(self, doses: Floats) -> Edits:
+        return edits_from(doses, self.task.action, self.problem)
 
-    def kept_without(self, removed: Ints) -> Mask:
-        kept = np.ones(len(self.problem), dtype=bool)
-        kept[removed] = False
-        return kept
+    def retrain(self, doses: Floats, seed: int, uniform: UniformRates) -> Round:
+        model = self.task.learner.fit(self.problem, self.edits(doses), seed)
+        return self.record(doses, model, uniform)
 
-    def sparing_cells(self, removed: Ints) -> Ints:
-        """``removed`` without the last-listed row of each cell that it would empty."""
-        if not self.options.guards:
-            return removed
-        cells = self.problem.cells
-        left = cells[self.kept_without(removed) & (self.problem.weights > 0)]
-        spared = ~np.isin(cells[removed], left) & ~pd.Index(cells[removed]).duplicated("last")
-        self._spared_a_cell |= bool(spared.any())
-        return np.asarray(removed[~spared])
-
-    def leaves_both_labels(self, removed: Ints) -> bool:
-        left = self.kept_without(removed) & (self.problem.weights > 0)
-        return len(np.unique(self.problem.favorable[left])) == 2
-
-    def retrain(self, removed: Ints, seed: int, uniform: UniformPool) -> Round:
-        problem = self.problem
-        model = train(
-            self._template, problem, self.kept_without(removed), seed, self.options.method
-        )
-        parts = blocks(len(problem), rows_per_block(problem.X.shape[1], 2**22))
-        decisions = np.concatenate([model.decide(problem.X[rows]) for rows in parts])
+    def record(self, doses: Floats, model: Trained, uniform: UniformRates) -> Round:
+        problem, table = self.problem, self.problem.table
+        parts = blocks(len(table), rows_per_block(len(table.names), HELD_VALUES))
+        decisions = np.concatenate([model.decide(table.take(rows)) for rows in parts])
         latest = Round(
             len(self.rounds),
-            removed,
+            doses,
+            self.task.action.apply(problem, doses).share(problem),
             model,
-            flip_rates(model.decide, self._observed),
-            flip_rates(model.decide, uniform),
-            float(np.average(decisions == problem.favorable, weights=problem.weights)),
+            self.observed.flip_rates(model.decide(self.observed.members)),
+            uniform(model),
+            float(np.average(decisions == problem.labels.favorable, weights=problem.weights)),
             float(np.average(decisions, weights=problem.weights)),
         )
         self.rounds.append(latest)
-        self.on_round(latest)
+        self._show(
+            f"{self.task.action.done} {latest.changed:.1%}, flips: observed "
+            f"{latest.observed_rate:.2%}, uniform {latest.uniform_rate:.2%}"
+        )
         return latest
 
-    def why_not_start(self) -> str:
-        """The reason to leave the full model as it is, if there is one."""
-        full = self.rounds[0]
-        if self.options.guards and full.selection_rate in (0, 1):
-            return ONE_CLASS
-        return "" if full.both_rates else NO_PAIRS
+    def sparing_last_rows(self, doses: Floats, scores: Floats) -> Floats:
+        """``doses``, less those that would leave a combination of protected values no row of
+        some class."""
+        if not self.options.guards:
+            return doses
+        spared = sparing_last_rows(doses, self.task.action, self._by_intersection, scores)
+        self._spared |= not np.array_equal(spared, doses)
+        return spared
+
+    def leaves_both_labels(self, doses: Floats) -> bool:
+        edits = self.edits(doses)
+        left = edits.codes[self.problem.weights * edits.factors > 0]
+        return len(np.unique(self.problem.labels.favored[left])) == 2
+
+    def why_not_start(self) -> StopReason | None:
+        if self.options.guards and not self.first.rarer_rate:
+            return StopReason.CONSTANT_MODEL
+        if not self.first.both_rates:
+            return StopReason.NO_PAIRS
+        return StopReason.ALREADY_MET if self.satisfies_the_user(self.first) else None
+
+    def satisfies_the_user(self, candidate: Round) -> bool:
+        """Only a tolerance that the user gave ends a search. Without one, it goes on while
+        edits pay."""
+        tolerance = self.options.tolerance
+        return tolerance is not None and candidate.observed_rate <= tolerance
 
     def collapsed(self, candidate: Round) -> bool:
         """A constant classifier scores a perfect zero, so it must never count as progress."""
-        was, now = (
-            min(r.selection_rate, 1 - r.selection_rate) for r in (self.rounds[0], candidate)
-        )
-        return self.options.guards and now < COLLAPSED_SHARE * was
+        least = COLLAPSED_SHARE * self.first.rarer_rate
+        return self.options.guards and candidate.rarer_rate < least
 
-    def conclude(self, cost: Callable[[Round], float], scores: Floats, reason: str) -> Selection:
+    def conclude(
+        self, cost: Callable[[Round], float], scores: Floats, reason: StopReason
+    ) -> Outcome:
         """Choose the earliest round of least ``cost`` among those that the guards allow."""
-        full = self.rounds[0]
-        ranked = sorted((r for r in self.rounds if not self.collapsed(r)), key=cost)
-        chosen = next(
-            r for r in ranked if not self.options.guards or r.both_rates <= full.both_rates
+        first, guarded = self.first, self.options.guards
+        ranked = sorted(
+            (each for each in self.rounds[first.number :] if not self.collapsed(each)),
+            key=lambda each: (not self.satisfies_the_user(each), cost(each)),
         )
-        reasons = [
-            reason,
-            *[CELL_SPARED] * self._spared_a_cell,
-            *[WORSE] * (chosen is not ranked[0]),
-        ]
-        return Selection(
-            chosen.model.kept,
+        chosen = next(r for r in ranked if not guarded or r.both_rates <= first.both_rates)
+        constant = reason is StopReason.CONSTANT_MODEL
+        notes = {RARE_LABEL: constant, SPARED: self._spared, WORSE: chosen is not ranked[0]}
+        return Outcome(
+            chosen.doses,
             scores,
             self._history(chosen),
-            " ".join(reasons),
-            chosen.model.classifier,
-            full.model.classifier,
+            [each.doses for each in self.rounds],
+            reason,
+            reached=not constant and chosen.observed_rate <= self.task.tolerance,
+            notes=tuple(note for note, applies in notes.items() if applies),
+            trained=chosen.model,
+            full=self.rounds[0].model,
         )
 
     def _history(self, chosen: Round) -> pd.DataFrame:
         records = []
         for each in self.rounds:
             record = {
-                "removed_rows": len(each.removed),
-                "removed": len(each.removed) / len(self.problem),
-                "observed": fmean(each.observed.values()),
+                "changed_rows": np.count_nonzero(each.doses),
+                "changed": each.changed,
+                "distance": each.observed_rate,
                 "uniform": each.uniform_rate,
                 "accuracy": each.accuracy,
                 "accuracy_cost": self.rounds[0].accuracy - each.accuracy,
@@ -184,3 +190,10 @@ class Search:
                 record |= {f"uniform:{name}": rate for name, rate in each.uniform.items()}
             records.append(record)
         return pd.DataFrame(records).rename_axis("round")
+
+
+def _intersections(problem: Problem) -> Grouping:
+    """A group for each combination of protected values; every other group is a union of these."""
+    levels = [each.codes(problem.table.numbers) for each in space_of(problem).protected]
+    codes, combinations = pd.MultiIndex.from_arrays(levels).factorize(sort=True)
+    return Grouping(codes, tuple(map(str, combinations)))

@@ -1,167 +1,175 @@
-"""Decide the next rows to remove, for a network and for a black box."""
+"""Decide the next round's doses, for a network and for a model without gradients."""
 
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
 from collections import deque
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
 
-from ..._models.keras.influence import Influence
-from ..._models.keras.mlp import MLP
+from ..._models.learners import as_learner
+from ..._models.protocols import Attributor, Trained
 from ..._tables.pairs import MAX_TWINS, ObservedPool
-from ..._utils.arrays import Floats, Ints
-from .gaps import Forecast, Gaps, PairSample
-from .learners import TrainedNetwork, train_network
-from .picking import Terms, pick
+from ..._utils.arrays import Floats
+from .. import tuning
+from .forecast import Forecast, Gaps
+from .picking import Limits, pick
 from .rarer_decision import RarerDecision
 from .search import Round, Search
-
-# A further 1% of rows must lower the soft flip rate by PRICE_SLOPE points for each 1% that is
-# already gone, up to PRICE_CAP points: the first rows are nearly free, and later ones dear.
-PRICE_SLOPE = 0.05
-PRICE_CAP = 0.3
-# Forecasts are linear, so a round moves at most this share of the rows.
-ROUND_SHARE = 0.02
-# A round aims for this share of the gaps it starts with: the rest is partly one seed's noise.
-ROUND_GOAL = 0.2
-LINEAR_WEIGHT = 0.4
-EARLIER_SEEDS = 6
-# A black box's round removes this share of rows for each point of its soft flip rate.
-BLACK_BOX_GAIN = 0.3
-SAMPLE_PAIRS = 20_000
-SAMPLE_VALUES = 4_000_000
+from .twins import Twins, space_of
 
 
-def removal_cost(share: float) -> float:
-    """What removing this share of the rows must gain, in soft flip rate."""
-    rising = min(share, PRICE_CAP / PRICE_SLOPE / 100)
-    return 100 * PRICE_SLOPE * rising**2 / 2 + PRICE_CAP * (share - rising)
+def price(share: float) -> float:
+    """What changing this share of the rows must gain, in soft flip rate."""
+    rising = min(share, tuning.PRICE_CAP / tuning.PRICE_SLOPE / 100)
+    return 100 * tuning.PRICE_SLOPE * rising**2 / 2 + tuning.PRICE_CAP * (share - rising)
 
 
-class Steering(ABC):
-    """Looks at each round in turn, and proposes the next round's removed rows."""
+@dataclass(frozen=True)
+class Reading:
+    """One model's gaps. Its influence waits until it is asked for: the last round's never is."""
 
+    search: Search
+    gaps: Gaps
     damping: float
-    wide: bool
-
-    def __init__(self, search: Search) -> None:
-        self.search = search
-        self.damping = search.options.damping or self.damping
-        space = search.problem.space
-        pairs = min(SAMPLE_PAIRS, SAMPLE_VALUES // len(space.names))
-        twins = sum(min(len(attribute) - 1, MAX_TWINS) for attribute in space.protected)
-        # Only the protected value changes here: any useful model splits some near neighbours.
-        self.sample = PairSample.of(
-            search.observed_pool(math.ceil(pairs / twins), similarity=0),
-            search.uniform_pool(math.ceil(pairs / len(space.protected)), similarity=0),
-        )
-        self.most_moves = math.ceil(ROUND_SHARE * len(search.problem))
-        self.rarer = RarerDecision(search.rounds[0])
-
-    def look(self, latest: Round) -> float:
-        """Take in a round, and return its soft flip rate."""
-        self.latest, self.gaps = latest, Gaps(latest.model, self.sample)
-        # The last round's are never needed, so both wait until they are asked for.
-        for stale in ("influence", "forecast"):
-            vars(self).pop(stale, None)
-        return self.gaps.soft_rate
+    directions: int
+    stand_in: Trained | None = None
 
     @cached_property
-    def influence(self) -> Influence:
-        return self.latest.model.differentiable.influence(self.damping, self.search.rng)
+    def attributor(self) -> Attributor:
+        search = self.search
+        return (self.stand_in or self.gaps.model).attributor(
+            search.rng, search.options.damping or self.damping
+        )
+
+    @cached_property
+    def push(self) -> Floats:
+        """How far the action's greatest dose raises each label, in effect."""
+        action, favorable = self.search.task.action, self.search.problem.labels.favorable
+        return action.doses[1] * action.push(favorable, self.attributor.chances)
 
     @cached_property
     def forecast(self) -> Forecast:
-        return self.gaps.forecast(self.influence, self.search.rng, wide=self.wide)
-
-    @abstractmethod
-    def propose(self) -> Ints: ...
+        return self.gaps.forecast(self.attributor, self.push, self.directions, self.search.rng)
 
 
-class NetworkSteering(Steering):
-    """Cancels the gaps of the latest network, of a few earlier seeds, and of a linear model.
+class NetworkSteering:
+    """Cancels the gaps of the latest network, of a few earlier seeds, and of a linear model."""
 
-    A selection fitted to one network's quirks does not carry over to the next one trained.
-    """
+    def __init__(self, search: Search, twins: Twins) -> None:
+        from ..._models.keras.mlp import MLP
 
-    damping, wide = 1e-4, True
-
-    def __init__(self, search: Search) -> None:
-        super().__init__(search)
-        self._linear: TrainedNetwork | None = None
-        self._earlier: deque[Forecast] = deque(maxlen=EARLIER_SEEDS)
-
-    def look(self, latest: Round) -> float:
-        problem, kept = self.search.problem, latest.model.kept
-        if self._linear is not None:
-            before = self._linear.kept
-            # A large step, as the first always is, leaves the earlier forecasts too stale.
-            if latest.number == 1 or np.count_nonzero(before != kept) >= self.most_moves:
-                self._earlier.clear()
-            else:
-                self._earlier.append(self.forecast)
-            for index, earlier in enumerate(list(self._earlier)):
-                self._earlier[index] = earlier.after(before, kept)
+        self._search, self._twins, problem = search, twins, search.problem
+        self._rarer = RarerDecision(problem, search.first)
         # The penalty of scikit-learn's LogisticRegression at its defaults.
         logistic = MLP(hidden_units=(), l2=1 / np.count_nonzero(problem.weights))
-        self._linear = train_network(logistic, problem, kept, seed=0)
-        self._linear_gaps = Gaps(self._linear, self.sample)
-        return super().look(latest) + LINEAR_WEIGHT * self._linear_gaps.soft_rate
+        self._logistic = as_learner(logistic, len(problem.table.names))
+        self._earlier: deque[Forecast] = deque(maxlen=tuning.EARLIER_SEEDS)
+        self._latest = search.first
+        self.reading, self._linear = self._read(search.first)
 
-    def propose(self) -> Ints:
-        search, protected = self.search, self.search.problem.space.protected
-        linear = self._linear_gaps.forecast(
-            self._linear_gaps.model.differentiable.influence(self.damping, search.rng),
-            search.rng,
-            wide=len(protected) > 1 or len(protected[0]) > 2,
+    @property
+    def rate(self) -> float:
+        return self.reading.gaps.soft_rate + tuning.LINEAR_WEIGHT * self._linear.gaps.soft_rate
+
+    def advance(self, latest: Round) -> None:
+        step = np.sign(latest.doses) - np.sign(self._latest.doses)
+        # A large step, as the first always is, leaves the earlier forecasts too stale.
+        stale = self._latest is self._search.first or np.abs(step).sum() >= _moves(self._search)
+        kept = [] if stale else [*self._earlier, self.reading.forecast]
+        self._earlier.clear()
+        self._earlier.extend(each.after(step) for each in kept)
+        self._latest = latest
+        self.reading, self._linear = self._read(latest)
+
+    def _read(self, latest: Round) -> tuple[Reading, Reading]:
+        search, protected = self._search, space_of(self._search.problem).protected
+        linear = self._logistic.fit(search.problem, search.edits(latest.doses), 0)
+        # One attribute with two values has just one gap in a linear model.
+        several = len(protected) > 1 or len(protected[0]) > 2
+        damping, directions = tuning.NETWORK_DAMPING, tuning.DIRECTIONS
+        return (
+            Reading(search, Gaps(latest.model, self._twins), damping, directions),
+            Reading(search, Gaps(linear, self._twins), damping, directions if several else 0),
         )
-        networks = [self.forecast, *self._earlier]
+
+    def propose(self) -> Floats:
+        search, reading, model = self._search, self.reading, self._latest.model
+        networks = [reading.forecast, *self._earlier]
         # The norm adds squares, so this keeps the linear model's say as networks are added.
-        linear = linear.scaled(LINEAR_WEIGHT * math.sqrt(len(networks)))
+        linear = self._linear.forecast.scaled(tuning.LINEAR_WEIGHT * math.sqrt(len(networks)))
         joint = Forecast.join([*networks, linear])
-        terms = Terms(
+        limits = Limits(
             search.problem.candidates,
-            goal=ROUND_GOAL * float(np.linalg.norm(joint.u)),
-            cost=lambda count: removal_cost(count / len(search.problem)),
-            moves=self.most_moves,
+            goal=tuning.ROUND_GOAL * float(np.linalg.norm(joint.u)),
+            price=lambda count: price(count / len(search.problem)),
+            moves=_moves(search),
             budget=search.budget,
-            allowance=self.rarer.allowance(self.latest.model, self.influence),
+            headroom=self._rarer.headroom(model),
+            drifts=reading.push * self._rarer.responses(model, reading.attributor),
         )
-        return pick(joint, self.latest.removed, terms)
+        doses = search.settled.copy()
+        rows = pick(joint, np.flatnonzero(self._latest.doses), limits)
+        doses[rows[search.problem.candidates[rows]]] = search.task.action.doses[1]
+        return doses
 
 
-class BlackBoxSteering(Steering):
-    """Removes rows on which the black box leans on the protected value, by the MLP's influence.
+class BlackBoxSteering:
+    """Edits rows on which the model leans on the protected value, by a stand-in's influence.
 
-    The MLP's forecast says which rows push the black box's gaps, but not how far, so the size of
-    each round follows the black box's own flip rate.
+    The forecast says which rows push the model's gaps, but not how far, so the size of each
+    round follows the model's own flip rate.
     """
 
-    damping, wide = 1e-3, False
+    def __init__(self, search: Search, twins: Twins) -> None:
+        self._search, self._twins = search, twins
+        self._rarer = RarerDecision(search.problem, search.first)
+        self._latest, self.reading = search.first, self._read(search.first)
 
-    def propose(self) -> Ints:
-        search, removed = self.search, self.latest.removed
-        gains = np.maximum(self.forecast.gains(), 0) * search.problem.candidates
-        gains[removed] = 0
-        if self.rarer.slack(self.latest.model) < 0:
-            gains[search.problem.favorable == self.rarer.is_favorable] = 0
-        # Influence alone orders the rows on which the black box does not lean.
-        merit = gains * (np.maximum(self._leaning(), 0) + 1e-6)
-        wanted = math.ceil(BLACK_BOX_GAIN * self.gaps.soft_rate * len(search.problem))
-        count = min(wanted, self.most_moves, search.budget - len(removed), np.count_nonzero(merit))
-        return np.concatenate([removed, np.argsort(-merit, kind="stable")[:count]])
+    @property
+    def rate(self) -> float:
+        return self.reading.gaps.soft_rate
 
-    def _leaning(self) -> Floats:
-        """How much likelier the black box finds each row's label than it would for its twins."""
-        problem, model = self.search.problem, self.latest.model
-        pool = ObservedPool(problem.space, 0.0, 0, problem.X, problem.weights)
-        gaps = np.zeros(len(problem))
-        for attribute in problem.space.protected:
+    def advance(self, latest: Round) -> None:
+        self._latest, self.reading = latest, self._read(latest)
+
+    def _read(self, latest: Round) -> Reading:
+        from ..._models.keras.learner import STAND_IN
+
+        search, gaps = self._search, Gaps(latest.model, self._twins)
+        network = STAND_IN.fit(search.problem, search.edits(latest.doses), search.task.model_seed)
+        return Reading(search, gaps, tuning.BLACK_BOX_DAMPING, 0, network)
+
+    def propose(self) -> Floats:
+        search, model, doses = self._search, self._latest.model, self._latest.doses.copy()
+        problem = search.problem
+        gains = np.maximum(self.reading.forecast.gains(), 0) * (problem.candidates & (doses == 0))
+        if self._rarer.headroom(model) < 0:
+            gains[problem.labels.favorable == self._rarer.is_favorable] = 0
+        # Influence alone orders the rows on which the model does not lean.
+        merit = gains * (np.maximum(self._leaning(model), 0) + 1e-6)
+        wanted = math.ceil(tuning.BLACK_BOX_GAIN * self.rate * len(problem))
+        room = max(0, search.budget - np.count_nonzero(doses))
+        count = min(wanted, _moves(search), room, np.count_nonzero(merit))
+        doses[np.argsort(-merit, kind="stable")[:count]] = search.task.action.doses[1]
+        return doses
+
+    def _leaning(self, model: Trained) -> Floats:
+        """How much likelier the model finds each row's label than it would for its twins."""
+        problem = self._search.problem
+        table, space = problem.table, space_of(problem)
+        pool = ObservedPool(space, 0.0, 0, table.numbers, problem.weights)
+        own, gaps = expit(model.logits(table)), np.zeros(len(problem))
+        for attribute in space.protected:
             for pairs in pool.pairs(attribute):
-                gap = expit(model.logits(pairs.first)) - expit(model.logits(pairs.second))
-                gaps[pairs.individual] += gap / min(len(attribute) - 1, MAX_TWINS)
-        return np.where(problem.favorable, gaps, -gaps)
+                rows = pairs.individual
+                gap = own[rows] - expit(model.logits(table.altered(rows, pairs.second)))
+                gaps[rows] += gap / min(len(attribute) - 1, MAX_TWINS)
+        return np.where(problem.labels.favorable, gaps, -gaps)
+
+
+def _moves(search: Search) -> int:
+    return math.ceil(tuning.ROUND_SHARE * len(search.problem))
