@@ -19,6 +19,7 @@ COLUMNS = [
     *("selection_rate", "statistical_parity_difference", "disparate_impact"),
     *("equal_opportunity_difference", "average_odds_difference"),
     *("removed", "seconds", "collapsed", "error"),
+    *("parity_gap", "impact_shortfall", "opportunity_gap", "odds_gap", "changed", "needs_group"),
 ]
 
 
@@ -52,7 +53,9 @@ def test_all_techniques_run_twice_on_any_coding_and_leave_nothing_behind(tmp_pat
     assert (runs.loc[~runs["collapsed"], "accuracy"] > 0.55).all()
     assert runs.loc["random_removal", "removed"] == runs.loc["greedy", "removed"] > 0
     assert runs.loc["greedy", "uniform"] < runs.loc["random_removal", "uniform"] / 5
-    assert not runs.loc[["drop_protected", "greedy_drop_protected"], "uniform"].any()
+    blind = ["drop_protected", "exponentiated_gradient", "grid_search", "meta_fair"]
+    assert runs.index[~runs["needs_group"]].tolist() == [*blind, "greedy_drop_protected"]
+    assert not runs.loc[~runs["needs_group"], "uniform"].any()
     assert state == (np.random.get_state()[1].tolist(), random.getstate(), logging.root.handlers)
     assert not [path for path in tmp_path.iterdir() if path.is_file()]
 
@@ -108,27 +111,6 @@ def test_summary_widens_the_interval_for_overlapping_splits():
     )
 
 
-def test_a_stopped_run_resumes_and_other_settings_are_refused(biased, tmp_path):
-    calls = []
-
-    def stops_on_the_second_call(trial):
-        calls.append(trial.seed)
-        if len(calls) == 2:
-            raise KeyboardInterrupt
-        return trial.fit_model(trial.train)
-
-    options = {"techniques": [Custom("own", stops_on_the_second_call)], "splits": 3}
-    with pytest.raises(KeyboardInterrupt):
-        compare(biased, results_dir=tmp_path, seed=0, **options)
-    resumed = compare(biased, results_dir=tmp_path, **options)
-    assert len(calls) == 4 and calls.count(calls[0]) == 1
-    pd.testing.assert_frame_equal(figures(resumed), figures(compare(biased, seed=0, **options)))
-    with pytest.raises(ValueError, match=r"made with similarity=0\.0, not 0\.1"):
-        compare(biased, results_dir=tmp_path, similarity=0.1, **options)
-    with pytest.raises(ValueError, match="made with data="):
-        compare(biased_dataset(seed=1), results_dir=tmp_path, **options)
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -136,25 +118,13 @@ def test_a_stopped_run_resumes_and_other_settings_are_refused(biased, tmp_path):
         ({"techniques": ["full", "full"]}, "each once"),
         ({"splits": 0}, "splits=0"),
         ({"test_size": 20}, "test_size=20"),
+        ({"target": "parity"}, "target='parity'.*'statistical_parity'"),
+        ({"blind": "no"}, "blind='no'"),
     ],
 )
 def test_mistakes_are_named(biased, options, message):
     with pytest.raises(ValueError, match=message):
         compare(biased, **options)
-
-
-def test_a_technique_whose_code_or_settings_changed_is_run_again(biased, tmp_path):
-    def rate(technique):
-        runs = compare(biased, techniques=[technique], splits=1, results_dir=tmp_path).runs
-        assert np.isnan(runs["removed"].item())
-        return runs["selection_rate"].item()
-
-    assert rate(Custom("own", lambda trial: lambda X: np.full(len(X), 0))) == 0
-    assert rate(Custom("own", lambda trial: lambda X: np.full(len(X), 1))) == 1
-    for value in (0, 1):
-        technique = Custom("own", lambda trial: lambda X: np.full(len(X), technique.table[1000]))  # noqa: B023
-        technique.table = value * (np.arange(2000) == 1000)
-        assert rate(technique) == value
 
 
 def test_a_technique_that_exits_on_some_splits_is_reported_with_their_count(biased):

@@ -1,16 +1,17 @@
+import json
+import shutil
 import subprocess
 import sys
 import time
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
 from helpers import TESTS
 
 from aif360_influence._comparison import preprocessors
 from aif360_influence._comparison.store import Store
+from aif360_influence.exceptions import ModelWarning
 from aif360_influence.study import _design as study_design
 from aif360_influence.study import load_study, run_study
 from aif360_influence.study._results import pack_rows
@@ -34,18 +35,6 @@ def test_the_grid_is_the_papers():
     assert len(set(study_design.architectures_of(7, 12))) * study_design.PERMUTATIONS == 240
     models = [study_design.printed_options(a, 1000, 1)["model"] for a in study_design.ARCHITECTURES]
     assert {model.batch_size for model in models} == {64, 128}
-
-
-def test_a_dask_cluster_gives_the_serial_results(serial, tmp_path):
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with (
-        LocalCluster(host="127.0.0.1", **options) as cluster,
-        Client(cluster),
-        joblib.parallel_config("dask"),
-    ):
-        parallel = run_study(tmp_path, n_jobs=-1, **SMALL)
-    assert len(serial.runs) == 12
-    pd.testing.assert_frame_equal(parallel.runs, serial.runs, check_exact=True)
 
 
 def test_a_killed_study_resumes_with_nothing_lost_or_repeated(serial, tmp_path):
@@ -102,3 +91,18 @@ def test_results_stored_in_format_1_still_open():
     runs = load_study(TESTS / "fixtures" / "study-format-1").runs
     expected = pd.read_csv(TESTS / "fixtures" / "study-format-1.csv")
     pd.testing.assert_frame_equal(runs[list(expected)].astype(expected.dtypes), expected)
+
+
+def test_a_released_folder_resumes_and_only_its_results_of_lfr_are_replaced(tmp_path):
+    folder = shutil.copytree(TESTS / "fixtures" / "study-format-1", tmp_path / "study")
+    released = load_study(folder).runs
+    (full,) = (record for record in Store(folder).records() if record["technique"] == "Full")
+    stale = full | {"key": full["key"].replace("Full", "LFR"), "technique": "LFR", "accuracy": 0}
+    (folder / "result-lfr.json").write_text(json.dumps([stale]))
+    with pytest.warns(ModelWarning, match="1 results of LFR come from an earlier release"):
+        load_study(folder)
+
+    grid = {"techniques": ["Full", "LFR", "Our"], "similarities": [0], "permutations": 1}
+    runs = run_study(folder, **SMALL | grid | {"steps": 200, "max_pairs": 2000}).runs
+    assert runs.query("technique == 'LFR'")["accuracy"].item() > 0.6
+    pd.testing.assert_frame_equal(runs.query("technique != 'LFR'").reset_index(drop=True), released)

@@ -3,44 +3,31 @@
 from __future__ import annotations
 
 import io
-import os
-import sys
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Self
-from unittest import mock
+from contextlib import redirect_stdout
+from importlib import import_module
 
 import numpy as np
 import tensorflow as tf
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import LogisticRegression
 
-from .._aif360.datasets import BinaryLabelDataset
-from .._models.black_box import predict_labels
-from .._utils.arrays import Floats
-from .._utils.checks import as_weights
+from .._aif360.validation import features_of
+from .._utils.arrays import Floats, Ints
 from .._utils.isolation import root_logger_untouched
-from .extras import require
-from .technique import Technique, Trial, fit_downstream
+from .entrant import Entrant, Fitted
+from .split import Split
 from .view import PRIVILEGED, UNPRIVILEGED, BinaryView
 
 with root_logger_untouched():
     from aif360.algorithms import inprocessing
 
 
-class InProcessor(Technique):
-    _uses_all_rows = True
-
-
-class AdversarialDebiasing(InProcessor):
+class AdversarialDebiasing(Entrant):
     name = "adversarial_debiasing"
 
-    def fit(self, trial: Trial) -> Any:
-        view = BinaryView(trial)
-        train = view.training_set()
+    def fit(self, split: Split) -> Fitted:
+        view = BinaryView(split)
+        train = view.training_set(aware=not split.blind)
         # It refuses eager mode, prints every epoch, and trains nothing on less than one batch.
         with tf.Graph().as_default(), redirect_stdout(io.StringIO()):
             session = tf.compat.v1.Session()
@@ -49,99 +36,60 @@ class AdversarialDebiasing(InProcessor):
                 PRIVILEGED,
                 self.name,
                 session,
-                seed=trial.seed,
+                seed=split.seed,
                 batch_size=min(128, len(train.labels)),
             )
             weakref.finalize(algorithm, session.close)
             algorithm.fit(train)
         algorithm.batch_size = 8192  # only predict reads it from here on
-        return view.deployed(algorithm.predict)
+        return Fitted(view.deployed(algorithm.predict, aware=not split.blind), split.train)
 
 
-class PrejudiceRemover(InProcessor):
+class PrejudiceRemover(Entrant):
+    """The model behind AIF360's class, which launches a script that scikit-learn 1.10 breaks."""
+
     name = "prejudice_remover"
+    strength = 1.0
+    needs_group = True
 
-    def fit(self, trial: Trial) -> Any:
-        view = BinaryView(trial)
-        with _this_python_on_path():
-            algorithm = inprocessing.PrejudiceRemover().fit(view.training_set())
-        model_file = Path(algorithm.model_name)
-        weakref.finalize(algorithm, model_file.unlink, missing_ok=True)
-        # It ignores the exit code of the script that it launches.
-        if not model_file.stat().st_size:
-            raise RuntimeError("PrejudiceRemover's training script failed; see its output above.")
+    def fit(self, split: Split) -> Fitted:
+        view = BinaryView(split)
+        source = import_module(f"{inprocessing.__name__}.kamfadm-2012ecmlpkdd.fadm.lr.pr")
+        model = source.LRwPRType4(eta=self.strength)
 
-        def predict(dataset: BinaryLabelDataset) -> BinaryLabelDataset:
-            with _this_python_on_path():
-                return algorithm.predict(dataset)
+        def start_from_plain_regressions(_: int, X: Floats, y: Floats, groups: Ints) -> None:
+            """As the script does, but without the argument ``penalty``, which is gone."""
+            plain = LogisticRegression(C=model.C, max_iter=1000, fit_intercept=False)
+            starts = [plain.fit(X[groups == each], y[groups == each]).coef_ for each in (0, 1)]
+            model.coef_ = np.ravel(starts)
 
-        return view.deployed(predict)
-
-
-@dataclass
-class Reduction(InProcessor):
-    """Demographic parity around the downstream model, which by AIF360's default is blind."""
-
-    name: str
-    algorithm: str
-
-    def fit(self, trial: Trial) -> Any:
-        require("fairlearn", self.name)
-        view = BinaryView(trial)
-        estimator = _Downstream(trial._template, trial.train.feature_names, trial.seed)
-        algorithm = getattr(inprocessing, self.algorithm)(estimator, "DemographicParity")
-        algorithm.fit(view.training_set(encode=view.blind))
-        return view.deployed(algorithm.predict, encode=view.blind)
+        model.init_coef = start_from_plain_regressions
+        model.fit(view.dataset(features_of(split.train)).features, split.train.labels.ravel())
+        return Fitted(lambda X: model.predict(view.dataset(X).features), split.train)
 
 
-class MetaFair(InProcessor):
+class MetaFair(Entrant):
     name = "meta_fair"
+    needs_group = False
+    revision = 2
 
-    def fit(self, trial: Trial) -> Any:
-        view = BinaryView(trial)
+    def fit(self, split: Split) -> Fitted:
+        view = BinaryView(split)
+        # Its default aims at the false discovery rate, which is not measured here.
+        algorithm = inprocessing.MetaFairClassifier(type="sr", seed=split.seed)
         # It appends the group itself, and a second copy makes its covariance singular.
-        algorithm = inprocessing.MetaFairClassifier(seed=trial.seed)
         algorithm.fit(view.training_set(aware=False))
-        return view.deployed(algorithm.predict, aware=False)
+        return Fitted(view.deployed(algorithm.predict, aware=False), split.train)
 
 
-class GerryFair(InProcessor):
+class GerryFair(Entrant):
     name = "gerry_fair"
+    needs_group = True
 
-    def fit(self, trial: Trial) -> Any:
-        view = BinaryView(trial)
+    def fit(self, split: Split) -> Fitted:
+        view = BinaryView(split)
+        # It can equalise false negatives or false positives, but not approvals.
+        errors = "FN" if split.target == "equal_opportunity" else "FP"
         # After its default 10 rounds the game still swings, and the vote is often one class.
-        algorithm = inprocessing.GerryFairClassifier(max_iters=50)
-        return view.deployed(algorithm.fit(view.training_set()).predict)
-
-
-class _Downstream(ClassifierMixin, BaseEstimator):
-    """The downstream model, as an estimator that a reduction can clone and weigh."""
-
-    def __init__(self, template: Any, names: list[str], seed: int) -> None:
-        self.template = template
-        self.names = names
-        self.seed = seed
-
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        labels = np.asarray(y, np.float64).ravel()
-        weights = as_weights(sample_weight, len(labels))
-        self.model_ = fit_downstream(
-            self.template, _array(X), labels, weights, self.names, self.seed
-        )
-        return self
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        return predict_labels(self.model_, _array(X), self.names).astype(int)
-
-
-def _array(X: ArrayLike) -> Floats:
-    return np.ascontiguousarray(X, dtype=np.float64)
-
-
-@contextmanager
-def _this_python_on_path() -> Iterator[None]:
-    """PrejudiceRemover launches whichever ``python`` comes first on PATH, and lets it warn."""
-    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    with mock.patch.dict(os.environ, PATH=path, PYTHONWARNINGS="ignore"):
-        yield
+        algorithm = inprocessing.GerryFairClassifier(max_iters=50, fairness_def=errors)
+        return Fitted(view.deployed(algorithm.fit(view.training_set()).predict), split.train)

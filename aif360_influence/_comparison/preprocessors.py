@@ -7,48 +7,79 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .._aif360.datasets import BinaryLabelDataset, derived, is_favorable, take
+from .._aif360.datasets import derived, is_favorable, take
 from .._aif360.validation import features_of
 from .._estimators.kamiran_calders import Massaging, PreferentialSampling
+from .._estimators.result import carry_out
+from .._search.options import Options
+from .._search.run import prepare
 from .._utils.arrays import Floats
 from .._utils.isolation import root_logger_untouched
+from .entrant import Prepared, Preprocessor, rewritten
 from .extras import require
-from .technique import Preprocessor, Rewrite, Trial, rewritten
+from .lfr import ConvergedLFR
+from .names import DEFAULT_TARGET
+from .split import Split
 from .view import GROUP, PRIVILEGED, UNPRIVILEGED, BinaryView
 
 with root_logger_untouched():
     from aif360.algorithms import preprocessing
 
-Prepared = tuple[BinaryLabelDataset, Rewrite | None]
-
-LFR_ROWS = 2_000
-
 
 class Full(Preprocessor):
     name = "full"
 
-    def prepare(self, trial: Trial) -> Prepared:
-        return trial.train, None
+    def prepare(self, split: Split) -> Prepared:
+        return split.train, None
 
 
 class DropProtected(Preprocessor):
     name = "drop_protected"
+    needs_group = False
 
-    def prepare(self, trial: Trial) -> Prepared:
-        return rewritten(trial.train, BinaryView(trial).blind)
+    def prepare(self, split: Split) -> Prepared:
+        return rewritten(split.train, split.without_group)
 
 
 @dataclass
 class Pruning(Preprocessor):
-    """One of our methods, perhaps followed by dropping the protected columns."""
+    """One of the pruner's methods. Its own model sees the group, even in a blind comparison."""
 
     name: str
-    method: str
-    then_drop: bool = False
+    method: str = "greedy"
 
-    def prepare(self, trial: Trial) -> Prepared:
-        kept = take(trial.train, trial._kept_by(self.method))
-        return rewritten(kept, BinaryView(trial).blind) if self.then_drop else (kept, None)
+    def prepare(self, split: Split) -> Prepared:
+        return take(split.train, split.kept_by(self.method)), None
+
+
+class PruningThenDropping(Pruning):
+    needs_group = False
+
+    def prepare(self, split: Split) -> Prepared:
+        return rewritten(super().prepare(split)[0], split.without_group)
+
+
+@dataclass
+class Repairing(Preprocessor):
+    """``repair`` with one action, for the comparison's target."""
+
+    name: str
+    action: str
+
+    def prepare(self, split: Split) -> Prepared:
+        target = split.target or DEFAULT_TARGET
+        options = Options(
+            target=target,
+            action=self.action,
+            model=split.options["model"],
+            max_changed=split.options["max_removed"] if target == "flips" else None,
+            similarity=split.options["similarity"],
+            seed=split.seed,
+        )
+        rows = carry_out(prepare(split.problem_of(split.train), options)).rows
+        labels, weights = rows[["label"]].to_numpy(float), rows["weight"].to_numpy(float)
+        edited = derived(split.train, labels=labels, instance_weights=weights)
+        return take(edited, np.flatnonzero((weights > 0) | ~rows["changed"])), None
 
 
 @dataclass
@@ -58,9 +89,9 @@ class RandomRemoval(Preprocessor):
     name: str = "random_removal"
     method: str = "greedy"
 
-    def prepare(self, trial: Trial) -> Prepared:
-        shuffled = np.random.default_rng(trial.seed).permutation(len(trial.train.labels))
-        return take(trial.train, np.sort(shuffled[: len(trial._kept_by(self.method))])), None
+    def prepare(self, split: Split) -> Prepared:
+        shuffled = np.random.default_rng(split.seed).permutation(len(split.train.labels))
+        return take(split.train, np.sort(shuffled[: len(split.kept_by(self.method))])), None
 
 
 @dataclass
@@ -68,25 +99,25 @@ class KamiranCalders(Preprocessor):
     name: str
     transformer: type[Massaging | PreferentialSampling]
 
-    def prepare(self, trial: Trial) -> Prepared:
-        transformer = self.transformer(*trial._groups.as_given(), seed=trial.seed)
-        return transformer.fit_transform(trial.train), None
+    def prepare(self, split: Split) -> Prepared:
+        transformer = self.transformer(*split.groups.as_given(), seed=split.seed)
+        return transformer.fit_transform(split.train), None
 
 
 class Reweighing(Preprocessor):
     name = "reweighing"
 
-    def prepare(self, trial: Trial) -> Prepared:
-        train, favorable = trial.train, is_favorable(trial.train)
+    def prepare(self, split: Split) -> Prepared:
+        train, favorable = split.train, is_favorable(split.train)
         for side, group in zip(
-            ("unprivileged", "privileged"), trial._groups.masks(train), strict=True
+            ("unprivileged", "privileged"), split.groups.masks(train), strict=True
         ):
             if len(np.unique(favorable[group & (train.instance_weights > 0)])) < 2:
                 raise ValueError(
                     f"The {side} group's training rows have one label, so Reweighing's weight "
                     "for the other would be infinite. Give each group rows of both labels."
                 )
-        reweighing = preprocessing.Reweighing(trial.unprivileged_groups, trial.privileged_groups)
+        reweighing = preprocessing.Reweighing(split.groups.unprivileged, split.groups.privileged)
         return reweighing.fit_transform(derived(train, metadata={})), None
 
 
@@ -96,10 +127,11 @@ class DisparateImpactRemover(Preprocessor):
     """
 
     name = "disparate_impact_remover"
+    needs_group = True
 
-    def prepare(self, trial: Trial) -> Prepared:
+    def prepare(self, split: Split) -> Prepared:
         require("BlackBoxAuditing", self.name)
-        view = BinaryView(trial)
+        view = BinaryView(split)
         before = view.training_set(encode=lambda X: X[:, view.shown])
         after = preprocessing.DisparateImpactRemover(1.0, GROUP).fit_transform(before)
         maps = {}
@@ -117,19 +149,20 @@ class DisparateImpactRemover(Preprocessor):
                 repaired[rows, column] = np.interp(X[rows, column], new_by_old.index, new_by_old)
             return repaired
 
-        return rewritten(trial.train, repair)
+        return rewritten(split.train, repair)
 
 
 @dataclass
 class LFR(Preprocessor):
-    """Fitted on at most ``rows`` training rows, because its gradient is numerical."""
+    """Fitted on all the training rows, or on at most ``rows`` of them."""
 
     name: str = "lfr"
-    rows: int = LFR_ROWS
+    rows: int | None = None
+    revision = 2
 
-    def prepare(self, trial: Trial) -> Prepared:
-        view = BinaryView(trial)
-        X = features_of(trial.train)
+    def prepare(self, split: Split) -> Prepared:
+        view = BinaryView(split)
+        X = features_of(split.train)
         # Dummies are standardised too: on 0/1 columns it finds a single label.
         mean, spread = view.scaled(X).mean(axis=0), view.scaled(X).std(axis=0)
         spread[spread == 0] = 1.0
@@ -137,13 +170,15 @@ class LFR(Preprocessor):
         def standardised(X: Floats) -> Floats:
             return np.asarray((view.scaled(X) - mean) / spread)
 
-        train = view.training_set(encode=standardised)
-        sample = np.random.default_rng(trial.seed).permutation(len(X))[: self.rows]
+        train = view.training_set(encode=standardised, aware=not split.blind)
+        sample = np.random.default_rng(split.seed).permutation(len(X))[: self.rows]
         # AIF360's default weights make every label the same on German credit.
-        lfr = preprocessing.LFR(UNPRIVILEGED, PRIVILEGED, Ax=0.1, Az=2.0).fit(take(train, sample))
+        lfr = ConvergedLFR(UNPRIVILEGED, PRIVILEGED, Ax=0.1, Az=2.0, seed=split.seed)
+        lfr.fit(take(train, sample))
 
         def represent(X: Floats) -> Floats:
-            represented = lfr.transform(view.dataset(X, standardised)).features[:, :-1]
+            individuals = view.dataset(X, standardised, aware=not split.blind)
+            represented = lfr.transform(individuals).features[:, : len(view.shown)]
             return view.unscaled(represented * spread + mean)
 
-        return rewritten(derived(trial.train, labels=lfr.transform(train).labels), represent)
+        return rewritten(derived(split.train, labels=lfr.transform(train).labels), represent)

@@ -14,15 +14,17 @@ from .._storage import stored
 from .._utils.checks import check_choice
 from .._utils.drawing import axes_for, literal
 from .._utils.intervals import check_confidence
-from .scoring import MEASURES
+from .measures import GAPS, MEASURES
 
+_POOLS = ("observed", "uniform")
 _MARKERS = "osD^vP<>X"
-_SHOWN = {
+_SHOWN_FOR_FLIPS = {
     "observed": "observed %",
     "uniform": "uniform %",
     "accuracy": "accuracy %",
     "statistical_parity_difference": "parity %",
 }
+_SHOWN_FOR_GAPS = {"accuracy": "accuracy %", "selection_rate": "approved %"}
 _LIMITS = {"disparate_impact": (0, np.inf), "seconds": (0, np.inf)}
 
 
@@ -40,11 +42,22 @@ class Comparison:
         ``equal_opportunity_difference``, ``average_odds_difference``, the share of training
         rows ``removed``, the ``seconds`` spent fitting, whether it ``collapsed`` to one class
         on the test rows, and its ``error`` if it failed.
+
+        Then the widest gaps between any two groups: ``parity_gap`` in approval rates,
+        ``impact_shortfall`` (one minus their least ratio), ``opportunity_gap`` in true positive
+        rates and ``odds_gap`` in true or false positive rates. A rate on under 30 test rows is
+        left out of them. ``changed`` is the share of
+        training rows relabelled, plus that of the effective sample lost to removal or weights.
+        ``needs_group`` says whether the pipeline reads a person's group when it decides.
     test_size : float
+    blind : bool
+    target : str or None
     """
 
     runs: pd.DataFrame
     test_size: float
+    blind: bool = False
+    target: str | None = None
 
     def summary(self, confidence: float = 0.95) -> pd.DataFrame:
         """Each measure's mean by technique, between ``<measure>_low`` and ``<measure>_high``.
@@ -55,7 +68,7 @@ class Comparison:
         check_confidence(confidence)
         by_technique = self.runs.groupby("technique", sort=False)
         columns = {}
-        for name in MEASURES:
+        for name in filter(self.runs.__contains__, MEASURES):
             mean, spread, count = (by_technique[name].agg(how) for how in ("mean", "std", "count"))
             overlap = self.test_size / (1 - self.test_size)
             quantile = stats.t.ppf((1 + confidence) / 2, count - 1)
@@ -67,29 +80,50 @@ class Comparison:
         columns["splits"] = by_technique["accuracy"].count()
         columns["collapsed"] = by_technique["collapsed"].sum()
         columns["errors"] = by_technique["error"].count()
+        if "needs_group" in self.runs:
+            columns["needs_group"] = by_technique["needs_group"].any()
         return pd.DataFrame(columns)
 
-    def plot(self, pool: str = "observed", ax: Axes | None = None) -> Axes:
-        """Discrimination on ``pool`` against accuracy, with intervals. Upper left is best."""
-        check_choice("pool", pool, ("observed", "uniform"))
+    def plot(
+        self, pool: str = "observed", ax: Axes | None = None, *, measure: str | None = None
+    ) -> Axes:
+        """Unfairness against accuracy, with intervals. Upper left is best.
+
+        Parameters
+        ----------
+        pool : {"observed", "uniform"}
+            The pairs on which flips are shown.
+        ax : Axes, optional
+        measure : str, optional
+            A flip rate or a widest gap, by its column in ``runs``. By default a comparison of
+            group gaps shows its target's gap, unless ``pool`` is "uniform".
+        """
+        check_choice("pool", pool, _POOLS)
+        if measure is None:
+            measure = self._gap if self._gap and pool == "observed" else pool
+        check_choice("measure", measure, [m for m in (*_POOLS, *GAPS.values()) if m in self.runs])
         ax = axes_for(ax, size=(8, 4.8))
         handles, labels = [], []
         for k, (name, row) in enumerate(self.summary().query("splits > 0").iterrows()):
             x_reach, y_reach = (
                 np.abs(row[[f"{m}_low", f"{m}_high"]].to_numpy(float) - row[m])[:, None]
-                for m in (pool, "accuracy")
+                for m in (measure, "accuracy")
             )
-            x, y, color = row[pool], row["accuracy"], f"C{k % 10}"
+            x, y, color = row[measure], row["accuracy"], f"C{k % 10}"
             ax.errorbar(x, y, y_reach, x_reach, "none", alpha=0.25, ecolor=color)
             # Hollow, so that techniques with equal figures do not hide each other.
             handles += ax.plot(
                 x, y, _MARKERS[k % len(_MARKERS)], color=color, mfc="none", ms=9, mew=1.5
             )
-            flaws = ["collapsed"] * bool(row["collapsed"]) + ["some splits failed"] * bool(
-                row["errors"]
-            )
-            labels.append(literal(f"{name} ({', '.join(flaws)})" if flaws else name))
-        ax.set(xlabel=f"Pairs treated differently ({pool})", ylabel="Accuracy on the test rows")
+            remarks = {
+                "collapsed": row["collapsed"],
+                "some splits failed": row["errors"],
+                "needs the group": self.blind and row["needs_group"],
+            }
+            said = ", ".join(remark for remark, holds in remarks.items() if holds)
+            labels.append(literal(f"{name} ({said})" if said else name))
+        title = "Pairs treated differently" if measure in _POOLS else "Widest gap between groups"
+        ax.set(xlabel=f"{title} ({_words(measure)})", ylabel="Accuracy on the test rows")
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_major_formatter(PercentFormatter(1))
         ax.legend(handles, labels, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
@@ -97,9 +131,11 @@ class Comparison:
 
     def __repr__(self) -> str:
         """The means in percent, the reach of their 95% intervals, and what went wrong."""
-        summary = self.summary()
-        table = pd.DataFrame({title: _with_reach(summary, name) for name, title in _SHOWN.items()})
-        table["removed %"], table["seconds"] = 100 * summary["removed"], summary["seconds"]
+        summary, gap = self.summary(), self._gap
+        shown = _SHOWN_FOR_FLIPS if gap is None else {gap: f"{_words(gap)} %", **_SHOWN_FOR_GAPS}
+        table = pd.DataFrame({title: _with_reach(summary, name) for name, title in shown.items()})
+        edits = "removed" if self.target is None else "changed"
+        table[f"{edits} %"], table["seconds"] = 100 * summary[edits], summary["seconds"]
         notes = [
             f"{name} collapsed to one class on {count} split(s)"
             for name, count in summary["collapsed"].items()
@@ -111,7 +147,18 @@ class Comparison:
             for name, runs in self.runs.groupby("technique", sort=False)
             if runs["error"].count()
         ]
+        if self.blind and len(needy := summary.index[summary["needs_group"]]):
+            notes.append(f"These need the group at prediction: {', '.join(needy)}")
         return "\n".join([table.to_string(float_format="{:.2f}".format, index_names=False), *notes])
+
+    @property
+    def _gap(self) -> str | None:
+        """The measure that matters most, unless that is flips."""
+        return None if self.target in (None, "flips") else GAPS.get(self.target, "parity_gap")
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ")
 
 
 def _with_reach(summary: pd.DataFrame, name: str) -> pd.Series:

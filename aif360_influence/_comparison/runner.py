@@ -3,32 +3,29 @@
 from __future__ import annotations
 
 import os
-import warnings
-from collections import defaultdict
-from collections.abc import Container, Iterable
-from functools import partial
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .._aif360.datasets import BinaryLabelDataset
 from .._aif360.groups import GroupList, Groups
 from .._aif360.protected import ProtectedColumns
 from .._aif360.validation import check_trainable
-from .._format_1 import model_hash
-from .._search.flips.learners import as_template
-from .._search.flips.problem import Options
+from .._models.learners import as_learner
+from .._targets import TARGETS
+from .._utils.alerts import warn
 from .._utils.arrays import draw_seed
-from .._utils.checks import check_count, check_number
-from .catalogue import BUILT_IN, resolve
-from .fingerprint import fingerprint
-from .preprocessors import Pruning, RandomRemoval
+from .._utils.checks import check_choice, check_count, check_number, check_seed
+from ..exceptions import ModelWarning
+from .catalogue import resolve
+from .names import DEFAULT_TARGET
+from .plan import Plan
 from .result import Comparison
-from .scoring import MEASURES, run
-from .splitting import recoded, split_dataset, stratified_rows
-from .store import Record, Store, digest
-from .technique import Technique, Trial
+from .resuming import claim, run_missing
+from .splitting import recoded
+from .store import Store
+from .technique import Technique
 
 
 def compare(
@@ -40,6 +37,8 @@ def compare(
     splits: int = 5,
     test_size: float = 0.2,
     model: Any = None,
+    blind: bool = False,
+    target: str | None = None,
     similarity: float = 0.0,
     max_removed: float = 0.2,
     results_dir: str | os.PathLike[str] | None = None,
@@ -54,18 +53,30 @@ def compare(
     dataset : BinaryLabelDataset
         All the rows; they are split here, evenly within each group and label.
     unprivileged_groups, privileged_groups : list of dict, optional
-        As for :class:`InfluencePruner`.
+        The two groups, in AIF360's form, such as ``[{"sex": 0}]``. By default they are the
+        dataset's own, and the widest gaps are over every combination of protected values.
     techniques : "all", or a list of names and :class:`Technique` objects, optional
         By default "full", "drop_protected", "reweighing", "massaging", "random_removal" and
-        "greedy".
-    splits : int
+        "greedy". With ``blind`` or a ``target``, the default and "all" are those that suit it:
+        they include "repair_remove", "repair_relabel" and "repair_reweight".
+    splits : int, default 5
         How many random splits to run.
-    test_size : float
+    test_size : float, default 0.2
         The fraction of the rows that each split holds out.
     model : optional
-        The downstream model, in any form that :class:`InfluencePruner` takes. It sees labels 1/0.
-    similarity, max_removed : float
-        As for :class:`InfluencePruner`. ``similarity`` also applies to the measured pairs.
+        The downstream model: an :class:`MLP` (the default), a Keras model, or any classifier or
+        Pipeline. It is given all the dataset's features, and labels 1/0.
+    blind : bool, default False
+        Hold the protected columns constant for the downstream model, so that it cannot use them.
+        Techniques that still read the group at prediction are marked ``needs_group``.
+    target : str, optional
+        What the repairs aim at, and each rival that has a setting for it: any target of
+        :func:`repair`. Without one they aim at "statistical_parity".
+    similarity : float, default 0
+        How far twins may differ in each numeric column, as a fraction of its range.
+    max_removed : float, default 0.2
+        The greatest share of the rows that a search for flips may change. Repairs for other
+        targets have the defaults of :func:`repair`.
     results_dir : path, optional
         Each finished result is written here at once, and the same call resumes from it.
     seed : int, optional
@@ -88,69 +99,41 @@ def compare(
     >>> (result.summary()["observed"] > 0).to_dict()
     {'full': True, 'drop_protected': False}
     """
-    Options(similarity=similarity, max_removed=max_removed, seed=seed)
+    target = _checked_target(target, blind)
+    check_number("similarity", similarity, 0, 1)
+    check_number("max_removed", max_removed, 0, 1)
+    check_seed(seed)
     check_count("splits", splits)
     check_number("test_size", test_size, 0.01, 0.99)
     check_trainable(dataset)
     groups = Groups.resolve(dataset, unprivileged_groups, privileged_groups)
     ProtectedColumns.learn(dataset, groups.attributes)
-    chosen, data = resolve(techniques), recoded(dataset)
-    template = as_template(model, data.features.shape[1])
+    entrants, data = resolve(techniques, target), recoded(dataset)
+    template = as_learner(model, data.features.shape[1]).template
     options = {"model": template, "similarity": similarity, "max_removed": max_removed}
 
     store = Store(results_dir)
     if seed is None:
         seed = store.settings().get("seed", draw_seed(np.random.default_rng()))
-    seeds = [draw_seed(np.random.default_rng([seed, split])) for split in range(splits)]
-    stratified_rows(data, groups, test_size, seeds[0])
-    if results_dir is not None:
-        described = f"{type(template).__name__} {model_hash(template)[:12]}"
-        identity = {"kind": "compare", "data": digest(data), "groups": vars(groups), "seed": seed}
-        store.claim(options | identity | {"model": described, "test_size": test_size})
+    plan = Plan(data, groups, options, test_size, blind, target, seed)
+    plan.check()
+    if store.folder:
+        claim(store, plan)
 
-    done = {record["key"]: record for record in store.records()}
-    marks = {each.name: "" if results_dir is None else _mark(each) for each in chosen}
-    keys = {(name, k): f"{name}/{k}{mark}" for name, mark in marks.items() for k in range(splits)}
-    tasks = [
-        partial(_run_split, batch, data, groups, options, test_size, seeds[split])
-        for split in range(splits)
-        for batch in _batches({keys[each.name, split]: each for each in chosen}, done)
-    ]
-    done |= {record["key"]: record for record in store.run(tasks, n_jobs, verbose)}
-    records = [
-        {"technique": name, "split": split} | done[key] for (name, split), key in keys.items()
-    ]
-    runs = pd.DataFrame(records, columns=["technique", "split", *MEASURES, "collapsed", "error"])
+    runs = run_missing(entrants, splits, plan, store, n_jobs, verbose)
     for name, errors in runs.dropna(subset="error").groupby("technique", sort=False)["error"]:
-        warnings.warn(f"{name} failed on {len(errors)} split(s): {errors.iloc[0]}", stacklevel=2)
-    return Comparison(runs, test_size)
+        warn(ModelWarning(f"{name} failed on {len(errors)} split(s): {errors.iloc[0]}"))
+    return Comparison(runs, test_size, blind, target)
 
 
-def _mark(technique: Technique) -> str:
-    return "" if technique is BUILT_IN.get(technique.name) else f"/{fingerprint(technique)}"
-
-
-def _batches(techniques: dict[str, Technique], done: Container[str]) -> list[dict[str, Technique]]:
-    """The techniques still to run; those that share a selection of ours go together."""
-    batches: dict[str, dict[str, Technique]] = defaultdict(dict)
-    for key, technique in techniques.items():
-        if key not in done:
-            batch = technique.method if isinstance(technique, Pruning | RandomRemoval) else key
-            batches[batch][key] = technique
-    return list(batches.values())
-
-
-def _run_split(
-    techniques: dict[str, Technique],
-    data: BinaryLabelDataset,
-    groups: Groups,
-    options: dict[str, Any],
-    test_size: float,
-    seed: int,
-) -> list[Record]:
-    train, test = split_dataset(data, *stratified_rows(data, groups, test_size, seed))
-    trial = Trial(train, groups, seed, options)
-    return [
-        {"key": key} | run(each, trial, test, options["similarity"])
-        for key, each in techniques.items()
-    ]
+def _checked_target(target: str | None, blind: bool) -> str | None:
+    check_choice("blind", blind, (True, False))
+    if target is None:
+        return DEFAULT_TARGET if blind else None
+    check_choice("target", target, TARGETS)
+    if blind and TARGETS[target].needs_twins:
+        raise ValueError(
+            f"A blind model gives twins the same decision, so target={target!r} is already met. "
+            f"Use blind=False, or a target such as {DEFAULT_TARGET!r}."
+        )
+    return target

@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
+import math
 import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+import pandas as pd
+from joblib import parallel_config
+
 from .._aif360.datasets import BinaryLabelDataset, is_favorable
 from .._estimators.metric import IndividualFairnessMetric
+from .._models.predictions import Predictions
+from .._tables.problem import Edits
+from .._targets import TARGETS
 from .._utils.isolation import global_seed, root_logger_untouched, single_blas_thread
-from .technique import Technique, Trial
+from .entrant import Entrant
+from .measures import GAPS, GROUP_MEASURES
+from .split import Split
 
-GROUP_MEASURES = (
-    "statistical_parity_difference",
-    "disparate_impact",
-    "equal_opportunity_difference",
-    "average_odds_difference",
-)
-MEASURES = (
-    *("observed", "uniform", "accuracy", "balanced_accuracy", "selection_rate"),
-    *GROUP_MEASURES,
-    *("removed", "seconds"),
-)
 UNIFORM_SIZE = 20_000
 
 
@@ -34,6 +33,8 @@ def isolated(seed: int) -> Iterator[None]:
         global_seed(seed),
         root_logger_untouched(),
         single_blas_thread(),
+        # Another thread would wait for ever for the global generators, which this one holds.
+        parallel_config("loky", n_jobs=1),
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("ignore")
@@ -41,17 +42,17 @@ def isolated(seed: int) -> Iterator[None]:
 
 
 def measure(
-    classifier: Any, trial: Trial, test: BinaryLabelDataset, similarity: float, uniform_size: int
+    classifier: Any, split: Split, test: BinaryLabelDataset, similarity: float, uniform_size: int
 ) -> IndividualFairnessMetric:
-    """The pairs depend on the trial alone, so every technique meets the same ones."""
+    """The pairs depend on the split alone, so every technique meets the same ones."""
     return IndividualFairnessMetric(
         test,
         classifier,
-        *trial._groups.as_given(),
+        *split.groups.as_given(),
         similarity=similarity,
         uniform_size=uniform_size,
-        reference=trial.train,
-        seed=trial.seed + 1,
+        reference=split.train,
+        seed=split.seed + 1,
     )
 
 
@@ -69,20 +70,42 @@ def figures(metric: IndividualFairnessMetric) -> dict[str, Any]:
     return {name: float(value) for name, value in values.items()} | {"collapsed": collapsed}
 
 
-def run(
-    technique: Technique, trial: Trial, test: BinaryLabelDataset, similarity: float
-) -> dict[str, Any]:
+def run(entrant: Entrant, split: Split, test: BinaryLabelDataset) -> dict[str, Any]:
     """One technique's figures on one split, or its error."""
-    trial._begin(technique)
+    # A shared selection is made once, but its time counts for each technique that uses it.
+    earlier = split.selections.get(entrant.method or "")
     try:
-        with isolated(trial.seed):
+        with isolated(split.seed):
             started = time.perf_counter()
-            classifier = technique.fit(trial)
-            seconds = time.perf_counter() - started + trial._borrowed_seconds
-            scored = figures(measure(classifier, trial, test, similarity, UNIFORM_SIZE))
+            classifier, trained_on = entrant.fit(split)
+            seconds = time.perf_counter() - started + (earlier.seconds if earlier else 0.0)
+            metric = measure(classifier, split, test, split.options["similarity"], UNIFORM_SIZE)
+            scored = figures(metric) | _widest_gaps(metric, split) | _edits(trained_on, split)
     except (Exception, SystemExit) as error:
         return failure(error)
-    return scored | {"removed": trial._removed, "seconds": seconds, "error": None}
+    return scored | {"seconds": seconds, "error": None}
+
+
+def _widest_gaps(metric: IndividualFairnessMetric, split: Split) -> dict[str, float]:
+    problem, decisions = split.problem_of(metric.dataset), is_favorable(metric.classified_dataset)
+    predictions = Predictions(decisions, np.where(decisions, 1.0, -1.0))
+    return {name: TARGETS[target].distance(problem, predictions) for target, name in GAPS.items()}
+
+
+def _edits(trained_on: BinaryLabelDataset | None, split: Split) -> dict[str, float]:
+    """The share of the training rows that is gone, and the share changed, as a repair counts it."""
+    if trained_on is None:
+        return {"removed": math.nan, "changed": math.nan}
+    problem = split.downstream.problem_of(split.train)
+    places = pd.Index(split.train.instance_names).get_indexer(pd.Index(trained_on.instance_names))
+    rows, codes = places[places >= 0], problem.labels.codes.copy()
+    codes[rows] = is_favorable(trained_on)[places >= 0]
+    weights = np.bincount(rows, trained_on.instance_weights[places >= 0], len(problem))
+    factors = np.divide(weights, problem.weights, np.ones(len(problem)), where=problem.weights > 0)
+    return {
+        "removed": (len(problem) - len(np.unique(rows))) / len(problem),
+        "changed": Edits(codes, factors).share(problem),
+    }
 
 
 def failure(error: BaseException) -> dict[str, Any]:

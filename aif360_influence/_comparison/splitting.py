@@ -38,7 +38,7 @@ def recoded(dataset: BinaryLabelDataset) -> BinaryLabelDataset:
 def stratified_rows(
     dataset: BinaryLabelDataset, groups: Groups, test_size: float, seed: int
 ) -> tuple[Ints, Ints]:
-    """Training rows and test rows, with each group-and-label cell shared out evenly."""
+    """Training rows and test rows, with each group's labels shared out evenly."""
     rng, masks = np.random.default_rng(seed), groups.masks(dataset)
     order = np.lexsort((rng.random(len(dataset.labels)), is_favorable(dataset), *masks))
     marks = np.floor(np.arange(len(order) + 1) * test_size + rng.random())

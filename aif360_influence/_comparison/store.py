@@ -1,6 +1,7 @@
 """Run tasks through joblib, and keep each finished result in a folder so that a run resumes.
 
 The folder holds ``settings.json`` and one JSON list of records for each finished task.
+It may hold ``aliases.json`` too.
 """
 
 from __future__ import annotations
@@ -13,14 +14,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from tqdm.auto import tqdm
 
 from .._aif360.datasets import BinaryLabelDataset
 from .._aif360.fitted_rows import FittedRows
 from .._utils.files import write_atomically
+from .._utils.workers import parallel
 
-FORMAT = 1
+# Format 1 had neither blind nor target, and knew a model by its classes' modules.
+FORMAT = 2
 
 Record = dict[str, Any]
 Task = Callable[[], list[Record]]
@@ -36,10 +39,10 @@ class Store:
         if self.folder is None or not (path := self.folder / "settings.json").exists():
             return {}
         stored = dict(_read_json(path))
-        if stored.get("format") != FORMAT:
+        if stored.get("format") not in (1, FORMAT):
             raise ValueError(
-                f"{path} has format {stored.get('format')!r}, and this version reads format "
-                f"{FORMAT}. Upgrade aif360_influence, or use a new folder."
+                f"{path} has format {stored.get('format')!r}, and this version reads "
+                f"formats 1 and {FORMAT}. Upgrade aif360_influence, or use a new folder."
             )
         return stored
 
@@ -61,11 +64,20 @@ class Store:
         paths = sorted(self.folder.glob("result-*.json")) if self.folder else []
         return [record for path in paths for record in _read_json(path)]
 
+    def aliases(self) -> dict[str, str]:
+        """Versions that a technique reached by running, each with the version that was run."""
+        paths = self.folder.glob("aliases.json") if self.folder else ()
+        return {later: first for path in paths for later, first in _read_json(path).items()}
+
+    def add_aliases(self, aliases: dict[str, str]) -> None:
+        if self.folder and aliases:
+            _write_json(self.folder / "aliases.json", self.aliases() | aliases)
+
     def run(self, tasks: Sequence[Task], n_jobs: int | None, verbose: bool) -> list[Record]:
         """The tasks' records. Only this process writes, so workers need no shared disk."""
         records = []
-        parallel = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
-        finished = parallel(delayed(task)() for task in tasks)
+        workers = parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+        finished = workers(delayed(task)() for task in tasks)
         for batch in tqdm(finished, "Comparing", len(tasks), unit="task", disable=not verbose):
             records += batch
             # A failure is not kept, so that the next run tries it again.

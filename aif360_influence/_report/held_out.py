@@ -13,8 +13,8 @@ from .._aif360.datasets import BinaryLabelDataset
 from .._aif360.groups import Groups
 from .._comparison.preprocessors import DropProtected, Full, Pruning, RandomRemoval
 from .._comparison.scoring import UNIFORM_SIZE, isolated, measure
+from .._comparison.split import Split
 from .._comparison.splitting import recoded, split_dataset, stratified_rows
-from .._comparison.technique import Trial
 from .._estimators.metric import IndividualFairnessMetric
 from .._estimators.pruner import InfluencePruner
 from .._utils.arrays import draw_seed
@@ -56,7 +56,7 @@ def held_out(pruner: InfluencePruner, dataset: BinaryLabelDataset) -> HeldOut:
     trial_seed, data = draw_seed(np.random.default_rng(seed)), recoded(dataset)
     train_rows, test_rows = stratified_rows(data, groups, TEST_SIZE, trial_seed)
     train, test = split_dataset(data, train_rows, test_rows)
-    trial = Trial(
+    split = Split(
         train, groups, trial_seed, options | {"seed": seed}, pruner._removable[train_rows]
     )
     techniques = {
@@ -65,10 +65,12 @@ def held_out(pruner: InfluencePruner, dataset: BinaryLabelDataset) -> HeldOut:
         "dropped": DropProtected(),
         "random": RandomRemoval(method=pruner.method),
     }
-    attributes = [each.name for each in trial._protected.space.protected]
+    attributes = [each.name for each in split.protected.space.protected]
     with isolated(trial_seed):
         metrics = {
-            name: measure(technique.fit(trial), trial, test, pruner.similarity, UNIFORM_SIZE)
+            name: measure(
+                technique.fit(split).classifier, split, test, pruner.similarity, UNIFORM_SIZE
+            )
             for name, technique in techniques.items()
         }
         measures = {
@@ -76,7 +78,7 @@ def held_out(pruner: InfluencePruner, dataset: BinaryLabelDataset) -> HeldOut:
         }
         pairs = metrics["before"].discriminatory_pairs(limit=EXAMPLE_PAIRS)
     pairs.index = pd.Index([dataset.instance_names[int(position)] for position in pairs.index])
-    removed = 1 - len(trial._kept_by(pruner.method)) / len(train_rows)
+    removed = 1 - len(split.kept_by(pruner.method)) / len(train_rows)
     return HeldOut(measures, attributes, pairs, len(train_rows), len(test_rows), removed, seed)
 
 

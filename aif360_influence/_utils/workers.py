@@ -17,13 +17,15 @@ CHECK_EVERY_SECONDS = 0.5
 def parallel(n_jobs: int | None, **options: Any) -> Parallel:
     """``joblib.Parallel``, on the backend that the user has configured."""
     backend, _ = get_active_backend()
-    if isinstance(backend, MultiprocessingBackend):
-        if effective_n_jobs(n_jobs) > 1:
-            raise ValueError(
-                "joblib's 'multiprocessing' backend forks this process, which can hang TensorFlow "
-                "and OpenMP. Use joblib.parallel_config(backend='loky'), or n_jobs=1."
-            )
+    forks = isinstance(backend, MultiprocessingBackend)
+    # Dask's backend ignores n_jobs, and would send even one job to the cluster.
+    if n_jobs == 1 or (forks and effective_n_jobs(n_jobs) == 1):
         return Parallel(1, backend="sequential", **options)
+    if forks:
+        raise ValueError(
+            "joblib's 'multiprocessing' backend forks this process, which can hang TensorFlow "
+            "and OpenMP. Use joblib.parallel_config(backend='loky'), or n_jobs=1."
+        )
     theirs = backend.backend_kwargs.get("initializer"), backend.backend_kwargs.get("initargs", ())
     return Parallel(n_jobs, initializer=_start_worker, initargs=(os.getpid(), *theirs), **options)
 

@@ -13,10 +13,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from .._comparison.catalogue import BUILT_IN
 from .._comparison.store import Store
 from .._storage import stored
+from .._utils.alerts import warn
 from .._utils.arrays import Ints, Mask
 from .._utils.checks import check_choice
+from ..exceptions import ModelWarning
 from ._design import TECHNIQUES
 
 # Each way of choosing one model: the measure to sort by, then the tie-breaker.
@@ -25,6 +28,7 @@ CHOICES = {
     "highest_accuracy": {"filtered_accuracy": False, "uniform": True},
     "least_parity": {"parity": True, "filtered_accuracy": False},
 }
+IDENTITY = ["experiment", "similarity", "technique", "permutation", "architecture"]
 SHOWN = ("uniform", "observed", "filtered_accuracy", "accuracy", "parity", "removed")
 
 
@@ -111,6 +115,22 @@ def load_study(results_dir: str | os.PathLike[str]) -> StudyResults:
         record["filtered_accuracy"] = right[fair].mean() if fair.any() else np.nan
         record["filtered_out"] = 1 - fair.sum() / test.sum()
         record["parity"] = abs(record["statistical_parity_difference"])
-    runs = pd.DataFrame(records).drop_duplicates("key").drop(columns=["key", "rows", "error"])
+        record.setdefault("revision", 1)
+    runs = _newest(pd.DataFrame(records)).drop(columns=["key", "revision", "rows", "error"])
     runs["technique"] = pd.Categorical(runs["technique"], list(TECHNIQUES), ordered=True)
-    return StudyResults(runs.sort_values(list(runs.columns[:5]), ignore_index=True), settings)
+    return StudyResults(runs.sort_values(IDENTITY, ignore_index=True), settings)
+
+
+def _newest(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each model's latest result, with a warning of those that a technique has outgrown."""
+    runs = runs.sort_values("revision").drop_duplicates(IDENTITY, keep="last")
+    current = runs["technique"].map({k: BUILT_IN[name].revision for k, name in TECHNIQUES.items()})
+    for technique, count in runs["technique"][runs["revision"] < current].value_counts().items():
+        warn(
+            ModelWarning(
+                f"{count} results of {technique} come from an earlier release, whose settings "
+                "were unfair to it. Call run_study on this folder, with the same grid, to "
+                "replace them."
+            )
+        )
+    return runs

@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._aif360.datasets import BinaryLabelDataset, is_favorable, take
 from .._aif360.groups import Groups
 from .._comparison.catalogue import BUILT_IN
-from .._comparison.preprocessors import LFR, LFR_ROWS
+from .._comparison.entrant import Entrant, Preprocessor
+from .._comparison.preprocessors import LFR
 from .._comparison.scoring import failure, figures, isolated, measure
+from .._comparison.split import Split
 from .._comparison.splitting import recoded
 from .._comparison.store import Record, Store, Task, digest
-from .._comparison.technique import Preprocessor, Trial, deploy
 from .._tables.matching import as_list
+from .._utils.alerts import warn
 from .._utils.arrays import Ints, draw_seed
 from .._utils.checks import check_choice, check_count, check_number
 from ..datasets import EXPERIMENTS, load_experiment
+from ..exceptions import ModelWarning
 from . import _design as design
 from ._design import Architecture
 from ._results import StudyResults, load_study, pack_rows
@@ -50,7 +52,7 @@ def run_study(
     authors: bool = False,
     steps: int = 1_000,
     max_pairs: int | None = None,
-    lfr_rows: int = LFR_ROWS,
+    lfr_rows: int = 2_000,
     data_dir: str | os.PathLike[str] | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -80,9 +82,13 @@ def run_study(
     lfr_rows : int
         LFR is fitted on at most this many training rows.
     data_dir : path, optional
-        As for the loaders.
-    seed, n_jobs, verbose
-        As for :func:`~aif360_influence.compare`.
+        A folder with the files of the datasets that are not bundled.
+    seed : int
+        For the shuffles, the pairs and every technique.
+    n_jobs : int, optional
+        As in joblib, whose ``parallel_config`` can also send the work to a Dask cluster.
+    verbose : bool
+        Show a progress bar on standard error.
 
     Returns
     -------
@@ -115,11 +121,15 @@ def run_study(
                 tasks += shuffle.tasks(technique, grid, list(map(float, similarities)), done)
     for record in store.run(tasks, n_jobs, verbose):
         if record["error"]:
-            warnings.warn(f"{record['key']} failed: {record['error']}", stacklevel=2)
+            warn(ModelWarning(f"{record['key']} failed: {record['error']}"))
     return load_study(results_dir)
 
 
-Cell = tuple[Architecture | None, float]
+class Variant(NamedTuple):
+    """A point of the grid. AD has its own network, and so no architecture."""
+
+    architecture: Architecture | None
+    similarity: float
 
 
 @dataclass(frozen=True)
@@ -136,12 +146,14 @@ class Shuffle:
     ) -> list[Task]:
         """One task for all of a baseline's models, so that its pre-processor is fitted once."""
         architectures: Sequence[Architecture | None] = [None] if technique == "AD" else grid
-        cells = [(each, similarity) for each in architectures for similarity in similarities]
-        cells = [cell for cell in cells if self._key(technique, cell) not in done]
-        batches = [[cell] for cell in cells] if technique == "Our" else [cells]
+        variants = [
+            Variant(each, similarity) for each in architectures for similarity in similarities
+        ]
+        variants = [variant for variant in variants if self._key(technique, variant) not in done]
+        batches = [[variant] for variant in variants] if technique == "Our" else [variants]
         return [partial(self.run, technique, batch) for batch in batches if batch]
 
-    def run(self, technique: str, cells: list[Cell]) -> list[Record]:
+    def run(self, technique: str, variants: list[Variant]) -> list[Record]:
         rng = np.random.default_rng([self.settings.seed, self.permutation])
         order, seed = rng.permutation(len(self.data.labels)), draw_seed(rng)
         train_rows, test_rows = np.split(order, [int(0.8 * len(order))])
@@ -150,41 +162,44 @@ class Shuffle:
         records = []
         try:
             with isolated(seed):
-                models = self._models(technique, cells, train, seed)
-                for cell, (trial, model, removed) in zip(cells, models, strict=True):
-                    metric = measure(model, trial, test, cell[1], pool)
+                models = self._models(technique, variants, train, seed)
+                for variant, (split, model, removed) in zip(variants, models, strict=True):
+                    metric = measure(model, split, test, variant.similarity, pool)
                     right = is_favorable(metric.classified_dataset) == is_favorable(test)
                     rows = {"test": test_rows, "right": test_rows[right]}
                     rows["removed"] = train_rows[removed]
-                    records.append(self._record(technique, cell, figures(metric), rows))
+                    records.append(self._record(technique, variant, figures(metric), rows))
         except Exception as error:
-            records.append({"key": self._key(technique, cells[len(records)])} | failure(error))
+            records.append({"key": self._key(technique, variants[len(records)])} | failure(error))
         return records
 
     def _models(
-        self, technique: str, cells: list[Cell], train: BinaryLabelDataset, seed: int
-    ) -> Iterator[tuple[Trial, Any, Ints]]:
-        """For each cell its trial, its model and the positions of the rows that "Our" removed."""
+        self, technique: str, variants: list[Variant], train: BinaryLabelDataset, seed: int
+    ) -> Iterator[tuple[Split, Any, Ints]]:
+        """For each variant its split, its model and the rows that "Our" removed."""
         groups, none = Groups.resolve(train, None, None), np.array([], dtype=int)
-        baseline = BUILT_IN[design.TECHNIQUES[technique]]
-        if technique == "LFR":
-            baseline = LFR(rows=self.settings.lfr_rows)
+        baseline = self._entrant(technique)
         prepared, models = None, {}
-        for architecture, similarity in cells:
-            trial = Trial(train, groups, seed, self._options(architecture))
+        for architecture, similarity in variants:
+            split = Split(train, groups, seed, self._options(architecture))
             if technique == "Our":
                 per_row = min(100, (self.settings.max_pairs or 10**12) // len(train.labels))
-                pruner = trial._pruner(
+                pruner = split.pruner(
                     method="paper", similarity=similarity, pairs_per_row=max(1, per_row)
                 ).fit(train)
-                yield trial, pruner.model_, pruner.removed_indices_
+                yield split, pruner.model_, pruner.removed_indices_
                 continue
             if architecture not in models and isinstance(baseline, Preprocessor):
-                prepared = prepared or baseline.prepare(trial)
-                models[architecture] = deploy(trial, *prepared)
+                prepared = prepared or baseline.prepare(split)
+                models[architecture] = split.fit_model(prepared[0]).after(prepared[1])
             elif architecture not in models:
-                models[architecture] = baseline.fit(trial)
-            yield trial, models[architecture], none
+                models[architecture] = baseline.fit(split).classifier
+            yield split, models[architecture], none
+
+    def _entrant(self, technique: str) -> Entrant:
+        if technique == "LFR":
+            return LFR(rows=self.settings.lfr_rows)
+        return BUILT_IN[design.TECHNIQUES[technique]]
 
     def _options(self, architecture: Architecture | None) -> dict[str, Any]:
         if architecture is None:
@@ -193,19 +208,21 @@ class Shuffle:
             return design.authors_options(architecture, self.experiment, self.data)
         return design.printed_options(architecture, len(self.data.labels), self.settings.steps)
 
-    def _key(self, technique: str, cell: Cell) -> str:
-        return f"{self.experiment}/{self.permutation}/{technique}/{_name(cell[0])}/{cell[1]}"
+    def _key(self, technique: str, variant: Variant) -> str:
+        place = self.experiment, self.permutation, technique, _name(variant.architecture)
+        return "/".join(map(str, (*place, variant.similarity))) + self._entrant(technique).version()
 
     def _record(
-        self, technique: str, cell: Cell, scored: dict[str, Any], rows: dict[str, Ints]
+        self, technique: str, variant: Variant, scored: dict[str, Any], rows: dict[str, Ints]
     ) -> Record:
         return {
-            "key": self._key(technique, cell),
+            "key": self._key(technique, variant),
             "experiment": self.experiment,
-            "similarity": cell[1],
+            "similarity": variant.similarity,
             "technique": technique,
             "permutation": self.permutation,
-            "architecture": _name(cell[0]),
+            "architecture": _name(variant.architecture),
+            "revision": self._entrant(technique).revision,
             **scored,
             "removed": len(rows["removed"]) / (len(self.data.labels) - len(rows["test"])),
             "rows": {name: pack_rows(each, len(self.data.labels)) for name, each in rows.items()},

@@ -1,0 +1,92 @@
+"""Train the model that the compared techniques share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.dummy import DummyClassifier
+
+from .._aif360.datasets import BinaryLabelDataset, is_favorable
+from .._aif360.validation import features_of
+from .._models.learners import as_learner
+from .._models.protocols import Trained
+from .._tables.problem import Edits, Grouping, Labels, Problem
+from .._tables.table import Table
+from .._utils.arrays import Floats, Mask
+
+# What must be done to an individual's features before a model sees them.
+Rewrite = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Downstream:
+    """The user's model, and the ``hidden`` columns that it may not see."""
+
+    template: Any
+    seed: int
+    hidden: Sequence[int] = ()
+
+    def problem(self, X: Floats, favorable: Mask, weights: Floats, names: Sequence[str]) -> Problem:
+        """These rows as the model sees them, with labels 1/0 and no groups."""
+        return Problem(
+            Table.of_numbers(blanked(X, self.hidden), names),
+            Labels(favorable.astype(int), np.array([0.0, 1.0]), np.array([False, True])),
+            Grouping(np.full(len(X), -1), ()),
+            np.asarray(weights, np.float64),
+            np.ones(len(X), bool),
+        )
+
+    def problem_of(self, dataset: BinaryLabelDataset) -> Problem:
+        X, weights = features_of(dataset), dataset.instance_weights
+        return self.problem(X, is_favorable(dataset), weights, dataset.feature_names)
+
+    def fit(self, problem: Problem) -> Deployed:
+        template, present = self.template, problem.labels.codes[problem.weights > 0]
+        if len(np.unique(present)) < 2:
+            # A technique that leaves one label has collapsed, which is a result and not an error.
+            template = DummyClassifier(strategy="constant", constant=int(present[0]))
+            two = problem.table.numbers[[0, 0]]
+            problem = self.problem(two, np.array([False, True]), np.ones(2), problem.table.names)
+        learner = as_learner(template, len(problem.table.names))
+        trained = learner.fit(problem, Edits.none(problem), self.seed)
+        return Deployed(trained, problem.table.names, self.hidden)
+
+
+@dataclass(frozen=True)
+class Deployed:
+    """A trained model behind all that is done to its input. It gives labels 1/0."""
+
+    trained: Trained
+    names: Sequence[str]
+    hidden: Sequence[int]
+    rewrite: Rewrite | None = None
+
+    def after(self, rewrite: Rewrite | None) -> Deployed:
+        return replace(self, rewrite=rewrite)
+
+    def predict(self, X: Floats) -> Floats:
+        return self.trained.decide(self._table(X)) * 1.0
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return np.asarray(expit(np.outer(self.trained.logits(self._table(X)), [-1, 1])))
+
+    def _table(self, X: Floats) -> Table:
+        X = np.asarray(X, np.float64)
+        X = X if self.rewrite is None else self.rewrite(X)
+        return Table.of_numbers(blanked(X, self.hidden), self.names)
+
+
+def blanked(X: Floats, columns: Sequence[int]) -> Floats:
+    """``X`` with these columns held constant.
+
+    That removes them for any model, yet keeps the shape that a Keras model or a pipeline needs.
+    """
+    if not columns:
+        return X
+    X = X.copy()
+    X[:, list(columns)] = 0.0
+    return X

@@ -1,0 +1,121 @@
+"""Comparisons of blind models, on gaps between groups."""
+
+import joblib
+import numpy as np
+import pytest
+from fairlearn.metrics import demographic_parity_difference, equalized_odds_difference
+from helpers import MEN, WOMEN, as_dataset, biased_frame
+from matplotlib.figure import Figure
+from sklearn.linear_model import LogisticRegression
+
+from aif360_influence import Technique, compare
+from aif360_influence._comparison import names
+from aif360_influence._comparison.catalogue import BUILT_IN
+from aif360_influence.exceptions import DataWarning
+
+OPTIONS = {"model": LogisticRegression(), "splits": 1, "seed": 0}
+
+
+def loans(rows):
+    """The district gives sex away, so a blind model has a wide gap too."""
+    frame, rng = biased_frame(rows, bias=3), np.random.default_rng(1)
+    frame.insert(1, "district", 2 * frame["sex"] + rng.normal(size=rows))
+    return frame
+
+
+@pytest.fixture(scope="module")
+def blind():
+    techniques = ["full", "exponentiated_gradient", "threshold_optimizer", *names.REPAIRS]
+    dataset = as_dataset(loans(6000))
+    return compare(dataset, techniques=techniques, blind=True, test_size=0.6, **OPTIONS)
+
+
+def test_every_name_has_its_technique():
+    assert tuple(BUILT_IN) == names.KNOWN
+
+
+def test_the_repairs_and_their_rivals_close_a_blind_models_gap(blind):
+    runs = blind.runs.set_index("technique")
+    assert runs.loc["full", "parity_gap"] > 0.2
+    assert (runs["parity_gap"].drop("full") < 0.08).all()
+    assert (runs["accuracy"] > 0.68).all()
+    assert runs.loc["repair_remove", "changed"] == pytest.approx(
+        runs.loc["repair_remove", "removed"]
+    )
+    assert runs.index[runs["changed"] > 0].tolist() == list(names.REPAIRS)
+    assert runs.loc["repair_relabel", "removed"] == 0
+
+
+def test_only_the_threshold_optimizer_needs_the_group_and_is_marked(blind):
+    runs = blind.runs.set_index("technique")
+    for marked in (runs["needs_group"], runs["observed"] > 0):
+        assert runs.index[marked].tolist() == ["threshold_optimizer"]
+    assert repr(blind).endswith("need the group at prediction: threshold_optimizer")
+    ax = blind.plot(ax=Figure().add_subplot())
+    assert "parity gap" in ax.get_xlabel()
+    assert ax.get_legend().texts[2].get_text() == "threshold_optimizer (needs the group)"
+
+
+def test_every_technique_runs_blind_and_reads_the_group_only_if_it_says_so():
+    runs = compare(as_dataset(loans(400)), techniques="all", blind=True, **OPTIONS).runs
+    assert runs["error"].isna().all()
+    assert runs["technique"][runs["needs_group"]].tolist() == [
+        *("disparate_impact_remover", "prejudice_remover", "gerry_fair", "threshold_optimizer")
+    ]
+
+
+def test_the_target_reaches_the_rivals():
+    frame = loans(4000)
+    frame["income"] += frame["sex"] * frame["granted"]
+    techniques = ["exponentiated_gradient", "threshold_optimizer"]
+    parity, opportunity = (
+        compare(as_dataset(frame), techniques=techniques, target=target, **OPTIONS).runs
+        for target in ("statistical_parity", "equal_opportunity")
+    )
+    assert (parity["parity_gap"] < opportunity["parity_gap"] - 0.05).all()
+
+
+class Peek(Technique):
+    name = "peek"
+
+    def fit(self, trial):
+        self.train_ = trial.train
+        return lambda X: (X[:, 0] + X[:, 1] + X[:, 2] > 1) * 1
+
+
+def test_the_widest_gaps_are_fairlearns_over_every_combination():
+    frame = loans(3000).assign(old=np.arange(3000) % 2)
+    dataset, peek = as_dataset(frame, protected=("sex", "old")), Peek()
+    ((_, run),) = compare(dataset, techniques=peek, blind=True, **OPTIONS).runs.iterrows()
+    test = frame.drop(list(map(int, peek.train_.instance_names)))
+    arguments = test["granted"], (test.iloc[:, :3].sum(axis=1) > 1) * 1
+    groups = {"sensitive_features": test[["sex", "old"]]}
+    assert run["parity_gap"] == pytest.approx(demographic_parity_difference(*arguments, **groups))
+    assert run["odds_gap"] == pytest.approx(equalized_odds_difference(*arguments, **groups))
+    assert run["needs_group"]  # It did not say so, but it splits twins.
+
+    ((_, run),) = compare(dataset, WOMEN, MEN, techniques=peek, **OPTIONS).runs.iterrows()
+    assert run["parity_gap"] == pytest.approx(abs(run["statistical_parity_difference"]))
+
+
+def test_a_group_too_small_to_measure_is_named():
+    frame = loans(2000).assign(old=lambda frame: frame["sex"] * (frame.index < 40))
+    with pytest.warns(DataWarning, match="Too small to measure.*sex: 1, old: 1"):
+        compare(as_dataset(frame, ("sex", "old")), techniques="full", blind=True, **OPTIONS)
+
+
+def test_a_users_technique_gets_a_blind_model():
+    class Same(Technique):
+        name = "same"
+
+        def fit(self, trial):
+            return trial.fit_model(trial.train)
+
+    runs = compare(as_dataset(loans(400)), techniques=["full", Same()], blind=True, **OPTIONS).runs
+    assert runs["accuracy"].nunique() == 1
+    assert not runs["observed"].any() and not runs["needs_group"].any()
+
+
+def test_the_multiprocessing_backend_gets_a_clear_error(biased):
+    with joblib.parallel_config("multiprocessing"), pytest.raises(ValueError, match="'loky'"):
+        compare(biased, techniques="full", n_jobs=2, **OPTIONS)
