@@ -16,6 +16,7 @@ from ._estimators.repair import repair as repair
 from ._estimators.repaired_classifier import RepairedClassifier as RepairedClassifier
 from ._estimators.result import Repair as Repair
 from ._estimators.sampler import InfluenceSampler as InfluenceSampler
+from ._explain.person import Explanation as Explanation
 from ._models.keras.architecture import KerasClassifier as KerasClassifier
 from ._models.keras.mlp import MLP as MLP
 from ._models.keras.scores import influence_scores as influence_scores

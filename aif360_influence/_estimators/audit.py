@@ -12,8 +12,9 @@ import pandas as pd
 
 from .._explain import wording
 from .._explain.concerns import warn_if_nothing_learnt
-from .._explain.fitted import FittedModel, is_fitted
+from .._explain.fitted import FittedModel, given_decisions, is_fitted
 from .._explain.measures import Measurement, as_table
+from .._explain.proxies import find_proxies
 from .._explain.record import make_record
 from .._models.predictions import Predictions
 from .._search.options import Options
@@ -71,8 +72,8 @@ class Audit:
         where = wording.held_out(self._task, rows)
         if self._record["settings"]["fitted"]:
             where = (
-                f"on all {rows:,} rows, by the model as it was given. If it trained on these "
-                "rows, the figures flatter it"
+                f"on all {rows:,} rows, with no training here. If the model was trained on "
+                "these rows, the figures flatter it"
             )
         return f"The measures were made {where}. Intervals are 95%."
 
@@ -80,6 +81,10 @@ class Audit:
     def record(self) -> dict[str, Any]:
         """The ``date``, ``versions``, ``settings`` and the ``sha256`` of the input's values."""
         return copy.deepcopy(self._record)
+
+    def proxies(self) -> pd.DataFrame:
+        """How well the other columns predict the group, as in :meth:`Repair.proxies`."""
+        return find_proxies(self._task.problem, self._task.seed)
 
     def summary(self) -> str:
         """The verdict and the measures, in plain words."""
@@ -131,6 +136,7 @@ def audit(
     sensitive_features: Any,
     model: Any = None,
     fitted: bool | None = None,
+    decisions: Any = None,
     target: str = "statistical_parity",
     tolerance: float | None = None,
     favorable: Any = None,
@@ -154,6 +160,8 @@ def audit(
         out of fold. The default is a small network.
     fitted : bool, optional
         Which of the two ``model`` is. A scikit-learn estimator is asked by default.
+    decisions : array of shape (rows,), optional
+        In place of a model, the labels that one gave.
     target : str, default "statistical_parity"
         Or ``"disparate_impact"``, ``"equal_opportunity"``, ``"equalized_odds"`` or ``"flips"``.
     tolerance : float, optional
@@ -192,15 +200,24 @@ def audit(
         privileged=privileged,
         sample_weight=sample_weight,
     )
-    return audit_problem(problem, options, fitted)
+    return audit_problem(problem, options, fitted, decisions)
 
 
-def audit_problem(problem: Problem, options: Options, fitted: bool | None = None) -> Audit:
+def audit_problem(
+    problem: Problem, options: Options, fitted: bool | None = None, decisions: Any = None
+) -> Audit:
     check_choice("target", options.target, [name for name in TARGETS if name != "label_bias"])
     check_choice("fitted", fitted, (None, True, False))
-    fitted = is_fitted(options.model) if fitted is None else bool(fitted)
+    if decisions is not None and (options.model is not None or options.target == "flips"):
+        raise ValueError(
+            "decisions takes the place of a model, and cannot show flips. Give one of the two, "
+            "and for target='flips' a model."
+        )
+    fitted = decisions is not None or (is_fitted(options.model) if fitted is None else bool(fitted))
     task, twins = prepare(problem, options), problem.space is not None
-    if fitted:
+    if decisions is not None:
+        measured = Measurement(problem, given_decisions(decisions, problem))
+    elif fitted:
         model = FittedModel(options.model, problem.labels)
         measured = Measurement(problem, Predictions.of(model, problem, twins=twins))
     else:
@@ -209,6 +226,8 @@ def audit_problem(problem: Problem, options: Options, fitted: bool | None = None
     warn_if_nothing_learnt(measured)
     record = make_record(task)
     settings = {name: value for name, value in record["settings"].items() if name in _SETTINGS}
+    if decisions is not None:
+        settings["model"] = "none: its decisions were given"
     return Audit(task, measured, record | {"settings": settings | {"fitted": fitted}})
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -13,11 +14,18 @@ from .._explain import wording
 from .._explain.case import Case
 from .._explain.concerns import warn_of_concerns
 from .._explain.groups import changes_by_cell, gains_and_losses
+from .._explain.person import Explanation, explain_person
+from .._explain.proxies import find_proxies
 from .._explain.record import make_record
+from .._explain.review import as_mask, make_sheet, read_verdicts, reviewed
+from .._explain.rules import find_rules
+from .._explain.stability import share_of_reruns
+from .._explain.trade_off import TradeOff
 from .._search.run import run
 from .._search.stop_reason import StopReason
 from .._search.task import Task
 from .._storage import stored
+from .._tables.files import write_sheet
 from . import storage
 
 
@@ -106,7 +114,7 @@ class Repair:
     @property
     def notes(self) -> tuple[str, ...]:
         """Sentences on the guards that acted, and on what the result supposes."""
-        return wording.notes(self._case)
+        return self._case.outcome.notes
 
     @property
     def findings(self) -> dict[str, pd.DataFrame]:
@@ -123,8 +131,8 @@ class Repair:
         """``before`` and ``after``, each with its 95% interval (``before_low``, ...).
 
         The rows are ``statistical_parity``, ``equal_opportunity`` and ``equalized_odds`` (the
-        widest gaps), ``disparate_impact`` (the least ratio), ``flips`` (if the model sees the
-        group), ``selection_rate``, ``accuracy`` and ``auc``. No measured model trained on the
+        widest gaps), ``disparate_impact`` (the least ratio), ``flips`` (where twins were
+        measured), ``selection_rate``, ``accuracy`` and ``auc``. No measured model trained on the
         rows that it is measured on; :attr:`measures_note` says more.
         """
         return self._case.measures.copy()
@@ -165,6 +173,92 @@ class Repair:
         table = wording.worded(case.measures, ["before", "after"])
         parts = wording.verdict(case), table, self.measures_note, *self.notes
         return wording.as_text(wording.headline(case), *parts)
+
+    def rules(self, max_rules: int = 3, *, significance: float = 0.01) -> pd.DataFrame:
+        """Short descriptions of the changed rows, best first. No row meets two of them.
+
+        ``rule`` holds for ``rows`` rows, at ``positions``, which are the share ``support`` of
+        all, and have ``share_of_edits``. Those edits fall ``mostly`` on one group and label.
+        Retraining with them alone moves the target's distance from ``before`` to ``after``,
+        which removes the share ``effect``, and moves these rows' approval by ``approval_change``.
+
+        There is no rule unless the recorded labels differ between the groups, at the level
+        ``significance``. 1 turns that test off.
+        """
+        if (asked := (max_rules, significance)) not in self._rules:
+            self._rules[asked] = find_rules(self._case, *asked)
+        found = self._rules[asked]
+        return found.assign(positions=found["positions"].map(copy.copy))
+
+    def stability(self, runs: int = 5, *, n_jobs: int | None = None) -> pd.Series:
+        """For each row, the share of ``runs`` more searches, on other seeds, that change it.
+
+        Each costs as much as the repair did. ``n_jobs`` of them run at once, through joblib.
+        """
+        return share_of_reruns(self._case.task, runs, n_jobs)
+
+    def explain(self, row: Any, count: int = 5, *, repaired: bool = False) -> Explanation:
+        """One person's decisions, and the ``count`` training rows that push them most each way.
+
+        ``row`` has the columns of ``X``: a table of one row, a Series, a dict or an array. The
+        pushes are those on :attr:`full_model` or, if ``repaired``, on :attr:`model`.
+        """
+        return explain_person(self._case, row, count, repaired)
+
+    def proxies(self) -> pd.DataFrame:
+        """How well the other columns predict the group: all together, then each, best first.
+
+        ``auc`` is 0.5 for chance, and lies from ``low`` to ``high``. ``importance`` is how much
+        of the AUC of all columns is lost when that one is shuffled.
+        """
+        return self._proxies.copy()
+
+    def trade_off(self) -> pd.DataFrame:
+        """The repairs from none to this one, a row a point, without another search.
+
+        Each has the share ``changed``, and on held-out rows its ``distance`` from the target,
+        ``accuracy`` and ``selection_rate``. ``rehearsal`` is as in :attr:`measures_note`.
+        """
+        return self._trade_off.table.copy()
+
+    def at(self, point: int | None = None, *, tolerance: float | None = None) -> Repair:
+        """The repair at a ``point`` of :meth:`trade_off`, or the lightest within ``tolerance``."""
+        return Repair(self._trade_off.at(point, tolerance))
+
+    def write_sheet(self, path: str | os.PathLike[str]) -> None:
+        """Write the edits to a .csv or .xlsx file, with a column ``verdict`` for a reviewer."""
+        write_sheet(make_sheet(self._case), path)
+
+    def review(
+        self,
+        *,
+        confirm: Any = None,
+        reject: Any = None,
+        sheet: str | os.PathLike[str] | None = None,
+    ) -> Repair:
+        """Repair again, keeping the confirmed edits and leaving the rejected rows alone.
+
+        ``confirm`` and ``reject`` are masks over the rows of ``X``. ``sheet`` is a file from
+        :meth:`write_sheet`, with ``confirm``, ``reject`` or nothing as each edit's verdict.
+        """
+        case, index = self._case, self._case.task.problem.table.index
+        kept, left = as_mask("confirm", confirm, index), as_mask("reject", reject, index)
+        if sheet is not None:
+            confirmed, rejected = read_verdicts(case, sheet)
+            kept, left = kept | confirmed, left | rejected
+        return carry_out(reviewed(case, kept, left))
+
+    @cached_property
+    def _rules(self) -> dict[tuple[int, float], pd.DataFrame]:
+        return {}
+
+    @cached_property
+    def _proxies(self) -> pd.DataFrame:
+        return find_proxies(self._case.task.problem, self._case.task.seed)
+
+    @cached_property
+    def _trade_off(self) -> TradeOff:
+        return TradeOff.of(self._case)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result to a pickle, whole or not at all. It holds all the training rows."""

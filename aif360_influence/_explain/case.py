@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .._actions import edits_from
 from .._models.predictions import Predictions
-from .._models.protocols import Trained
+from .._models.protocols import Attributor, Trained
 from .._search.task import Outcome, Task
 from .._tables.problem import Edits, Problem
-from .._utils.arrays import Ints, Mask
+from .._utils.arrays import Floats, Ints, Mask
 from .measures import Measurement, as_table, side_by_side
 
 
@@ -44,6 +45,19 @@ class Case:
         return self.outcome.full or self.task.train(Edits.none(self.task.problem))
 
     @cached_property
+    def attributor(self) -> Attributor:
+        return self.trained.attributor(np.random.default_rng([self.task.seed, 5]))
+
+    @cached_property
+    def full_attributor(self) -> Attributor:
+        return self.full.attributor(np.random.default_rng([self.task.seed, 5]))
+
+    @property
+    def aims_at_distance(self) -> bool:
+        """Right labels may leave a gap, so for label bias the distance only describes."""
+        return self.task.options.target != "label_bias"
+
+    @cached_property
     def measured_rows(self) -> Ints:
         if self.outcome.rehearsal:
             return self.outcome.rehearsal.rows
@@ -70,6 +84,12 @@ class Case:
         return self.out_of_fold(self.edits)
 
     @property
+    def is_rehearsed(self) -> bool:
+        """Whether ``after`` describes edits that were chosen afresh, and not the delivered ones."""
+        rehearsal = self.outcome.rehearsal
+        return bool(rehearsal and not rehearsal.delivered and self.changed.any())
+
+    @property
     def is_measured(self) -> bool:
         """Whether the measures can be had without training."""
         return self.outcome.rehearsal is not None or "after" in vars(self)
@@ -82,6 +102,19 @@ class Case:
     def group_measures(self) -> pd.DataFrame:
         reference = self.before.reference()
         return side_by_side(*(as_table(m.by_group(reference)) for m in (self.before, self.after)))
+
+    def with_doses(self, doses: Floats) -> Case:
+        """Other edits to the same rows. What is known of the unedited model carries over."""
+        outcome = replace(self.outcome, doses=doses, trained=None, rehearsal=None)
+        return self._pass_on(Case(self.task, outcome, self.record), "full", "before", "tested")
+
+    def restated(self, task: Task, outcome: Outcome, record: dict[str, Any]) -> Case:
+        """The same edits under another account of them, so that nothing is trained again."""
+        return self._pass_on(Case(task, outcome, record), "full", "before", "trained", "after")
+
+    def _pass_on(self, other: Case, *cached: str) -> Case:
+        vars(other).update({name: vars(self)[name] for name in cached if name in vars(self)})
+        return other
 
     def out_of_fold(self, edits: Edits) -> Measurement:
         twins = self.task.problem.space is not None

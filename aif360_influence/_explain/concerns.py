@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from .._utils.alerts import warn
-from .._utils.intervals import auc
 from ..exceptions import ModelWarning, RepairWarning
 from .case import Case
 from .groups import changes_by_cell
@@ -28,7 +27,7 @@ def warn_if_nothing_learnt(measured: Measurement) -> None:
     problem, predictions = measured.problem, measured.predictions
     if len(set(predictions.decisions[problem.weights > 0].tolist())) == 1:
         _warn_of_constant_model()
-    elif (area := auc(predictions.logits, problem.labels.favorable, problem.weights)).low <= 0.5:
+    elif (area := measured.overall["auc"]).low <= 0.5:
         message = (
             f"The model does no better than chance: its AUC is {area.value:.2f} ({area.low:.2f} "
             f"to {area.high:.2f}). Check the label and the columns, or try another model."

@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from .._tables.problem import Labels
+from .._models.predictions import Predictions
+from .._tables.problem import Labels, Problem
 from .._tables.table import Table
 from .._utils.arrays import Floats, Mask
 from .._utils.checks import listing
@@ -34,13 +35,16 @@ class FittedModel:
         return self.decide(table) * 1.0
 
     def _favored(self, classes: Any) -> Mask:
-        codes = pd.Index(self.labels.classes).get_indexer(classes)
-        if codes.min() < 0:
-            raise ValueError(
-                f"{type(self.model).__name__} predicts {listing(pd.unique(classes), 6)}, but y "
-                f"holds {listing(self.labels.classes, 6)}. Give y in the model's own coding."
-            )
-        return np.asarray(self.labels.favored[codes])
+        return _favored(classes, self.labels, f"{type(self.model).__name__} predicts")
+
+
+def given_decisions(decisions: Any, problem: Problem) -> Predictions:
+    if np.shape(decisions) != (len(problem),):
+        raise ValueError(
+            f"decisions has shape {np.shape(decisions)}. Give one a row: ({len(problem)},)."
+        )
+    favorable = _favored(np.asarray(decisions), problem.labels, "decisions holds")
+    return Predictions(favorable, favorable * 1.0)
 
 
 def is_fitted(model: Any) -> bool:
@@ -56,3 +60,13 @@ def is_fitted(model: Any) -> bool:
     except NotFittedError:
         return False
     return True
+
+
+def _favored(classes: Any, labels: Labels, subject: str) -> Mask:
+    known = np.isin(classes, labels.classes)
+    if not known.all():
+        raise ValueError(
+            f"{subject} {listing(pd.unique(np.asarray(classes)[~known]), 6)}, but y holds "
+            f"{listing(labels.classes, 6)}. Give both in the same coding."
+        )
+    return np.isin(classes, labels.classes[labels.favored])

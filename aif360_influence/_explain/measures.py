@@ -90,10 +90,16 @@ class Measurement:
 
     def _quality(self, rows: Ints) -> dict[str, Estimate]:
         favorable, weights = self.problem.labels.favorable[rows], self.problem.weights[rows]
+        decisions, logits = self.predictions.decisions[rows], self.predictions.logits[rows]
         return {
-            "accuracy": proportion(self.predictions.decisions[rows] == favorable, weights),
-            "auc": auc(self.predictions.logits[rows], favorable, weights),
+            "accuracy": proportion(decisions == favorable, weights),
+            "auc": auc(logits, favorable, weights) if self._has_scores else UNDEFINED,
         }
+
+    @cached_property
+    def _has_scores(self) -> bool:
+        """Decisions alone do not rank the rows."""
+        return len(pd.unique(self.predictions.logits)) > 2
 
     def _widest(self, gap: EqualRates) -> Estimate:
         """The widest difference, or the least ratio, of the rates that the target compares.
@@ -129,4 +135,4 @@ def side_by_side(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
         table.set_axis([when, f"{when}_low", f"{when}_high"], axis=1)
         for when, table in (("before", before), ("after", after))
     ]
-    return pd.concat(tables, axis=1)
+    return pd.concat(tables, axis=1, join="inner")

@@ -8,6 +8,7 @@ import textwrap
 
 import pandas as pd
 
+from .._search.stop_reason import StopReason
 from .._search.task import Task
 from .._utils.intervals import Estimate
 from .case import Case
@@ -24,11 +25,6 @@ MEASURE_NAMES = {
 }
 _NOT_SHARES = ("disparate_impact", "auc")
 
-SUPPOSITION = (
-    "A score is the probability that a label is wrong, supposing that the reference group's "
-    "labels are right and that the columns hold every real difference between the groups. Data "
-    "cannot prove that, and no row is shown to be an unfair decision."
-)
 _LABELS_IN_DOUBT = (
     "Accuracy, AUC and error rates are against the recorded labels, which this repair doubts."
 )
@@ -63,13 +59,13 @@ def verdict(case: Case) -> str:
     before = outcome.history["distance"].iloc[0]
     after = outcome.history["distance"][outcome.history["chosen"]].iloc[0]
     sentences = [outcome.stop_reason.sentence]
-    if not outcome.reached:
+    if not outcome.reached and outcome.stop_reason is not StopReason.PICKED:
         sentences.insert(0, "The target was missed.")
     if not math.isnan(before):
         moved = f"went from {percent(before)} to" if case.changed.any() else "is"
+        aim = f"; the tolerance is {percent(task.tolerance)}" if case.aims_at_distance else ""
         sentences.append(
-            f"As the search measured it, the {task.target.measure} {moved} {percent(after)}; "
-            f"the tolerance is {percent(task.tolerance)}."
+            f"As the search measured it, the {task.target.measure} {moved} {percent(after)}{aim}."
         )
     return " ".join(sentences)
 
@@ -85,7 +81,7 @@ def measures_note(case: Case) -> str:
     where = held_out(case.task, len(case.measured_rows))
     if not case.changed.any():
         basis = f"Nothing was changed, so before and after are one measurement, made {where}."
-    elif case.outcome.rehearsal:
+    elif case.is_rehearsed:
         basis = (
             f"The measures describe a rehearsal. They were made {where}, with edits that were "
             "chosen afresh for those training rows. The counts of changed rows describe the "
@@ -96,18 +92,9 @@ def measures_note(case: Case) -> str:
             f"The measures describe the delivered edits. They were made {where}. The edits were "
             "chosen with the measured rows in view, so the gain may be smaller on new rows."
         )
-    doubt = f" {_LABELS_IN_DOUBT}" if case.task.options.target == "label_bias" else ""
+    doubt = f" {_LABELS_IN_DOUBT}" if not case.aims_at_distance else ""
     return (
         f"{basis}{doubt} Intervals are 95%, and allow for the sample of rows, not for retraining."
-    )
-
-
-def notes(case: Case) -> tuple[str, ...]:
-    """The search's notes. The supposition goes wherever a probability of bias does."""
-    given = case.outcome.notes
-    stated = any("suppos" in note for note in given)
-    return (
-        (*given, SUPPOSITION) if case.task.options.target == "label_bias" and not stated else given
     )
 
 

@@ -39,6 +39,7 @@ class StopReason(StrEnum):
         "constant_model",
         "Guard: the model gives every row the same decision, so nothing was changed.",
     )
+    PICKED = "picked", "This point was picked from the trade-off."
     MENDED = "mended", "The labels most likely to be wrong, on the supposition, were edited."
     NO_COUNTERPARTS = (
         "no_counterparts",

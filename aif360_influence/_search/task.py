@@ -87,6 +87,8 @@ class Rehearsal:
     rows: Ints
     before: Predictions
     after: Predictions
+    # True if the folds were instead given the delivered edits, which were chosen on all rows.
+    delivered: bool = False
 
 
 @dataclass(frozen=True)

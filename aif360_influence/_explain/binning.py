@@ -1,0 +1,88 @@
+"""Cut the user's own columns into a few bins that a person would recognise."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from .._tables.problem import Problem
+from .._utils.arrays import Floats, Ints
+
+MOST_BINS = 40
+
+
+@dataclass(frozen=True)
+class Binned:
+    """A number's bin ``k`` starts at ``starts[k]``; a category's holds ``levels[k]``.
+
+    Two more bins follow those: for a category's rarer levels, and for blanks.
+    """
+
+    name: str
+    starts: Floats | None = None
+    levels: pd.Index | None = None
+    # Whether each bin of a number holds only the value that it starts at.
+    exact: bool = False
+
+    @classmethod
+    def of(cls, column: pd.Series) -> Binned:
+        if column.dtype.kind not in "iuf":
+            counts = column.astype(object).value_counts()
+            return cls(str(column.name), levels=counts.index[:MOST_BINS])
+        values = column.dropna().to_numpy(float)
+        distinct = np.unique(values)
+        if len(distinct) <= MOST_BINS:
+            return cls(str(column.name), distinct, exact=True)
+        # Each cut is the roundest number between two quantiles.
+        marks = np.quantile(values, np.linspace(0, 1, MOST_BINS + 1)[1:-1], method="lower")
+        marks = np.unique([*marks, distinct[1]])
+        cuts = [_roundest(low, high) for low, high in itertools.pairwise(marks)]
+        if np.mean(values == distinct[0]) > 1 / MOST_BINS:
+            cuts.insert(0, _roundest(distinct[0], distinct[1]))
+        return cls(str(column.name), np.unique([-np.inf, *cuts]))
+
+    @property
+    def count(self) -> int:
+        """The number of bins, without the two that follow."""
+        kept = self.starts if self.levels is None else self.levels
+        assert kept is not None
+        return len(kept)
+
+    def codes(self, column: pd.Series) -> Ints:
+        if self.levels is None:
+            assert self.starts is not None
+            values = column.to_numpy(float, na_value=np.nan)
+            codes = np.searchsorted(self.starts[1:], values, side="right")
+        else:
+            codes = self.levels.get_indexer(pd.Index(column, dtype=object))
+            codes[codes < 0] = self.count
+        return np.where(column.isna(), self.count + 1, codes).astype(np.uint8)
+
+
+def other_columns(problem: Problem, rows: Ints | None = None) -> pd.DataFrame:
+    """The rows in the user's names and values, without the protected columns."""
+    frame = (problem.table if rows is None else problem.table.take(rows)).readable()
+    protected = {each.name for each in problem.space.protected} if problem.space else set()
+    return frame.loc[:, [str(name) not in protected for name in frame]]
+
+
+def sample_of_rows(problem: Problem, most: int, seed: int) -> Ints:
+    """In their order, up to ``most`` of the rows that have weight."""
+    rows = np.flatnonzero(problem.weights)
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+
+
+def _roundest(low: float, high: float) -> float:
+    """The number with the fewest digits above ``low``, and up to ``high``."""
+    largest = int(np.log10(max(abs(low), abs(high)))) + 1
+    for power in range(largest, largest - 16, -1):
+        for step in (10.0**power, 10.0**power / 2):
+            cut = float(f"{(low // step + 1) * step:.15g}")
+            if low < cut <= high:
+                return cut
+    return high

@@ -1,0 +1,124 @@
+"""Why one person got their decision."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from .._storage import stored
+from .._tables.problem import Problem
+from .._tables.table import Table
+from .._utils.checks import check_count
+from . import wording
+from .case import Case
+from .listing import list_rows
+
+
+@stored
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation:
+    """What :meth:`Repair.explain` found for one person.
+
+    Attributes
+    ----------
+    decisions : DataFrame
+        A row for the person, and one for each twin, who differs only in a protected value.
+        ``before`` and ``after`` are True for a favourable decision, and ``chance_before`` and
+        ``chance_after`` are its probability.
+    towards, against : DataFrame
+        The training rows that push the person most towards a favourable decision, and against
+        one. ``push`` estimates by how much the log-odds would fall without that row.
+    note : str
+        Which model the rows explain, and what the figures are worth.
+    """
+
+    decisions: pd.DataFrame
+    towards: pd.DataFrame
+    against: pd.DataFrame
+    note: str
+
+    def __repr__(self) -> str:
+        return wording.as_text(*self._parts())
+
+    def _repr_html_(self) -> str:
+        return wording.as_html("One person", *self._parts())
+
+    def _parts(self) -> list[str | pd.DataFrame]:
+        return [
+            self.decisions,
+            "Training rows that push towards a favourable decision:",
+            self.towards,
+            "Training rows that push against one:",
+            self.against,
+            self.note,
+        ]
+
+
+def explain_person(case: Case, row: Any, count: int, repaired: bool) -> Explanation:
+    check_count("count", count)
+    problem = case.task.problem
+    person = problem.table.like(_as_table(row))
+    if len(person) != 1:
+        raise ValueError(f"row holds {len(person):,} rows. Give one, such as X.iloc[[0]].")
+    attributor = case.attributor if repaired else case.full_attributor
+    favorable, factors = problem.labels.favorable, 1.0
+    if repaired:
+        favorable, factors = problem.labels.favored[case.edits.codes], case.edits.factors
+    # To first order, leaving a row out does what moving its label to the model's chance would.
+    responses = attributor.responses(person, np.ones((1, 1)))[0]
+    pushes = factors * (favorable - attributor.chances) * responses
+    sides = []
+    for signed in (pushes, -pushes):
+        rows = np.argsort(-signed, kind="stable")[:count]
+        rows = rows[signed[rows] > 0]
+        sides.append(
+            list_rows(problem, rows, {"push": pushes[rows], "changed": case.changed[rows]})
+        )
+    note = (
+        f"The pushes are first-order estimates for the {'repaired' if repaired else 'original'} "
+        "model. A strong push does not show that a row's label is wrong."
+    )
+    if problem.space is None:
+        note += " The model does not see the group, so a twin gets the same decisions."
+    return Explanation(_decisions(case, person), sides[0], sides[1], note)
+
+
+def _as_table(row: Any) -> Any:
+    if isinstance(row, pd.Series | Mapping):
+        return pd.DataFrame([dict(row)])
+    if isinstance(row, np.ndarray) and row.ndim == 1:
+        return row[None]
+    return [row] if isinstance(row, list | tuple) and np.ndim(np.array(row, object)) == 1 else row
+
+
+def _decisions(case: Case, person: Table) -> pd.DataFrame:
+    people = {"person": person} | _twins(case.task.problem, person)
+    rows = [
+        {
+            "before": bool(case.full.decide(each)[0]),
+            "after": bool(case.trained.decide(each)[0]),
+            "chance_before": float(expit(case.full.logits(each)[0])),
+            "chance_after": float(expit(case.trained.logits(each)[0])),
+        }
+        for each in people.values()
+    ]
+    return pd.DataFrame(rows, list(people))
+
+
+def _twins(problem: Problem, person: Table) -> dict[str, Table]:
+    twins, own = {}, person.readable().iloc[0].map(str)
+    for attribute in problem.space.protected if problem.space else ():
+        for level in np.delete(np.arange(len(attribute)), attribute.codes(person.numbers)):
+            numbers = person.numbers.copy()
+            numbers[:, attribute.columns] = attribute.background
+            attribute.mark(numbers, np.array([level]))
+            twin = person.altered(np.array([0]), numbers)
+            cells = twin.readable().iloc[0].map(str)
+            changes = [f"{name}: {value}" for name, value in cells[cells != own].items()]
+            twins[f"twin ({', '.join(changes)})"] = twin
+    return twins

@@ -1,0 +1,119 @@
+"""Let a reviewer settle edits, and set up the search for what is still needed."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._search.task import Task
+from .._tables.files import read_sheet
+from .._utils.arrays import Floats, Ints, Mask
+from .._utils.checks import listing
+from .case import Case
+from .listing import list_rows
+
+_CONFIRMS, _REJECTS = ("confirm", "confirmed", "yes"), ("reject", "rejected", "no")
+
+
+def reviewed(case: Case, confirm: Mask, reject: Mask) -> Task:
+    """The task again, with these rows settled. Earlier verdicts on other rows stand."""
+    problem = case.task.problem
+    if len(both := np.flatnonzero(confirm & reject)):
+        raise ValueError(
+            f"Some rows are both confirmed and rejected: {listing(problem.table.index[both], 5)}. "
+            "Give each row one verdict."
+        )
+    confirm = confirm & case.changed
+    doses = np.where(confirm, _doses(case), np.where(reject, 0.0, _settled(case)))
+    editable = problem.editable & ~confirm & ~reject
+    return replace(case.task, problem=replace(problem, editable=editable, confirmed=doses))
+
+
+def as_mask(name: str, given: Any, index: pd.Index) -> Mask:
+    if given is None:
+        return np.zeros(len(index), bool)
+    if isinstance(given, pd.Series) and not given.index.equals(index):
+        if not index.is_unique or len(given) != len(index) or not index.isin(given.index).all():
+            raise ValueError(f"{name} is a Series whose index is not X's. Give it X's index.")
+        given = given.reindex(index)
+    mask = np.asarray(given)
+    if mask.dtype != bool or mask.shape != (len(index),):
+        raise ValueError(
+            f"{name} has shape {mask.shape} and type {mask.dtype}. Give True or False for each "
+            f"of the {len(index):,} rows, as result.rows.index.isin([...]) does."
+        )
+    return mask
+
+
+def make_sheet(case: Case) -> pd.DataFrame:
+    """A row for each edit, the most to blame first."""
+    problem, scores = case.task.problem, case.outcome.scores
+    rows = np.flatnonzero(case.changed)
+    rows = rows[np.argsort(-scores[rows], kind="stable")]
+    # The heading is the one place that survives sorting and copying.
+    score = "score"
+    if not case.aims_at_distance:
+        score = "chance that the label is wrong, supposing the reference group's labels are right"
+    ours = {
+        "edit": _names(case, rows),
+        "verdict": np.where(_settled(case)[rows] != 0, "confirm", ""),
+        "row": [str(name) for name in problem.table.index[rows]],
+        "proposal": _proposals(case, rows),
+        score: scores[rows],
+    }
+    return list_rows(problem, rows, ours).reset_index(drop=True)
+
+
+def read_verdicts(case: Case, path: str | os.PathLike[str]) -> tuple[Mask, Mask]:
+    sheet, file = read_sheet(path, ["edit", "verdict"]), repr(os.fspath(path))
+    words = sheet["verdict"].map(lambda cell: str(cell).strip().lower())
+    if len(unknown := sheet["verdict"][~words.isin(["", *_CONFIRMS, *_REJECTS])]):
+        raise ValueError(
+            f"{file} has the verdict {listing(unknown.unique(), 5)}, in row "
+            f"{listing(unknown.index, 5)}. Write confirm or reject, or leave the cell empty."
+        )
+    sheet, words = sheet[words != ""], words[words != ""]
+    rows = np.flatnonzero(case.changed)
+    found = pd.Index(_names(case, rows)).get_indexer(sheet["edit"].map(str).map(str.strip))
+    if len(strange := sheet["edit"][found < 0]):
+        raise ValueError(
+            f"{file} names edits that this repair did not propose: {listing(strange, 5)}. Give "
+            "the sheet that it wrote, with the column 'edit' as it was."
+        )
+    everyone = np.arange(len(case.changed))
+    confirm, reject = (rows[found[words.isin(side)]] for side in (_CONFIRMS, _REJECTS))
+    return np.isin(everyone, confirm), np.isin(everyone, reject)
+
+
+def _settled(case: Case) -> Floats:
+    confirmed = case.task.problem.confirmed
+    return np.zeros(len(case.changed)) if confirmed is None else confirmed
+
+
+def _doses(case: Case) -> Floats:
+    return np.where(case.task.problem.candidates, case.outcome.doses, _settled(case))
+
+
+def _proposals(case: Case, rows: Ints) -> list[str]:
+    edits, labels = case.edits.take(rows), case.task.problem.labels
+    proposals = []
+    for row, code, factor in zip(rows, edits.codes, edits.factors, strict=True):
+        if code != labels.codes[row]:
+            proposals.append(f"relabel as {labels.classes[code]}")
+        else:
+            proposals.append(f"multiply weight by {factor:.3g}" if factor else "remove")
+    return proposals
+
+
+def _names(case: Case, rows: Ints) -> list[str]:
+    """A row's position, and a check that ties a verdict to this table and this very proposal."""
+    checks = (
+        hashlib.sha256(f"{case.record['sha256']} {row} {proposal}".encode()).hexdigest()[:6]
+        for row, proposal in zip(rows, _proposals(case, rows), strict=True)
+    )
+    return [f"e{row}-{check}" for row, check in zip(rows, checks, strict=True)]

@@ -1,0 +1,124 @@
+"""Find the rows, described by one column or two, in which the edits are most concentrated.
+
+A set of rows that holds the share c of the edits, where e was to be expected, scores
+
+    c log(c / e) + (1 − c) log((1 − c) / (1 − e))    if c > e,
+
+which is Kulldorff's scan statistic. A decision tree would be shorter to write, but its first
+split binds every rule, and it cannot see a band of a number or a pair of levels.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.special import rel_entr
+
+from ..._utils.arrays import Floats, Ints, Mask
+from .conditions import Conditions
+
+# So many of the best single conditions are each given a partner.
+BEAM = 6
+# A second value in a condition, and a second column in a rule, must raise the score by these.
+TERM_GAIN, COLUMN_GAIN = 1.05, 1.15
+# Less is not worth a sentence.
+LEAST_SHARE, LEAST_LIFT, LEAST_ROWS = 0.05, 1.5, 10
+
+# For each column that a rule names, the number of its condition.
+Rule = dict[int, int]
+
+
+@dataclass
+class Scan:
+    """``edits`` and ``expected`` each sum to 1 over the rows, whose bins ``codes`` holds."""
+
+    columns: list[Conditions]
+    codes: list[Ints]
+    edits: Floats
+    expected: Floats
+    found: list[Rule] = field(default_factory=list)
+
+    def rules(self) -> Iterator[Rule]:
+        """The best rule, then the best that no row could meet together with an earlier one."""
+        while rule := self._best():
+            self.found.append(rule)
+            yield rule
+
+    def _best(self) -> Rule:
+        # A later rule describes what is left, so it is judged among the rows that are left.
+        left = np.ones(len(self.edits), bool)
+        for rule in self.found:
+            left &= ~self._meets(rule)
+        if self.edits[left].sum() < LEAST_SHARE:
+            return {}
+        singles = self._scores(left, left)
+        tried = [self._extend({}, singles)]
+        for first in self._starts(singles):
+            rule: Rule = first
+            # Choose the second condition given the first, the first given that, and so on.
+            for _ in range(3):
+                kept = dict([list(rule.items())[-1]])
+                score, rule = self._extend(kept, self._scores(left & self._meets(kept), left))
+                if not score:
+                    break
+                tried.append((score / COLUMN_GAIN, rule))
+        for _, rule in sorted(tried, key=lambda pair: -pair[0]):
+            if rule and self._is_worth_stating(rule):
+                return rule
+        return {}
+
+    def _scores(self, rows: Mask, among: Mask) -> list[Floats]:
+        """For each column, the score of each of its conditions within ``rows``."""
+        inside = np.flatnonzero(rows)
+        masses = [mass[inside] / mass[among].sum() for mass in (self.edits, self.expected)]
+        scores = []
+        for column, codes in zip(self.columns, self.codes, strict=True):
+            bins, size = codes[inside], column.holds.shape[1]
+            totals = np.array([np.bincount(bins, mass, size) for mass in masses])
+            c, e = np.clip(totals @ column.holds.T, 1e-12, 1 - 1e-12)
+            score = (c > e + 1e-9) * (rel_entr(c, e) + rel_entr(1 - c, 1 - e))
+            scores.append(score / TERM_GAIN ** (column.terms - 1))
+        return scores
+
+    def _starts(self, singles: list[Floats]) -> list[Rule]:
+        """The best columns' best conditions, and the best that set a rule apart from the others."""
+        best = [(scores.max(), {k: int(scores.argmax())}) for k, scores in enumerate(singles)]
+        starts = [rule for _, rule in sorted(best, key=lambda pair: -pair[0])[:BEAM]]
+        for earlier in self.found:
+            for k in earlier:
+                apart = self._apart(k, earlier)
+                starts.append({k: int(np.argmax(np.where(apart, singles[k], -1)))})
+        return starts
+
+    def _extend(self, rule: Rule, scores: list[Floats]) -> tuple[float, Rule]:
+        """The best rule with one more column that overlaps no earlier rule."""
+        overlapped = [
+            earlier
+            for earlier in self.found
+            if not any(self._apart(k, earlier)[c] for k, c in rule.items())
+        ]
+        cost = np.prod([TERM_GAIN ** (self.columns[k].terms[c] - 1) for k, c in rule.items()])
+        best: tuple[float, Rule] = 0.0, {}
+        for k, allowed in enumerate(scores):
+            for earlier in overlapped:
+                allowed = allowed * self._apart(k, earlier)
+            if k not in rule and allowed.max() / cost > best[0]:
+                best = float(allowed.max() / cost), rule | {k: int(allowed.argmax())}
+        return best
+
+    def _apart(self, column: int, earlier: Rule) -> Mask:
+        """Which of a column's conditions contradict an earlier rule."""
+        holds = self.columns[column].holds
+        if column not in earlier:
+            return np.zeros(len(holds), bool)
+        return np.asarray(~(holds @ holds[earlier[column]]))
+
+    def _meets(self, rule: Rule) -> Mask:
+        return np.all([self.columns[k].holds[c][self.codes[k]] for k, c in rule.items()], axis=0)
+
+    def _is_worth_stating(self, rule: Rule) -> bool:
+        rows = self._meets(rule)
+        least = max(LEAST_SHARE, LEAST_LIFT * self.expected[rows].sum())
+        return bool(rows.sum() >= LEAST_ROWS and self.edits[rows].sum() >= least)

@@ -1,0 +1,101 @@
+"""The repairs between none and the chosen one, each of them measured."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from .._search.stop_reason import StopReason
+from .._utils.arrays import Floats
+from .._utils.checks import check_number
+from .case import Case
+
+# Each point between the two ends costs a model for each fold.
+MOST_LIGHTER = 5
+
+
+@dataclass(frozen=True)
+class TradeOff:
+    """Point 0 changes nothing, and the last point is the repair that was chosen."""
+
+    points: list[Case]
+    table: pd.DataFrame
+
+    @classmethod
+    def of(cls, case: Case) -> TradeOff:
+        # Measured first, so that every point shares it.
+        _ = case.before
+        lighter = [np.zeros(len(case.changed)), *_lighter(case)] if case.changed.any() else []
+        points = [*(case.with_doses(doses) for doses in lighter), case]
+        table = pd.DataFrame([_row(point) for point in points]).rename_axis("point")
+        return cls(points, table.assign(chosen=table.index == len(lighter)))
+
+    def at(self, point: int | None, tolerance: float | None) -> Case:
+        if (point is None) == (tolerance is None):
+            raise ValueError("Give either a point of trade_off(), or a tolerance.")
+        if tolerance is not None:
+            point = self._lightest_within(tolerance)
+        if isinstance(point, bool) or point not in range(len(self.points)):
+            raise ValueError(
+                f"point={point!r} is not in trade_off(). Give 0 to {len(self.points) - 1}."
+            )
+        assert point is not None
+        case = self.points[int(point)]
+        if case is self.points[-1] and tolerance is None:
+            return case
+        task, record = case.task, case.record
+        if tolerance is not None:
+            task = replace(task, options=replace(task.options, tolerance=tolerance))
+        outcome = replace(
+            case.outcome,
+            history=self.table.assign(chosen=self.table.index == point).rename_axis("round"),
+            rounds=[each.outcome.doses for each in self.points],
+            path=(),
+            stop_reason=StopReason.PICKED,
+            reached=bool(case.aims_at_distance and self.table["distance"][point] <= task.tolerance),
+        )
+        settings = record["settings"] | {"tolerance": task.tolerance, "point": int(point)}
+        return case.restated(task, outcome, record | {"settings": settings})
+
+    def _lightest_within(self, tolerance: float) -> int:
+        check_number("tolerance", tolerance, 0, 1)
+        within = np.flatnonzero(self.table["distance"] <= tolerance)
+        if not len(within):
+            raise ValueError(
+                f"No point is within tolerance={tolerance!r}: the least distance is "
+                f"{self.table['distance'].min():.4f}. Give more, or repair again with less."
+            )
+        return int(within[0])
+
+
+def _lighter(case: Case) -> list[Floats]:
+    """The search's own lighter repairs or, if it made none, parts of the chosen one."""
+    outcome, chosen = case.outcome, int(np.argmax(case.outcome.history["chosen"]))
+    found = list(outcome.path or outcome.rounds[1:chosen])
+    if len(found) < 2:
+        edited = np.flatnonzero(outcome.doses)
+        by_blame = edited[np.argsort(-outcome.scores[edited], kind="stable")]
+        rank = np.ones(len(outcome.doses))
+        rank[by_blame] = np.arange(1, len(edited) + 1) / max(len(edited), 1)
+        found = [outcome.doses * (rank <= part) for part in (0.25, 0.5, 0.75)]
+    picks = np.unique(np.linspace(0, len(found) - 1, MOST_LIGHTER).round().astype(int))
+    by_size = {_size(case, found[pick]): found[pick] for pick in picks}
+    least, most = _size(case, 0 * outcome.doses), _size(case, outcome.doses)
+    return [by_size[size] for size in sorted(by_size) if least < size < most]
+
+
+def _size(case: Case, doses: Floats) -> float:
+    return case.with_doses(doses).edits.share(case.task.problem)
+
+
+def _row(point: Case) -> dict[str, object]:
+    measured = point.after
+    return {
+        "changed": point.edits.share(point.task.problem),
+        "distance": point.task.target.distance(point.tested, measured.predictions),
+        "accuracy": measured.overall["accuracy"].value,
+        "selection_rate": measured.overall["selection_rate"].value,
+        "rehearsal": point.is_rehearsed,
+    }
