@@ -19,6 +19,7 @@ from .._utils.isolation import root_logger_untouched
 
 with root_logger_untouched():
     from aif360.algorithms.preprocessing import LFR
+    from aif360.algorithms.preprocessing.lfr_helpers.helpers import get_xhat_y_hat
 
 # AIF360's default.
 MAX_ITERATIONS = 5_000
@@ -40,6 +41,10 @@ class ConvergedLFR(LFR):
         )
         self.w, self.prototypes = found.x[:k], found.x[k:].reshape(k, width)
         return self
+
+    def represent(self, features: Floats) -> Floats:
+        """The features that ``transform`` gives, without the cost of copying a dataset."""
+        return np.asarray(get_xhat_y_hat(self.prototypes, self.w, features)[1])
 
 
 class Objective:

@@ -177,8 +177,9 @@ class LFR(Preprocessor):
         lfr.fit(take(train, sample))
 
         def represent(X: Floats) -> Floats:
-            individuals = view.dataset(X, standardised, aware=not split.blind)
-            represented = lfr.transform(individuals).features[:, : len(view.shown)]
+            group = [] if split.blind else [view.privileged(X)]
+            features = np.column_stack([standardised(X), *group])
+            represented = lfr.represent(features)[:, : len(view.shown)]
             return view.unscaled(represented * spread + mean)
 
         return rewritten(derived(split.train, labels=lfr.transform(train).labels), represent)
