@@ -1,11 +1,14 @@
-"""Compare all 17 techniques on one of the paper's experiments. It needs the extra 'compare'.
+"""Compare the techniques on one of the paper's experiments. It needs the extra 'compare'.
 
 python examples/compare_techniques.py D3 --splits 5 --plot german.png
+python examples/compare_techniques.py D1 --splits 1 --blind --trees
 """
 
 from __future__ import annotations
 
 import argparse
+
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 from aif360_influence import compare
 from aif360_influence.datasets import EXPERIMENTS, load_experiment
@@ -16,13 +19,17 @@ def main() -> None:
     parser.add_argument("experiment", nargs="?", choices=EXPERIMENTS, default="D3")
     parser.add_argument("--techniques", nargs="+", default=["all"])
     parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--blind", action="store_true", help="hide the group from the model")
+    parser.add_argument("--target", help="what to aim at, such as equal_opportunity")
+    parser.add_argument("--trees", action="store_true", help="boosted trees, not the network")
     parser.add_argument("--results-dir", help="keep finished results here, and resume from them")
     parser.add_argument("--jobs", type=int, dest="n_jobs")
-    parser.add_argument("--plot", help="a file for discrimination against accuracy")
+    parser.add_argument("--plot", help="a file for unfairness against accuracy")
     options = vars(parser.parse_args())
     dataset, plot = load_experiment(options.pop("experiment")), options.pop("plot")
+    model = HistGradientBoostingClassifier() if options.pop("trees") else None
 
-    result = compare(dataset, seed=0, verbose=True, **options)
+    result = compare(dataset, model=model, seed=0, verbose=True, **options)
     print(result)
     if plot:
         result.plot().figure.savefig(plot, dpi=110)

@@ -62,6 +62,6 @@ def test_prejudice_remover_decides_as_aif360s_class_does(monkeypatch, tmp_path):
     dataset = biased_dataset(300)
     split = Split(dataset, Groups.resolve(dataset, None, None), 0, {})
     train = BinaryView(split).training_set()
-    theirs = PrejudiceRemover(inprocessors.PrejudiceRemover.strength).fit(train).predict(train)
+    theirs = PrejudiceRemover().fit(train).predict(train)
     ours = inprocessors.PrejudiceRemover().fit(split).classifier(dataset.features)
     np.testing.assert_array_equal(np.ravel(ours), theirs.labels.ravel())

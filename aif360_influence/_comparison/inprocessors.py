@@ -49,13 +49,12 @@ class PrejudiceRemover(Entrant):
     """The model behind AIF360's class, which launches a script that scikit-learn 1.10 breaks."""
 
     name = "prejudice_remover"
-    strength = 1.0
     needs_group = True
 
     def fit(self, split: Split) -> Fitted:
         view = BinaryView(split)
         source = import_module(f"{inprocessing.__name__}.kamfadm-2012ecmlpkdd.fadm.lr.pr")
-        model = source.LRwPRType4(eta=self.strength)
+        model = source.LRwPRType4()
 
         def start_from_plain_regressions(_: int, X: Floats, y: Floats, groups: Ints) -> None:
             """As the script does, but without the argument ``penalty``, which is gone."""
