@@ -8,7 +8,7 @@ import numpy as np
 
 from .._aif360.datasets import BinaryLabelDataset, derived, is_favorable, take
 from .._aif360.groups import Groups
-from .._tables.space import blank_flag
+from .._tables.fields import blank_flag
 from .._utils.arrays import Ints
 
 

@@ -1,18 +1,13 @@
-"""Discrete columns and one-hot blocks, and how to recognise the blocks."""
+"""Discrete columns and one-hot blocks."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import itertools
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._utils.arrays import Floats, Ints, Mask
-
-OTHER_LEVEL = "(other)"
-# Columns such as is_male and is_pregnant may exclude each other, yet are separate facts.
-_FLAG_PREFIXES = ("", "is", "has")
 
 
 @dataclass(frozen=True)
@@ -30,6 +25,12 @@ class Category:
     level_names: tuple[str, ...] = ()
     # For one column: the values that part its levels, where those are not their midpoints.
     cuts: Floats | None = None
+    # The level of each stretch between the cuts, where a level has several, as beside a band.
+    stretches: Ints | None = None
+    # For one column whose levels are ranges: real values of each level, a row a level.
+    members: Floats | None = None
+    # How often each level is drawn, where that is not equally often.
+    chances: Floats | None = None
 
     @classmethod
     def of_column(cls, name: str, column: int, values: Floats) -> Category:
@@ -42,9 +43,9 @@ class Category:
         """The level of each row."""
         if len(self.columns) == 1:
             midpoints = (self.level_values[1:] + self.level_values[:-1]) / 2
-            return np.searchsorted(
-                midpoints if self.cuts is None else self.cuts, X[:, self.columns[0]]
-            )
+            cuts = midpoints if self.cuts is None else self.cuts
+            stretch = np.searchsorted(cuts, X[:, self.columns[0]])
+            return stretch if self.stretches is None else self.stretches[stretch]
         # A dropped level comes last, and is what remains where no dummy is set.
         codes = np.full(len(X), len(self) - 1)
         cold = dict(zip(self.columns, self.background, strict=True))
@@ -53,66 +54,24 @@ class Category:
                 codes[X[:, column] > (self.level_values[code] + cold[column]) / 2] = code
         return codes
 
-    def mark(self, X: Floats, codes: Ints) -> None:
-        """Set the levels, in rows that hold the background."""
-        X[np.arange(len(X)), self.level_columns[codes]] = self.level_values[codes]
+    def mark(self, X: Floats, codes: Ints, rng: np.random.Generator | None = None) -> None:
+        """Set the levels, in rows that hold the background. ``rng`` draws from within a range."""
+        values = self.level_values[codes]
+        if self.members is not None and rng is not None:
+            values = self.members[codes, rng.integers(self.members.shape[1], size=len(codes))]
+        X[np.arange(len(X)), self.level_columns[codes]] = values
 
+    def draw(self, count: int, rng: np.random.Generator) -> Ints:
+        if self.chances is None:
+            return rng.integers(len(self), size=count)
+        return rng.choice(len(self), size=count, p=self.chances)
 
-def one_hot_blocks(
-    X: Floats, names: Sequence[str], low: Floats, high: Floats, two_valued: Mask
-) -> Iterator[Category]:
-    """Blocks named ``column=level``, then unnamed ones; the values must confirm both."""
-
-    def hot(column: int) -> Mask:
-        is_hot: Mask = X[:, column] > low[column]
-        return is_hot
-
-    def as_block(name: str, columns: list[int], levels: list[str], dropped: bool) -> Category:
-        seen = [k for k, column in enumerate(columns) if high[column] > low[column]]
-        marked = [columns[k] for k in seen]
-        return Category(
-            name,
-            np.array(columns),
-            low[columns],
-            np.array(marked + columns[:1] * dropped),
-            np.array([*high[marked], *[low[columns[0]]] * dropped]),
-            (*(levels[k] for k in seen), *[OTHER_LEVEL] * dropped),
+    def only(self, levels: Mask) -> Category:
+        """The same columns, with fewer levels to take."""
+        return replace(
+            self,
+            level_columns=self.level_columns[levels],
+            level_values=self.level_values[levels],
+            level_names=tuple(itertools.compress(self.level_names, levels)),
+            chances=None,
         )
-
-    by_prefix = defaultdict(list)
-    for column in np.flatnonzero(two_valued).tolist():
-        if "=" in names[column]:
-            by_prefix[names[column].partition("=")[0]].append(column)
-    free = two_valued.copy()
-    for prefix, columns in by_prefix.items():
-        set_dummies = sum((hot(column) for column in columns), np.zeros(len(X), dtype=int))
-        if len(columns) > 1 and set_dummies.max() == 1:
-            free[columns] = False
-            levels = [names[column].partition("=")[2] for column in columns]
-            yield as_block(prefix, columns, levels, dropped=not set_dummies.all())
-
-    # Without such names, a block is neighbours of which no row sets two. Every row must set
-    # one, or else their names must start alike, as pandas.get_dummies(drop_first=True) has it.
-    for start in np.flatnonzero(free & (high > low)).tolist():
-        covered = np.zeros(len(X), dtype=bool)
-        stop = start
-        while stop < len(names) and free[stop] and not covered.all():
-            if (covered & hot(stop)).any():
-                break
-            covered |= hot(stop)
-            stop += 1
-        if dropped := not covered.all():
-            while stop > start + 1 and _shared_prefix(names[start:stop]).lower() in _FLAG_PREFIXES:
-                stop -= 1
-        if stop > start + 1:
-            free[start:stop] = False
-            members, prefix = names[start:stop], _shared_prefix(names[start:stop])
-            levels = [member.removeprefix(f"{prefix}_") for member in members]
-            yield as_block(prefix or "/".join(members), list(range(start, stop)), levels, dropped)
-
-
-def _shared_prefix(names: Sequence[str]) -> str:
-    prefix = names[0]
-    while prefix and not all(name.startswith(f"{prefix}_") for name in names):
-        prefix = prefix.rpartition("_")[0]
-    return prefix

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from .._utils.checks import listing
 from .errors import Remedy, TableError
 
 BLANKS = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "null"])
@@ -31,6 +32,7 @@ class CellFormat:
     decimal: str | None = None
     thousands: str | None = None
     missing: Collection[str] = ()
+    not_missing: Collection[str] = ()
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -43,12 +45,21 @@ class CellFormat:
                 "is not the decimal mark."
             )
 
+    @property
+    def blanks(self) -> frozenset[str]:
+        """The ways of writing a blank, as :func:`fold` spells them."""
+        return (BLANKS | set(map(fold, self.missing))) - set(map(fold, self.not_missing))
+
+    @property
+    def point(self) -> str:
+        return self.decimal or ("," if self.thousands == "." else ".")
+
     def is_blank(self, text: pd.Series) -> pd.Series:
-        return text.str.casefold().isin(BLANKS | {fold(marker) for marker in self.missing})
+        return text.str.casefold().isin(self.blanks)
 
     def numbers(self, text: pd.Series) -> pd.Series:
         """The cells as numbers; NaN where one is not written in this format."""
-        mark = self.decimal or ("," if self.thousands == "." else ".")
+        mark = self.point
         digits = r"\d+"
         if self.thousands:
             digits = rf"(?:\d{{1,3}}(?:{re.escape(self.thousands)}\d{{3}})+|\d+)"
@@ -69,6 +80,8 @@ def read_column(column: pd.Series, cells: CellFormat, *, categorical: bool = Fal
     """Floats with NaN for blanks, or a Categorical of text with NaN for blanks."""
     name, dtype = str(column.name), column.dtype
     categorical = categorical or isinstance(dtype, pd.CategoricalDtype)
+    if dtype.kind == "c":
+        raise TableError(f"Column {name!r} holds complex numbers. Give real ones.")
     if (dtype.kind in "mM" or isinstance(dtype, pd.PeriodDtype)) and not categorical:
         raise _dates(name, column.dropna().iloc[0] if column.notna().any() else pd.NaT)
     if dtype.kind in "iuf" and not categorical:
@@ -95,6 +108,22 @@ def read_column(column: pd.Series, cells: CellFormat, *, categorical: bool = Fal
     return _as_categories(column, text.where(filled), codes, counts)
 
 
+def read_numbers(column: pd.Series, cells: CellFormat) -> pd.Series:
+    """A column that is known to hold numbers, as floats with NaN for blanks."""
+    if column.dtype.kind in "iufb":
+        return _finite(column, cells)
+    codes, distinct = pd.factorize(column)
+    text = pd.Series([" ".join(str(cell).split()) for cell in distinct], dtype=object)
+    numbers = cells.numbers(text)
+    if (unread := numbers.isna() & ~cells.is_blank(text)).any():
+        raise TableError(
+            f"Column {column.name!r} held numbers when it was fitted, but now holds "
+            f"{listing(text[unread], 6)}. Give numbers or blanks."
+        )
+    values = np.append(numbers.to_numpy(), np.nan)[codes]
+    return _finite(pd.Series(values, index=column.index, name=column.name), cells)
+
+
 def is_text(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.CategoricalDtype)
 
@@ -112,10 +141,12 @@ def _as_categories(
 
 
 def _finite(column: pd.Series, cells: CellFormat) -> pd.Series:
-    values = pd.Series(column.to_numpy(float, na_value=np.nan), column.index, name=str(column.name))
-    markers = cells.numbers(pd.Series([str(marker) for marker in cells.missing], dtype=object))
-    values = values.mask(values.isin(markers))
-    if (infinite := np.isinf(values)).any():
+    numbers = np.ascontiguousarray(column.to_numpy(float, na_value=np.nan))
+    values = pd.Series(numbers, column.index, name=str(column.name), copy=False)
+    if cells.missing:
+        markers = cells.numbers(pd.Series([str(marker) for marker in cells.missing], dtype=object))
+        values = values.mask(values.isin(markers))
+    if (infinite := np.isinf(values.to_numpy())).any():
         raise TableError(
             f"Column {values.name!r} holds {values[infinite].iloc[0]} in row "
             f"{values.index[infinite][0]}. Give a finite number or leave the cell blank."
@@ -185,3 +216,7 @@ def _dates(name: str, example: object) -> TableError:
         "number, such as an age in days.",
         Remedy("leave the column out", "ignore", name),
     )
+
+
+# For labels and groups that come as Python values: "NA" is a name there, and None is the blank.
+LITERAL = CellFormat(not_missing=tuple(sorted(BLANKS - {""})))

@@ -1,65 +1,65 @@
-"""Encode feature columns as numbers, in AIF360's ``column=level`` convention."""
+"""Read a table's feature columns, and tell which of them cannot be turned into numbers."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
 
-from .._utils.checks import check_size
-from .columns import is_text
-from .errors import Remedy, TableError, TableWarning
-from .space import blank_flag
+from .._utils.alerts import warn
+from .columns import CellFormat, is_text, read_column
+from .errors import Remedy, TableError, TableWarning, noting, refuse
 
-BLANK_LEVEL = "(blank)"
 MAX_LEVELS = 500
 # Up to this many levels a column is never taken for an ID, however short the table.
 FEW_LEVELS = 20
+_FIRST_ROWS = 5_000
 
 
-def check_feature(column: pd.Series, *, warn: bool = True) -> None:
-    """Refuse an ID or free text, which a model could only memorise."""
-    name, filled, distinct = str(column.name), int(column.notna().sum()), column.nunique()
-    ignore = Remedy("leave it out", "ignore", name)
+def read_feature(raw: pd.Series, cells: CellFormat, *, categorical: bool = False) -> pd.Series:
+    """As :func:`read_column`, but refuse an ID or free text, which a model could only memorise."""
+    name = str(raw.name)
+    # A million different texts take many seconds to read, and their first rows tell as much.
+    head = raw.iloc[:_FIRST_ROWS]
+    if raw.dtype.kind == "O" and len(raw) > len(head) and head.map(str).nunique() > 4 * MAX_LEVELS:
+        read_feature(head, cells, categorical=categorical)
+    column = read_column(raw, cells, categorical=categorical)
     if is_text(column):
+        filled, distinct = int(column.notna().sum()), column.nunique()
         all_differ = distinct == filled > FEW_LEVELS / 2
         if distinct > MAX_LEVELS or distinct > max(FEW_LEVELS, filled / 2) or all_differ:
             raise TableError(
                 f"Column {name!r} looks like an ID or free text: it has {distinct:,} different "
                 f"values in {filled:,} rows (categories may have up to {MAX_LEVELS}).",
-                ignore,
+                Remedy("leave it out", "ignore", name),
             )
-    elif warn and distinct == filled > FEW_LEVELS and _numbers_the_rows(column.dropna()):
+    return column
+
+
+def read_features(
+    frame: pd.DataFrame, cells: CellFormat, categorical: Collection[str] = ()
+) -> pd.DataFrame:
+    """Every column as floats or as categories, or else one error that names all that fail."""
+    columns = {}
+    errors: list[TableError] = []
+    for name, raw in frame.items():
+        with noting(errors):
+            columns[name] = read_feature(raw, cells, categorical=name in categorical)
+    refuse(errors)
+    return pd.DataFrame({name: column.array for name, column in columns.items()}, frame.index)
+
+
+def warn_of_row_numbers(columns: pd.DataFrame) -> None:
+    for name in _row_numbers(columns):
         message = f"Column {name!r} numbers the rows, like an ID, and is used as a feature."
-        warnings.warn(TableWarning(message, ignore), stacklevel=4)
+        warn(TableWarning(message, Remedy("leave it out", "ignore", name)))
 
 
-def _numbers_the_rows(distinct: pd.Series) -> bool:
-    """Whether these are whole numbers so close together that amounts would have repeated."""
-    return bool((distinct % 1 == 0).all() and len(distinct) ** 2 > 20 * np.ptp(distinct))
-
-
-def encode(columns: Iterable[pd.Series]) -> pd.DataFrame:
-    """Text becomes dummies. A blank number becomes the median, beside a flag that says so."""
-    columns = list(columns)
-    widths = [column.nunique() if is_text(column) else 1 for column in columns]
-    check_size(len(columns[0]), sum(widths))
-    encoded: list[tuple[str, np.ndarray]] = []
-    for column in columns:
-        name, blank = str(column.name), column.isna().to_numpy()
-        if is_text(column):
-            column = column.cat.remove_unused_categories()
-            codes = column.cat.codes.to_numpy()
-            encoded += [(f"{name}={v}", codes == k) for k, v in enumerate(column.cat.categories)]
-            encoded += [(f"{name}={BLANK_LEVEL}", blank)] * bool(blank.any())
-        elif not blank.all():
-            encoded.append((name, column.fillna(column.median()).to_numpy()))
-            encoded += [(blank_flag(name), blank)] * bool(blank.any())
-    names = pd.Index([name for name, _ in encoded])
-    if names.has_duplicates:
-        raise TableError(
-            f"Two columns are both encoded as {names[names.duplicated()][0]!r}. Rename one."
-        )
-    return pd.DataFrame(dict(encoded), dtype=float)
+def _row_numbers(columns: pd.DataFrame) -> Iterator[str]:
+    """Columns of different whole numbers, so close together that amounts would have repeated."""
+    for name, column in columns.items():
+        if not is_text(column) and len(values := column.dropna()) > FEW_LEVELS:
+            close = len(values) ** 2 > 20 * np.ptp(values)
+            if close and (values[:1000] % 1 == 0).all() and values.is_unique:
+                yield str(name)

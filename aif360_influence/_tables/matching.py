@@ -1,4 +1,4 @@
-"""Split a column in two by the values, thresholds or function that the user gave."""
+"""Split a column in two by the values, thresholds, bands or function that the user gave."""
 
 from __future__ import annotations
 
@@ -6,15 +6,16 @@ import itertools
 import operator
 import re
 import unicodedata
-import warnings
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from .._utils.alerts import warn
 from .._utils.arrays import Mask
 from .._utils.checks import listing
+from ..exceptions import DataWarning
 from .columns import CellFormat, fold, is_text
 from .errors import TableError
 
@@ -25,6 +26,7 @@ _COMPARISONS = {
     "<": operator.lt,
     "": operator.eq,
 }
+_BAND = r"\s*(\S+?)\s*(?:\.\.|\sto\s|[-–])\s*(\S+)\s*"
 _TRUTH: dict[Any, bool] = {"True": True, "False": False}
 
 
@@ -39,6 +41,17 @@ def as_list(values: Any) -> list[Any]:
     return list(values) if pd.api.types.is_list_like(values) else [values]
 
 
+def is_range(value: Any) -> bool:
+    """Whether ``value`` stands for many numbers: a threshold, a band or a function."""
+    if isinstance(value, str):
+        return value.lstrip().startswith(("<", ">")) or _band(value, CellFormat()) is not None
+    return callable(value) or isinstance(value, pd.Interval)
+
+
+def matching_any(column: pd.Series, wanted: Any, cells: CellFormat) -> Mask:
+    return np.asarray(np.any([_matching(column, v, cells) for v in as_list(wanted)], axis=0))
+
+
 def split_by(column: pd.Series, wanted: Any, role: str, cells: CellFormat) -> Split:
     """``column`` has no blanks. Every wanted value must occur, and some row must not match."""
     matches = np.zeros(len(column), dtype=bool)
@@ -51,13 +64,35 @@ def split_by(column: pd.Series, wanted: Any, role: str, cells: CellFormat) -> Sp
             )
         matches |= found
     if matches.all() or not matches.any():
+        band = "" if is_text(column) else " A band is written '25..60'."
         raise TableError(
             f"{'Every' if matches.all() else 'No'} row of column {column.name!r} is {role}, which "
-            f"leaves one class. Name only some of its values: {_choices(column)}."
+            f"leaves one class. Name only some of its values: {_choices(column)}.{band}"
         )
     if is_text(column):
         _warn_of_look_alikes(column, matches, role)
     return Split(matches, {0.0: _describe(column, ~matches), 1.0: _describe(column, matches)})
+
+
+def warn_of_merged(column: pd.Series, wanted: Any, matches: Mask, role: str) -> None:
+    """Name the values that fall on the other side unasked: one of them may mean "unknown"."""
+    if not is_text(column) and any(map(is_range, as_list(wanted))):
+        return
+    counts = column[~matches].value_counts()
+    if len(counts := counts[counts > 0]) > 1:
+        shown = [f"{_spelt(value)} ({count:,})" for value, count in counts.iloc[:12].items()]
+        rest = f" and {len(counts) - 12} more" if len(counts) > 12 else ""
+        warn(
+            DataWarning(
+                f"In column {column.name!r}, these values (with their rows) all count as "
+                f"un{role}: {', '.join(shown)}{rest}. If one of them means that the value is "
+                "not known, make it blank or drop its rows."
+            )
+        )
+
+
+def _spelt(value: object) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else repr(value)
 
 
 def _warn_of_look_alikes(column: pd.Series, matches: Mask, role: str) -> None:
@@ -69,16 +104,18 @@ def _warn_of_look_alikes(column: pd.Series, matches: Mask, role: str) -> None:
     named = {bare(value): value for value in column[matches].unique()}
     for value in column[~matches].unique():
         if bare(value) in named:
-            warnings.warn(
-                f"In column {column.name!r}, {named[bare(value)]!r} is {role} but {value!r} is "
-                f"not. If they mean the same, name both as {role}.",
-                stacklevel=5,
+            warn(
+                DataWarning(
+                    f"In column {column.name!r}, {named[bare(value)]!r} is {role} but {value!r} "
+                    f"is not. If they mean the same, name both as {role}."
+                )
             )
 
 
 def _matching(column: pd.Series, value: Any, cells: CellFormat) -> Mask:
     if callable(value):
-        return np.array([bool(value(_TRUTH.get(cell, cell))) for cell in column])
+        codes, distinct = pd.factorize(column)
+        return np.array([bool(value(_TRUTH.get(cell, cell))) for cell in distinct], bool)[codes]
     if is_text(column):
         # A value such as ">50K" is a name here, not a threshold.
         wanted = {fold(value), *_other_spellings(value)}
@@ -86,13 +123,30 @@ def _matching(column: pd.Series, value: Any, cells: CellFormat) -> Mask:
     sign, number = "", value
     if isinstance(value, str):
         sign, text = re.split(r"^\s*([<>]?=?)\s*", value.strip(), maxsplit=1)[1:]
-        written = pd.Series([text], dtype=object)
-        number = cells.numbers(written).fillna(CellFormat().numbers(written)).iloc[0]
+        number = _band(value, cells) or _number(text, cells)
+    if isinstance(number, pd.Interval):
+        return column.between(number.left, number.right, number.closed).to_numpy()
     return np.asarray(_COMPARISONS.get(sign, operator.eq)(column, number), dtype=bool)
+
+
+def _number(text: str, cells: CellFormat) -> float:
+    written = pd.Series([text], dtype=object)
+    return float(cells.numbers(written).fillna(CellFormat().numbers(written)).iloc[0])
+
+
+def _band(text: str, cells: CellFormat) -> pd.Interval[float] | None:
+    """The band that "25..60", "25 to 60" or "25-60" stands for, with both its ends."""
+    if ends := re.fullmatch(_BAND, text):
+        low, high = (_number(end, cells) for end in ends.groups())
+        if low <= high:
+            return pd.Interval(low, high, closed="both")
+    return None
 
 
 def _other_spellings(value: Any) -> list[str]:
     """In Python 1 equals 1.0 and True, so it names those levels too."""
+    if isinstance(value, str) and re.fullmatch(r"-?\d+", value):
+        return [f"{value}.0"]
     if not isinstance(value, Real | np.bool_) or not (number := float(value)).is_integer():
         return []
     return [fold(each) for each in (number, int(number), bool(number)) if each == value]

@@ -50,7 +50,8 @@ class Pool(ABC):
                 for _ in range(2 if self.similarity else 1):
                     second = first.copy()
                     second[:, attribute.columns] = attribute.background
-                    attribute.mark(second, (own + shift) % len(attribute))
+                    attribute.mark(second, (own + shift) % len(attribute), rng)
+                    self.space.clear_blanks(second, attribute)
                     self._nudge(second, rng)
                     yield Pairs(first, second, weight, individual)
 

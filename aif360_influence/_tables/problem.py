@@ -14,6 +14,10 @@ from .space import FeatureSpace
 from .table import Table
 
 
+def phrase(name: object, value: object) -> str:
+    return f"{name}: {value:.10g}" if isinstance(value, float) else f"{name}: {value}"
+
+
 @dataclass(frozen=True)
 class Labels:
     """Row ``i`` has the label ``classes[codes[i]]``. ``favored`` marks the favourable classes."""
@@ -22,6 +26,13 @@ class Labels:
     classes: NDArray[Any]
     favored: Mask
     name: str = "label"
+    # What the user calls each class, where the classes are only codes for that.
+    words: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Each class in words, such as "deny: no"."""
+        return tuple(phrase(self.name, each) for each in self.words or self.classes.tolist())
 
     @cached_property
     def favorable(self) -> Mask:

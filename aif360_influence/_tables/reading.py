@@ -2,14 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from .._utils.checks import as_weights
-from .problem import Grouping, Labels, Problem
+from .._utils.arrays import Floats
+from .._utils.checks import as_weights, listing
+from . import frames
+from .alignment import as_mask, column_beside, columns_beside, shared_index
+from .columns import BLANKS, fold
+from .errors import TableError, noting, refuse
+from .grouping import Attribute, check_groups, intersect, privileged_by_name, read_attribute
+from .labels import read_labels
+from .outliers import warn_of_wild_values
+from .problem import Problem
+from .restated import sample_rows, warn_of_restated
+from .schema import Schema
 from .space import FeatureSpace
 from .table import Table
+from .twins import flippable, locate, warn_of_guesses
+
+# The feature space is learnt from no more rows than this, so a long table is not encoded whole.
+_SPACE_ROWS = 100_000
+# A longer list is taken for a column of values, and not for names.
+_MOST_NAMES = 10
 
 
 def read_problem(
@@ -22,20 +41,128 @@ def read_problem(
     sample_weight: Any = None,
     editable: Any = None,
 ) -> Problem:
-    table, space = Table.read(X), None
-    weights = as_weights(sample_weight, len(table))
-    if isinstance(sensitive_features, str):
-        space = FeatureSpace.learn(table.numbers, table.names, weights)
-        space = space.protecting([c for c in space.categories if c.name == sensitive_features])
-        sensitive_features = X[sensitive_features]
-    classes, codes = np.unique(y, return_inverse=True)
-    values, members = np.unique(sensitive_features, return_inverse=True)
-    reference = None if privileged is None else np.isin(values, privileged)
-    return Problem(
-        table,
-        Labels(codes, classes, np.isin(classes, 1 if favorable is None else favorable)),
-        Grouping(members, tuple(f"group: {value}" for value in values), reference),
-        weights,
-        np.ones(len(table), bool) if editable is None else np.asarray(editable),
-        space,
-    )
+    """Check everything, and raise one error that names all that is wrong."""
+    X = frames.as_table(X)
+    rows, index = X.shape[0], shared_index(X, y, sensitive_features)
+    errors: list[TableError] = []
+    weights, attributes = np.ones(rows), []
+    with noting(errors):
+        weights = read_weights(sample_weight, rows, index)
+    with noting(errors):
+        labels = read_labels(column_beside(y, "y", rows, index), favorable, weights)
+    with noting(errors):
+        mask = as_mask(editable, "editable", rows, index)
+    with noting(errors):
+        columns = _sensitive_columns(X, sensitive_features, index)
+        wanted = privileged_by_name([str(column.name) for column in columns], privileged)
+        for column in columns:
+            with noting(errors):
+                attributes.append(read_attribute(column, wanted.get(str(column.name))))
+    refuse(errors)
+    groups = intersect(attributes)
+    check_groups(groups, [each.name for each in attributes])
+    seen = [each for each, raw in zip(attributes, columns, strict=True) if _is_in(X, raw)]
+    table, space = read_table(X, attributes, seen, weights)
+    return Problem(table, labels, groups, weights, mask, space)
+
+
+def read_weights(sample_weight: Any, rows: int, index: pd.Index | None) -> Floats:
+    if sample_weight is None:
+        return np.ones(rows)
+    column = column_beside(sample_weight, "sample_weight", rows, index)
+    try:
+        return as_weights(column, rows)
+    except (TypeError, ValueError) as error:
+        what = "" if "sample_weight" in str(error) else "sample_weight must hold numbers: "
+        raise TableError(f"{what}{error}") from None
+
+
+def read_table(
+    X: Any, attributes: Sequence[Attribute], seen: Sequence[Attribute], weights: Floats
+) -> tuple[Table, FeatureSpace | None]:
+    """The table, and its space if it holds the ``seen`` attributes as columns."""
+    names = [each.name for each in seen]
+    # Where "NA" is a group, it cannot be a blank as well.
+    groups = {fold(level) for each in seen for level in each.levels}
+    coded = [a.name for a in seen if not a.cut and _named_column(X, a.name).dtype.kind in "Ob"]
+    table = Table.read(X, Schema.learn(X, categorical=coded, not_missing=sorted(groups & BLANKS)))
+    warn_of_wild_values(frames.column_of(X, position) for position in range(X.shape[1]))
+    space = _space_of(table, seen, weights) if seen else None
+    if space is not None:
+        names += [space.names[column] for each in space.protected for column in each.columns]
+    rows = sample_rows(len(table))
+    warn_of_restated(table.take(rows).readable(), {a.name: a.codes[rows] for a in attributes}, names)
+    return table, space
+
+
+def _space_of(table: Table, seen: Sequence[Attribute], weights: Floats) -> FeatureSpace:
+    unused = table.schema.unused
+    refuse([TableError(unused[each.name]) for each in seen if each.name in unused])
+    rows = np.flatnonzero(weights)
+    # However few rows a group has, one of them must be among those that are looked at.
+    firsts = [np.unique(each.codes[rows], return_index=True)[1] for each in seen]
+    rows = rows[np.union1d(sample_rows(len(rows), _SPACE_ROWS), np.concatenate(firsts))]
+    X = table.take(rows).numbers
+    space = FeatureSpace.learn(X, table.names, known=table.schema.blocks)
+    protected = {}
+    for each in seen:
+        known = each.codes[rows] >= 0
+        category = locate(space, X[known], each.name, each.codes[rows][known], vary=True)
+        category = flippable(category, space, X[known], each.name)
+        if not category.level_names:
+            level_of = dict(zip(category.codes(X[known]), each.codes[rows][known], strict=True))
+            words = (each.levels[level_of[code]] for code in range(len(category)))
+            category = replace(category, level_names=tuple(map(_in_words, words)))
+        # Several dummies of one block are one attribute.
+        protected[category.columns[0]] = category
+    space = space.protecting(protected.values())
+    warn_of_guesses(space)
+    return space
+
+
+def _in_words(level: object) -> str:
+    return f"{level:.10g}" if isinstance(level, float) else str(level)
+
+
+def _sensitive_columns(X: Any, given: Any, index: pd.Index | None) -> list[pd.Series]:
+    rows = X.shape[0]
+    if isinstance(given, str | int | np.integer):
+        given = [given]
+    is_list = isinstance(given, list | tuple) and 0 < len(given) < min(rows, _MOST_NAMES)
+    if is_list and all(isinstance(name, str | int | np.integer) for name in given):
+        asked = list(dict.fromkeys(map(str, given)))
+        return [_named_column(X, name) for name in _known_names(X, asked)]
+    if isinstance(given, list | tuple) and given and all(isinstance(g, pd.Series) for g in given):
+        columns = [column_beside(each, "sensitive_features", rows, index) for each in given]
+    else:
+        columns = columns_beside(given, "sensitive_features", rows, index)
+    spare = ["group"] if len(columns) == 1 else [f"group {k}" for k in range(len(columns))]
+    own = [spare[k] if each.name is None else str(each.name) for k, each in enumerate(columns)]
+    if len(set(own)) < len(own):
+        raise TableError(f"sensitive_features has the columns {listing(own)}. Name each once.")
+    return [column.rename(name) for column, name in zip(columns, own, strict=True)]
+
+
+def _known_names(X: Any, asked: list[str]) -> list[str]:
+    known = [*frames.names_of(X), *filter(None, frames.index_of(X).names)]
+    if absent := [name for name in asked if name not in known]:
+        raise TableError(
+            f"sensitive_features names {listing(absent)}, but X has {listing(known)}. To keep a "
+            "column from the model, give its values instead of its name."
+        )
+    return asked
+
+
+def _named_column(X: Any, name: str) -> pd.Series:
+    """A column of ``X`` or, as ``aif360.sklearn`` has it, a level of its index."""
+    if name in (names := frames.names_of(X)):
+        return frames.column_of(X, names.index(name))
+    return pd.Series(X.index.get_level_values(name), X.index, name=name)
+
+
+def _is_in(X: Any, column: pd.Series) -> bool:
+    """Whether the model sees this column: ``X`` has it under the same name."""
+    if column.name not in frames.names_of(X):
+        return False
+    own = _named_column(X, str(column.name))
+    return bool(np.array_equal(pd.factorize(own)[0], pd.factorize(column)[0]))

@@ -6,16 +6,22 @@ Users rescale features, so nothing here assumes that a dummy is 0/1 or a count i
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from .._utils.arrays import Floats, Ints, Mask, blocks, rows_per_block
-from .categories import Category, one_hot_blocks
+from .categories import Category
+from .dummies import Dummies
+from .fields import BLANK_LEVEL, blank_flag
+from .outliers import tame_range
 
 MAX_DISCRETE_VALUES = 12
+# A level is a stray if no more rows than this have it, and they are under this share of all.
+STRAY_ROWS = 3
+STRAY_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -30,31 +36,50 @@ class FeatureSpace:
     # A blank flag's column, the column that it speaks of, and what a blank holds there.
     blanks: tuple[tuple[int, int, float], ...]
     protected: tuple[Category, ...] = ()
+    # The blocks that rest on the columns' order and names, and not on a schema or a convention.
+    guessed: tuple[Category, ...] = ()
 
     @classmethod
-    def learn(cls, X: Floats, names: Sequence[str], weights: Floats | None = None) -> FeatureSpace:
-        """The space of the rows that have weight."""
+    def learn(
+        cls,
+        X: Floats,
+        names: Sequence[str],
+        weights: Floats | None = None,
+        known: Mapping[str, Collection[str]] | None = None,
+    ) -> FeatureSpace:
+        """The space of the rows that have weight.
+
+        ``known`` gives the columns of each one-hot block, where a schema made them. Without it,
+        columns whose names start alike may be taken for a block.
+        """
         if weights is not None and not weights.all():
             X = X[weights > 0]
         low, high, two_valued = column_ranges(X)
-        categories = list(one_hot_blocks(X, names, low, high, two_valued))
-        in_blocks = {column for block in categories for column in block.columns}
-        # Few values mean a scale or a code only if there are rows enough to have shown more.
-        most_values = max(2, min(MAX_DISCRETE_VALUES, math.isqrt(len(X))))
-        numeric = []
-        for column in sorted(set(range(len(names))) - in_blocks):
-            values = pd.unique(X[:, column])
-            if len(values) <= most_values:
-                categories.append(Category.of_column(names[column], column, np.sort(values)))
-            else:
-                numeric.append(column)
         flags = {name: k for k, name in enumerate(names) if two_valued[k] and high[k] > low[k]}
         blanks = tuple(
             (flag, column, X[X[:, flag].argmax(), column])
             for column, name in enumerate(names)
             if (flag := flags.get(blank_flag(name))) is not None
         )
-        return cls(tuple(names), low, high, np.array(numeric, int), tuple(categories), blanks)
+        blank_flags = [flag for flag, _, _ in blanks]
+        two_valued[blank_flags] = False
+        dummies = Dummies(X, names, low, high, two_valued)
+        categories = [*dummies.known(known or {}), *dummies.named()]
+        guessed = tuple(dummies.neighbours(by_prefix=known is None))
+        categories += guessed
+        in_blocks = {column for block in categories for column in block.columns}
+        # Few values mean a scale or a code only if there are rows enough to have shown more.
+        most_values = max(2, min(MAX_DISCRETE_VALUES, math.isqrt(len(X))))
+        numeric = []
+        for column in sorted(set(range(len(names))) - in_blocks):
+            values = pd.unique(X[:1000, column])
+            if len(values) <= most_values and len(values := pd.unique(X[:, column])) <= most_values:
+                categories.append(Category.of_column(names[column], column, np.sort(values)))
+            else:
+                numeric.append(column)
+                low[column], high[column] = tame_range(np.ascontiguousarray(X[:, column]))
+        drawn = tuple(_with_chances(c, X, c.columns[0] in blank_flags) for c in categories)
+        return cls(tuple(names), low, high, np.array(numeric, int), drawn, blanks, (), guessed)
 
     def block(self, name: str) -> Category | None:
         """The one-hot block with a column of this name or, if no column has it, of this name."""
@@ -76,7 +101,7 @@ class FeatureSpace:
         """Individuals drawn uniformly from the space."""
         X = np.tile(self.low, (count, 1))
         for category in self.categories:
-            category.mark(X, rng.integers(len(category), size=count))
+            category.mark(X, category.draw(count, rng), rng)
         span = (self.high - self.low)[self.numeric]
         drawn = self.low[self.numeric] + span * rng.random((count, len(span)))
         X[:, self.numeric] = np.minimum(drawn, self.high[self.numeric])
@@ -87,6 +112,12 @@ class FeatureSpace:
         """Give a number that is flagged as blank the value that real blanks hold."""
         for flag, column, filler in self.blanks:
             X[X[:, flag] > self.low[flag], column] = filler
+
+    def clear_blanks(self, X: Floats, attribute: Category) -> None:
+        """Take the blank flag off a number that has just been given a value."""
+        for flag, column, _ in self.blanks:
+            if column in attribute.columns:
+                X[:, flag] = self.low[flag]
 
     def decode(self, X: Floats) -> pd.DataFrame:
         """Rows for reading: each one-hot block becomes one column of level names."""
@@ -103,9 +134,16 @@ class FeatureSpace:
         return pd.concat(columns, axis=1)
 
 
-def blank_flag(name: str) -> str:
-    """The name of the column that marks where a number was blank."""
-    return f"{name} is blank"
+def _with_chances(category: Category, X: Floats, is_blank_flag: bool) -> Category:
+    """Draw a blank or a stray level as seldom as it occurs, and all others equally often."""
+    counts = np.bincount(category.codes(X), minlength=len(category))
+    seldom = (counts <= STRAY_ROWS) & (counts < STRAY_SHARE * len(X))
+    seldom |= np.array([name == BLANK_LEVEL for name in category.level_names] or False)
+    seldom[-1] |= is_blank_flag
+    if not seldom.any() or seldom.all():
+        return category
+    shares = counts / len(X)
+    return replace(category, chances=np.where(seldom, shares, shares[~seldom].mean()))
 
 
 def column_ranges(X: Floats) -> tuple[Floats, Floats, Mask]:
