@@ -24,5 +24,6 @@ from ._report.plots import plot_removed as plot_removed
 from ._report.plots import plot_search as plot_search
 from ._report.report import write_report as write_report
 from ._search.stop_reason import StopReason as StopReason
+from ._tables.schema import Schema as Schema
 
 __version__: str

@@ -14,7 +14,7 @@ from .._utils.isolation import root_logger_untouched
 
 with root_logger_untouched():
     from aif360.algorithms import Transformer, transformer
-    from aif360.datasets import BinaryLabelDataset
+    from aif360.datasets import BinaryLabelDataset, MulticlassLabelDataset
     from aif360.explainers import MetricTextExplainer
     from aif360.metrics import ClassificationMetric
     from aif360.metrics.utils import compute_boolean_conditioning_vector
@@ -23,6 +23,7 @@ __all__ = [
     "BinaryLabelDataset",
     "ClassificationMetric",
     "MetricTextExplainer",
+    "MulticlassLabelDataset",
     "Transformer",
     "compute_boolean_conditioning_vector",
 ]
@@ -41,7 +42,7 @@ def coding_of(dataset: BinaryLabelDataset) -> Coding:
 
 
 def is_favorable(dataset: BinaryLabelDataset) -> Mask:
-    return np.asarray(dataset.labels.ravel() == dataset.favorable_label)
+    return np.isin(dataset.labels.ravel(), dataset.favorable_label)
 
 
 def as_labels(dataset: BinaryLabelDataset, favorable: Mask) -> Floats:
@@ -50,8 +51,10 @@ def as_labels(dataset: BinaryLabelDataset, favorable: Mask) -> Floats:
 
 
 def row_index(dataset: BinaryLabelDataset, rows: Ints) -> pd.Index:
-    """These rows' instance names, as whole numbers again if ``from_dataframe`` was given those."""
+    """These rows' instance names, as the labels that ``from_dataframe`` was given."""
     names = pd.Index([dataset.instance_names[row] for row in rows], dtype=object)
+    if labels := dataset.metadata.get("index_labels"):
+        return pd.Index([labels.get(name, name) for name in names])
     if dataset.metadata.get("integer_index") and names.astype(str).str.fullmatch(r"-?\d+").all():
         return names.astype(int)
     return names

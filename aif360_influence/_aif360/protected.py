@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._tables.categories import Category
+from .._tables.fields import NumberField
 from .._tables.space import FeatureSpace
+from .._tables.twins import flippable, locate
 from .._utils.arrays import Floats
 from .._utils.checks import listing
 from .datasets import BinaryLabelDataset
+from .metadata import protected_words, schema_of
 from .validation import features_of
 
 
@@ -33,12 +35,14 @@ class ProtectedColumns:
 
     @classmethod
     def learn(cls, dataset: BinaryLabelDataset, flipped: Sequence[str]) -> ProtectedColumns:
-        X = features_of(dataset)
-        space = FeatureSpace.learn(X, dataset.feature_names, np.asarray(dataset.instance_weights))
+        X, schema = features_of(dataset), schema_of(dataset)
+        weights = np.asarray(dataset.instance_weights)
+        space = FeatureSpace.learn(X, dataset.feature_names, weights, schema and schema.blocks)
+        kept = {f.name for f in schema.fields if isinstance(f, NumberField)} if schema else set()
         categories, values = {}, {}
         names = dataset.protected_attribute_names
         for name, column in zip(names, dataset.protected_attributes.T, strict=True):
-            category = locate(space, X, name, column)
+            category = locate(space, X, name, column, vary=name in kept)
             if name in flipped:
                 category = flippable(category, space, X, name)
             if category is None:
@@ -47,11 +51,11 @@ class ProtectedColumns:
             categories[name] = category
             values[name] = np.full(len(category), column[0])
             values[name][category.codes(X)] = column
-        # Several dummies of one block are one attribute.
-        attributes = {categories[name].columns[0]: categories[name] for name in flipped}
-        return cls(
-            space.protecting(attributes.values()), categories, values, protected_words(dataset)
-        )
+        if flipped:
+            # Several dummies of one block are one attribute.
+            attributes = {categories[name].columns[0]: categories[name] for name in flipped}
+            space = space.protecting(attributes.values())
+        return cls(space, categories, values, protected_words(dataset))
 
     def attribute(self, name: str) -> Category:
         """A flipped attribute, by its own name or by that of one of its dummies."""
@@ -82,7 +86,7 @@ class ProtectedColumns:
         table = self.space.decode(X)
         flipped = {attribute.name for attribute in self.space.protected}
         for name, category in self.categories.items():
-            if category.level_names:
+            if category.level_names or category.members is not None:
                 continue
             # Unless it is flipped, a number behind the groups, such as age, stays a number.
             if name in flipped or (
@@ -95,46 +99,3 @@ class ProtectedColumns:
     def _values_in_words(self, name: str) -> list[Any]:
         words = self.words.get(name, {})
         return [words.get(value, value) for value in self.values[name].tolist()]
-
-
-def protected_words(dataset: BinaryLabelDataset) -> dict[str, dict[float, str]]:
-    maps = dataset.metadata.get("protected_attribute_maps", ())
-    names = dataset.protected_attribute_names
-    # AIF360's datasets keep their default maps even when other attributes were asked for.
-    return dict(zip(names, maps, strict=True)) if len(maps) == len(names) else {}
-
-
-def locate(space: FeatureSpace, X: Floats, name: str, values: Floats) -> Category | None:
-    """The one-hot block or the column that holds the attribute with these ``values``."""
-    if block := space.block(name):
-        return block if name.startswith(block.name) else replace(block, name=name)
-    if name not in space.names:
-        return None
-    column = space.names.index(name)
-    groups = pd.Series(X[:, column]).groupby(values).agg(["median", "min", "max"])
-    groups = groups.sort_values("median")
-    category = Category.of_column(name, column, np.unique(groups["median"]))
-    ends, starts = groups["max"].to_numpy()[:-1], groups["min"].to_numpy()[1:]
-    # A number such as age may stand behind groups that a threshold made.
-    return replace(category, cuts=(ends + starts) / 2) if (ends < starts).all() else category
-
-
-def flippable(category: Category | None, space: FeatureSpace, X: Floats, name: str) -> Category:
-    if category is None:
-        raise ValueError(
-            f"The protected attribute {name!r} is not among the features, so there is nothing "
-            f"to flip. Keep its column until after this step. Features: {listing(space.names, 12)}."
-        )
-    if len(category) < 2:
-        raise ValueError(
-            f"The feature {name!r} does not differ between its groups, so there is nothing to "
-            "flip. Give rows of at least two of its values, and do not blank the column."
-        )
-    column = X[:, category.columns[0]]
-    if len(category.columns) == 1 and not np.isin(column, category.level_values).all():
-        warnings.warn(
-            f"The feature {name!r} varies within its protected groups. "
-            "A twin gets the other group's median of it.",
-            stacklevel=4,
-        )
-    return category

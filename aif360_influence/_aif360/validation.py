@@ -8,11 +8,12 @@ import numpy as np
 
 from .._models.black_box import check_coding
 from .._utils.checks import as_weights, check_finite, check_size, listing
-from .datasets import BinaryLabelDataset, coding_of, is_favorable
+from .datasets import BinaryLabelDataset, MulticlassLabelDataset, coding_of, is_favorable
 
 
-def check_dataset(dataset: Any) -> None:
-    if not isinstance(dataset, BinaryLabelDataset):
+def check_dataset(dataset: Any, *, multiclass: bool = False) -> None:
+    multiclass = multiclass and isinstance(dataset, MulticlassLabelDataset)
+    if not multiclass and not isinstance(dataset, BinaryLabelDataset):
         raise TypeError(
             f"dataset is a {type(dataset).__name__}, not an AIF360 BinaryLabelDataset. "
             "from_dataframe() makes one from a table."
@@ -51,17 +52,18 @@ def check_dataset(dataset: Any) -> None:
     )
     check_finite(dataset.labels, "dataset.labels")
     as_weights(dataset.instance_weights, rows, "dataset.instance_weights")
-    check_coding(dataset.labels, coding_of(dataset), "dataset.labels holds")
+    if not multiclass:
+        check_coding(dataset.labels, coding_of(dataset), "dataset.labels holds")
 
 
-def check_trainable(dataset: Any) -> None:
-    check_dataset(dataset)
+def check_trainable(dataset: Any, *, multiclass: bool = False) -> None:
+    check_dataset(dataset, multiclass=multiclass)
     favorable = is_favorable(dataset)[np.asarray(dataset.instance_weights) > 0]
     if favorable.all() or not favorable.any():
         label = dataset.favorable_label if favorable.all() else dataset.unfavorable_label
         raise ValueError(
-            f"The dataset has one class: every row of non-zero weight has the label {label:g}. "
-            "Give rows of both labels."
+            f"The dataset has one class: every row of non-zero weight has the label "
+            f"{' or '.join(f'{each:g}' for each in np.ravel(label))}. Give rows of both labels."
         )
 
 

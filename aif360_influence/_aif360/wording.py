@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from .cells import phrase
 from .datasets import BinaryLabelDataset
 from .groups import GroupList, Groups
-from .protected import protected_words
+from .metadata import label_words, protected_words
 
 
 def wording_of(dataset: BinaryLabelDataset, groups: Groups) -> dict[str, str]:
     """Words such as "sex: female" for each group and label that ``removal_summary`` names."""
     words = protected_words(dataset)
-    label_words: Mapping[float, str] = next(iter(dataset.metadata.get("label_maps", ())), {})
+    labels = label_words(dataset)
 
     def describe(side: GroupList) -> str:
         return " or ".join(
@@ -25,8 +25,8 @@ def wording_of(dataset: BinaryLabelDataset, groups: Groups) -> dict[str, str]:
         "unprivileged": describe(groups.unprivileged),
         "privileged": describe(groups.privileged),
         "neither": "neither group",
-        "favorable": _phrase(dataset.label_names[0], dataset.favorable_label, label_words),
-        "unfavorable": _phrase(dataset.label_names[0], dataset.unfavorable_label, label_words),
+        "favorable": _phrase(dataset.label_names[0], dataset.favorable_label, labels),
+        "unfavorable": _phrase(dataset.label_names[0], dataset.unfavorable_label, labels),
     }
 
 

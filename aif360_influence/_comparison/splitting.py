@@ -29,7 +29,7 @@ def recoded(dataset: BinaryLabelDataset) -> BinaryLabelDataset:
         instance_names=list(map(str, range(len(labels)))),
         metadata={
             key: dataset.metadata[key]
-            for key in ("blank_cells", "protected_attribute_maps")
+            for key in ("blank_cells", "protected_attribute_maps", "schema")
             if key in dataset.metadata
         },
     )

@@ -1,49 +1,99 @@
-"""Encode a sampler's table, and find its protected attributes in the columns or the index."""
+"""Read a sampler's table, whose protected attributes are in its columns or its index."""
 
 from __future__ import annotations
 
+import contextlib
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
-from .._aif360.protected import flippable, locate
-from .._tables.categories import Category
-from .._tables.columns import CellFormat, read_column
-from .._tables.errors import TableError
-from .._tables.features import FEW_LEVELS, check_feature, encode
+from .._models.learners import as_learner
+from .._tables import frames
+from .._tables.alignment import as_mask, column_beside
+from .._tables.columns import LITERAL, read_column
+from .._tables.features import FEW_LEVELS
+from .._tables.grouping import Attribute, intersect
+from .._tables.labels import read_labels
+from .._tables.marking import read_table
 from .._tables.matching import as_list
-from .._tables.space import FeatureSpace
-from .._utils.arrays import Floats
+from .._tables.problem import Edits, Problem
+from .._tables.reading import read_weights
+from .._tables.table import Table
+from .._utils.alerts import warn
 from .._utils.checks import listing
+from ..exceptions import DataWarning
 
 
-def encode_for_sampler(
-    table: pd.DataFrame, prot_attr: Any, weights: Floats
-) -> tuple[Floats, FeatureSpace]:
-    """The table as numbers, and its space with the protected attributes marked."""
-    protected = _protected_values(table, prot_attr)
-    columns = {name: _read(table[name]) for name in table.columns}
-    holders = {}
-    for name, values in protected.items():
-        holders[name] = [name] if name in columns else _recodings(columns, values)
-        if not holders[name]:
-            columns[name], holders[name] = values, [name]
-    encoded = encode(columns.values())
-    X = np.ascontiguousarray(encoded, dtype=np.float64)
-    space = FeatureSpace.learn(X, list(encoded.columns), weights)
-    attributes = [_attribute(space, X, values, holders[name]) for name, values in protected.items()]
-    return X, space.protecting(attributes)
+def read_for_sampler(
+    X: Any,
+    y: Any,
+    *,
+    prot_attr: Any,
+    pos_label: Any = None,
+    sample_weight: Any = None,
+    removable: Any = None,
+    model: Any = None,
+) -> Problem:
+    """``pos_label`` is the greatest label by default. ``model`` decides the table's form."""
+    if not frames.has_names(X):
+        X = check_array(X, dtype=None, ensure_all_finite=False)
+    X = frames.as_table(X)
+    values = column_or_1d(y, warn=True)
+    check_consistent_length(X, values)
+    check_classification_targets(values)
+    rows, index = X.shape[0], X.index if isinstance(X, pd.DataFrame) else None
+    weights = read_weights(_in_order(sample_weight, index), rows, index)
+    mask = as_mask(_in_order(removable, index), "removable", rows, index)
+    column = column_beside(_in_order(y, index) if isinstance(y, pd.Series) else values, "y", rows, index)
+    labels = read_labels(column, column.max() if pos_label is None else pos_label, weights)
+    frame, attributes = frames.as_pandas(X), []
+    for name, groups in _protected_values(frame, prot_attr).items():
+        holders = [name] if name in frame else _recodings(frame, groups)
+        if not holders:
+            X = frame = frame.assign(**{name: np.asarray(groups)})
+        codes, levels = pd.factorize(groups, sort=True)
+        attributes.append(Attribute(name, codes, tuple(levels), columns=tuple(holders or [name])))
+    table, space = read_table(X, attributes, attributes, weights)
+    return _suited(Problem(table, labels, intersect(attributes), weights, mask, space), model)
 
 
-def _read(column: pd.Series) -> pd.Series:
-    try:
-        column = read_column(column, CellFormat())
-        check_feature(column, warn=False)
-    except TableError as error:
-        raise ValueError(f"{error.problem} Convert or drop it in an earlier step.") from None
-    return column
+def _in_order(values: Any, index: pd.Index | None) -> Any:
+    """As in any scikit-learn pipeline, rows go by position. Say so if the labels disagree."""
+    if not isinstance(values, pd.Series) or index is None:
+        return values
+    counting = any(each.equals(pd.RangeIndex(len(each))) for each in (index, values.index))
+    if not counting and not values.index.equals(index):
+        warn(
+            DataWarning(
+                f"The index of {values.name or 'a Series'!r} disagrees with that of X, and the rows "
+                "are matched by position. To match them by label, pass its .loc[X.index]."
+            )
+        )
+    return values.set_axis(index) if len(values) == len(index) else values
+
+
+def _suited(problem: Problem, model: Any) -> Problem:
+    """The problem with the user's own table or, if the model can take only that, its encoding."""
+    table = problem.table
+    learner = as_learner(model, len(table.names))
+    if table.is_encoded or learner.differentiable:
+        return problem
+    encoded = replace(problem, table=Table.of_numbers(table.numbers, table.names, table.index))
+    for form in (problem, encoded):
+        # Each library has its own error for text or blanks, so only trying can tell.
+        with warnings.catch_warnings(action="ignore"), contextlib.suppress(Exception):
+            learner.fit(form, Edits.none(form), 0)
+            break
+    else:
+        return problem
+    if form is encoded:
+        table.check_all_encoded()
+    return form
 
 
 def _protected_values(table: pd.DataFrame, prot_attr: Any) -> dict[str, pd.Series]:
@@ -81,7 +131,7 @@ def _check_level(level: pd.Index) -> None:
 
 
 def _groups(values: pd.Series) -> pd.Series:
-    values = _read(values)
+    values = read_column(values, LITERAL, categorical=values.dtype.kind not in "iuf")
     if values.isna().any():
         raise ValueError(
             f"The protected attribute {values.name!r} is blank in {values.isna().sum():,} rows. "
@@ -90,21 +140,11 @@ def _groups(values: pd.Series) -> pd.Series:
     return values
 
 
-def _recodings(columns: dict[str, pd.Series], values: pd.Series) -> list[str]:
+def _recodings(table: pd.DataFrame, values: pd.Series) -> list[str]:
     """The columns that vary, but not within a protected group."""
     groups = pd.factorize(values)[0]
     return [
-        name
-        for name, column in columns.items()
+        str(name)
+        for name, column in table.items()
         if column.nunique() > 1 and column.groupby(groups).nunique(dropna=False).max() == 1
     ]
-
-
-def _attribute(space: FeatureSpace, X: Floats, groups: pd.Series, holders: list[str]) -> Category:
-    name, first = str(groups.name), holders[0]
-    if len(holders) > 1 and not space.block(first):
-        # Dummies of any names, with a dropped level or not, are a block under names of this form.
-        names = [f"{name}={each}" if each in holders else each for each in space.names]
-        space, first = FeatureSpace.learn(X, names), name
-    category = locate(space, X, first, pd.factorize(groups)[0].astype(float))
-    return replace(flippable(category, space, X, name), name=name)

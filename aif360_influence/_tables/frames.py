@@ -9,6 +9,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
 from .._utils.arrays import Ints
 from .._utils.checks import check_size, listing
@@ -17,16 +18,20 @@ from .errors import TableError
 # For the column at each position: the rows to change, and their new values.
 Changes = Mapping[int, tuple[Ints, NDArray[Any]]]
 
+# A table of no more values than this is cheap to copy or to encode whole.
+SMALL = 2**23
+
 
 def as_table(X: Any) -> Any:
     """``X`` itself if it is a frame or an array. Nested lists become an array."""
     if isinstance(X, list | tuple):
         X = pd.DataFrame(X) if X and isinstance(X[0], Mapping) else pd.DataFrame(X).to_numpy()
+    elif sparse.issparse(X):
+        X = X.tocsr()
     elif not has_names(X) and hasattr(X, "__array__"):
         X = np.asarray(X)
     elif not has_names(X):
-        remedy = "Call its toarray()" if hasattr(X, "toarray") else "Give a DataFrame or an array"
-        raise TypeError(f"The table is a {type(X).__name__}, which cannot be read. {remedy}.")
+        raise TypeError(f"The table is a {type(X).__name__}. Give a DataFrame or an array.")
     if len(X.shape) != 2 or 0 in X.shape:
         raise ValueError(f"The table has shape {X.shape}. Give one with rows and columns.")
     check_size(X.shape[0], 0)
@@ -37,12 +42,23 @@ def as_table(X: Any) -> Any:
     return X
 
 
+def as_rows(X: Any) -> Any:
+    """As :func:`as_table`, but a Series, a dict of values or a flat array is one row."""
+    if isinstance(X, pd.Series):
+        X = pd.DataFrame([X.to_dict()], pd.Index([X.name or 0], tupleize_cols=False))
+    elif isinstance(X, Mapping):
+        X = pd.DataFrame(X if all(map(pd.api.types.is_list_like, X.values())) else [X])
+    elif isinstance(X, np.ndarray):
+        X = np.atleast_2d(X)
+    return as_table(X)
+
+
 def has_names(X: Any) -> bool:
     return isinstance(X, pd.DataFrame) or bool(nw.dependencies.is_into_dataframe(X))
 
 
 def names_of(X: Any) -> list[str]:
-    if isinstance(X, np.ndarray):
+    if not has_names(X):
         return [str(position) for position in range(X.shape[1])]
     return [str(name) for name in (X if isinstance(X, pd.DataFrame) else _wrapped(X)).columns]
 
@@ -57,6 +73,8 @@ def column_of(X: Any, position: int) -> pd.Series:
         column = X.iloc[:, position].rename(str(X.columns[position]))
     elif isinstance(X, np.ndarray):
         column = pd.Series(X[:, position], name=str(position), copy=False)
+    elif sparse.issparse(X):
+        column = pd.Series(X[:, [position]].toarray().ravel(), name=str(position))
     else:
         series = _wrapped(X)[:, position]
         column = pd.Series(list(series) if series.dtype.is_nested() else series.to_numpy())
@@ -70,14 +88,26 @@ def as_pandas(X: Any) -> pd.DataFrame:
     return pd.concat([column_of(X, position) for position in range(X.shape[1])], axis=1)
 
 
+def snapshot(X: Any) -> Any:
+    """``X`` as it is now, safe from the user's later changes. A large array is not copied."""
+    if isinstance(X, pd.DataFrame):
+        # From version 3, pandas copies on writing.
+        return X.copy(deep=int(pd.__version__.partition(".")[0]) < 3 and X.size <= SMALL)
+    if has_names(X):
+        return _wrapped(X).clone().to_native()
+    return X.copy() if X.size <= SMALL else X
+
+
 def take_rows(X: Any, rows: Ints | slice) -> Any:
     if isinstance(X, pd.DataFrame):
         return X.iloc[rows]
-    return X[rows] if isinstance(X, np.ndarray) else _wrapped(X)[rows].to_native()
+    return _wrapped(X)[rows].to_native() if has_names(X) else X[rows]
 
 
 def with_changes(X: Any, changes: Changes) -> Any:
     """A copy of ``X`` with some cells changed. Every column keeps its type."""
+    if sparse.issparse(X):
+        return type(X)(with_changes(X.toarray(), changes))
     if isinstance(X, np.ndarray):
         X = X.copy()
         for position, (rows, values) in changes.items():
@@ -104,13 +134,9 @@ def with_changes(X: Any, changes: Changes) -> Any:
 def lined_up(X: Any, names: Sequence[str], needed: Sequence[str] | None = None) -> Any:
     """New rows with the ``needed`` columns of ``names`` (all by default), in that order.
 
-    A Series or a dict is one row. An array has no names, so it must have every column in place.
+    An array has no names, so it must have every column in place.
     """
-    if isinstance(X, pd.Series):
-        X = pd.DataFrame([X.to_dict()], pd.Index([X.name or 0], tupleize_cols=False))
-    elif isinstance(X, Mapping):
-        X = pd.DataFrame(X if all(map(pd.api.types.is_list_like, X.values())) else [X])
-    X, needed = as_table(X), list(names if needed is None else needed)
+    X, needed = as_rows(X), list(names if needed is None else needed)
     unnamed = list(names) == [str(position) for position in range(len(names))]
     own = names_of(X)
     if not has_names(X) or (unnamed and not set(needed) <= set(own)):
@@ -129,12 +155,12 @@ def lined_up(X: Any, names: Sequence[str], needed: Sequence[str] | None = None) 
     order = pd.Index(own).get_indexer(pd.Index(needed)).tolist()
     if isinstance(X, pd.DataFrame):
         return X.iloc[:, order]
-    return X[:, order] if isinstance(X, np.ndarray) else _wrapped(X)[:, order].to_native()
+    return _wrapped(X)[:, order].to_native() if has_names(X) else X[:, order]
 
 
 def in_form_of(X: Any, model: Any) -> Any:
     """Lined-up rows as the same kind of table as ``model``, with its names and categories."""
-    if isinstance(model, np.ndarray):
+    if not has_names(model):
         return as_pandas(X).to_numpy() if has_names(X) else X
     if not isinstance(model, pd.DataFrame):
         if type(X) is type(model):

@@ -33,6 +33,8 @@ class Attribute:
     privileged: Mask | None = None
     # Whether the levels are ranges of a number.
     cut: bool = False
+    # The columns of the model's table that hold it.
+    columns: tuple[str, ...] = ()
 
 
 def read_attribute(raw: pd.Series, privileged: Any = None) -> Attribute:
@@ -67,14 +69,14 @@ def read_attribute(raw: pd.Series, privileged: Any = None) -> Attribute:
     return Attribute(name, codes, tuple(levels), reference)
 
 
-def privileged_by_name(names: Sequence[str], privileged: Any) -> dict[str, Any]:
-    """What ``privileged`` asks of each column. A column that it leaves out may have any value."""
-    if privileged is None:
+def privileged_by_name(names: Sequence[str], privileged: Any, *, every: bool = False) -> dict[str, Any]:
+    """What ``privileged`` asks of each column. Unless ``every``, it may leave some out."""
+    if privileged is None and not every:
         return {}
     if isinstance(privileged, Mapping):
         by_name = {str(name): values for name, values in privileged.items()}
-        if by_name and set(by_name) <= set(names):
-            return by_name
+        if set(by_name) == set(names) or (by_name and not every and set(by_name) < set(names)):
+            return {name: by_name[name] for name in names if name in by_name}
     elif len(names) == 1:
         return {names[0]: privileged}
     elif isinstance(privileged, tuple) and len(privileged) == len(names):

@@ -17,6 +17,7 @@ from .columns import BLANKS, fold
 from .errors import TableError, noting, refuse
 from .grouping import Attribute, check_groups, intersect, privileged_by_name, read_attribute
 from .labels import read_labels
+from .marking import read_table
 from .outliers import warn_of_wild_values
 from .problem import Problem
 from .restated import sample_rows, warn_of_restated
@@ -25,8 +26,6 @@ from .space import FeatureSpace
 from .table import Table
 from .twins import flippable, locate, warn_of_guesses
 
-# The feature space is learnt from no more rows than this, so a long table is not encoded whole.
-_SPACE_ROWS = 100_000
 # A longer list is taken for a column of values, and not for names.
 _MOST_NAMES = 10
 
@@ -45,7 +44,8 @@ def read_problem(
     X = frames.as_table(X)
     rows, index = X.shape[0], shared_index(X, y, sensitive_features)
     errors: list[TableError] = []
-    weights, attributes = np.ones(rows), []
+    attributes: list[Attribute] = []
+    weights: Floats = np.ones(rows)
     with noting(errors):
         weights = read_weights(sample_weight, rows, index)
     with noting(errors):
@@ -61,7 +61,8 @@ def read_problem(
     refuse(errors)
     groups = intersect(attributes)
     check_groups(groups, [each.name for each in attributes])
-    seen = [each for each, raw in zip(attributes, columns, strict=True) if _is_in(X, raw)]
+    pairs = zip(attributes, columns, strict=True)
+    seen = [replace(each, columns=(each.name,)) for each, raw in pairs if _is_in(X, raw)]
     table, space = read_table(X, attributes, seen, weights)
     return Problem(table, labels, groups, weights, mask, space)
 
@@ -75,53 +76,6 @@ def read_weights(sample_weight: Any, rows: int, index: pd.Index | None) -> Float
     except (TypeError, ValueError) as error:
         what = "" if "sample_weight" in str(error) else "sample_weight must hold numbers: "
         raise TableError(f"{what}{error}") from None
-
-
-def read_table(
-    X: Any, attributes: Sequence[Attribute], seen: Sequence[Attribute], weights: Floats
-) -> tuple[Table, FeatureSpace | None]:
-    """The table, and its space if it holds the ``seen`` attributes as columns."""
-    names = [each.name for each in seen]
-    # Where "NA" is a group, it cannot be a blank as well.
-    groups = {fold(level) for each in seen for level in each.levels}
-    coded = [a.name for a in seen if not a.cut and _named_column(X, a.name).dtype.kind in "Ob"]
-    table = Table.read(X, Schema.learn(X, categorical=coded, not_missing=sorted(groups & BLANKS)))
-    warn_of_wild_values(frames.column_of(X, position) for position in range(X.shape[1]))
-    space = _space_of(table, seen, weights) if seen else None
-    if space is not None:
-        names += [space.names[column] for each in space.protected for column in each.columns]
-    rows = sample_rows(len(table))
-    warn_of_restated(table.take(rows).readable(), {a.name: a.codes[rows] for a in attributes}, names)
-    return table, space
-
-
-def _space_of(table: Table, seen: Sequence[Attribute], weights: Floats) -> FeatureSpace:
-    unused = table.schema.unused
-    refuse([TableError(unused[each.name]) for each in seen if each.name in unused])
-    rows = np.flatnonzero(weights)
-    # However few rows a group has, one of them must be among those that are looked at.
-    firsts = [np.unique(each.codes[rows], return_index=True)[1] for each in seen]
-    rows = rows[np.union1d(sample_rows(len(rows), _SPACE_ROWS), np.concatenate(firsts))]
-    X = table.take(rows).numbers
-    space = FeatureSpace.learn(X, table.names, known=table.schema.blocks)
-    protected = {}
-    for each in seen:
-        known = each.codes[rows] >= 0
-        category = locate(space, X[known], each.name, each.codes[rows][known], vary=True)
-        category = flippable(category, space, X[known], each.name)
-        if not category.level_names:
-            level_of = dict(zip(category.codes(X[known]), each.codes[rows][known], strict=True))
-            words = (each.levels[level_of[code]] for code in range(len(category)))
-            category = replace(category, level_names=tuple(map(_in_words, words)))
-        # Several dummies of one block are one attribute.
-        protected[category.columns[0]] = category
-    space = space.protecting(protected.values())
-    warn_of_guesses(space)
-    return space
-
-
-def _in_words(level: object) -> str:
-    return f"{level:.10g}" if isinstance(level, float) else str(level)
 
 
 def _sensitive_columns(X: Any, given: Any, index: pd.Index | None) -> list[pd.Series]:

@@ -27,15 +27,15 @@ def sample_rows(count: int, most: int = _SAMPLE_ROWS) -> Ints:
 
 
 def warn_of_restated(
-    columns: pd.DataFrame, attributes: Mapping[str, Ints], flipped: Collection[str]
+    columns: pd.DataFrame, attributes: Mapping[str, Ints], own: Collection[str], *, flipped: Collection[str]
 ) -> None:
-    """``attributes`` gives each row's level, or -1. The ``flipped`` columns are passed over."""
+    """``attributes`` gives each row's level, or -1. Their ``own`` columns are passed over."""
     for name, codes in attributes.items():
         known = codes >= 0
         found = [
             other
             for other, column in columns.items()
-            if other not in flipped and _restates(column[known], codes[known])
+            if other not in own and _restates(column[known], codes[known])
         ]
         if found:
             effect = (

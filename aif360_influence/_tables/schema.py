@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._storage import stored
 from .._utils.alerts import warn
 from .._utils.arrays import Floats
 from .._utils.checks import MAX_FEATURES, check_size, listing
@@ -24,10 +25,10 @@ from .sides import SideField
 
 Field = NumberField | CategoryField | SideField
 
-_FORMAT = 1
 _KINDS = {NumberField: "number", CategoryField: "category", SideField: "two sides"}
 
 
+@stored
 @dataclass(frozen=True, repr=False)
 class Schema:
     """Which of a table's columns are numbers, categories and blanks, and how each is encoded.
@@ -138,9 +139,8 @@ class Schema:
         -------
         DataFrame of float
         """
-        names = [each.name for each in self.fields]
-        rows = frames.lined_up(rows, self.columns, names)
-        numbers = self.numbers(rows, names, new=True)
+        rows = frames.lined_up(rows, self.columns, self.needed)
+        numbers = self.numbers(rows, self.needed, new=True)
         return pd.DataFrame(numbers, frames.index_of(rows), list(self.feature_names))
 
     def numbers(self, table: Any, names: Collection[str], *, new: bool = False) -> Floats:
@@ -149,7 +149,7 @@ class Schema:
         :meta private:
         """
         check_size(table.shape[0], len(self.feature_names))
-        if self._is_plain(table) and not new:
+        if not new and tuple(names) == self.columns and self._is_plain(table):
             return np.ascontiguousarray(table, dtype=np.float64)
         numbers = np.empty((table.shape[0], len(self.feature_names)))
         position = {name: k for k, name in enumerate(names)}
@@ -174,6 +174,14 @@ class Schema:
             yield each, slice(start, start := start + len(each.names))
 
     @property
+    def needed(self) -> tuple[str, ...]:
+        """The columns that are encoded.
+
+        :meta private:
+        """
+        return tuple(each.name for each in self.fields)
+
+    @property
     def blocks(self) -> dict[str, set[str]]:
         """The encoded columns of each category.
 
@@ -185,7 +193,9 @@ class Schema:
         """Whether the table is its own encoding, and so need not be read by column."""
         if self.feature_names != self.columns or self.cells.missing:
             return False
-        dtypes = table.dtypes if isinstance(table, pd.DataFrame) else [getattr(table, "dtype", 0)]
+        if not isinstance(table, pd.DataFrame | np.ndarray):
+            return False
+        dtypes = table.dtypes if isinstance(table, pd.DataFrame) else [table.dtype]
         numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes)
         return numeric and all(isinstance(each, NumberField) for each in self.fields)
 
@@ -193,33 +203,3 @@ class Schema:
         kinds = {each.name: _KINDS[type(each)] for each in self.fields}
         described = [f"{name!r}: {kinds.get(name, 'unused')}" for name in self.columns]
         return f"Schema({', '.join(described[:40])}{', ...' if described[40:] else ''})"
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Plain values under a format number, which outlive changes to the private classes."""
-        return {
-            "format": _FORMAT,
-            "columns": self.columns,
-            "fields": [(_KINDS[type(each)], vars(each)) for each in self.fields],
-            "unused": self.unused,
-            "cells": vars(self.cells),
-            "label": self.label and vars(self.label),
-            "protected": [vars(each) for each in self.protected],
-            "weights": self.weights,
-        }
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["format"] != _FORMAT:
-            raise ValueError(
-                f"This schema was saved in format {state['format']!r}, and this version reads "
-                f"format {_FORMAT}. Upgrade aif360_influence to open it."
-            )
-        classes = {kind: cls for cls, kind in _KINDS.items()}
-        vars(self).update(
-            columns=state["columns"],
-            fields=tuple(classes[kind](**values) for kind, values in state["fields"]),
-            unused=state["unused"],
-            cells=CellFormat(**state["cells"]),
-            label=state["label"] and SideField(**state["label"]),
-            protected=tuple(SideField(**values) for values in state["protected"]),
-            weights=state["weights"],
-        )

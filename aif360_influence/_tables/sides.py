@@ -44,6 +44,11 @@ class SideField:
     def names(self) -> list[str]:
         return [self.name]
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether a threshold or a band makes the sides."""
+        return not self.text and any(map(is_range, self.wanted))
+
     def read(self, raw: pd.Series, cells: CellFormat) -> pd.Series:
         return read_column(raw, cells, categorical=True) if self.text else read_numbers(raw, cells)
 

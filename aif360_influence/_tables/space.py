@@ -38,6 +38,8 @@ class FeatureSpace:
     protected: tuple[Category, ...] = ()
     # The blocks that rest on the columns' order and names, and not on a schema or a convention.
     guessed: tuple[Category, ...] = ()
+    # Columns that could have been guessed to be a block, and were not.
+    alike: tuple[Category, ...] = ()
 
     @classmethod
     def learn(
@@ -67,6 +69,7 @@ class FeatureSpace:
         categories = [*dummies.known(known or {}), *dummies.named()]
         guessed = tuple(dummies.neighbours(by_prefix=known is None))
         categories += guessed
+        alike = tuple(dummies.neighbours(by_prefix=True))
         in_blocks = {column for block in categories for column in block.columns}
         # Few values mean a scale or a code only if there are rows enough to have shown more.
         most_values = max(2, min(MAX_DISCRETE_VALUES, math.isqrt(len(X))))
@@ -79,7 +82,8 @@ class FeatureSpace:
                 numeric.append(column)
                 low[column], high[column] = tame_range(np.ascontiguousarray(X[:, column]))
         drawn = tuple(_with_chances(c, X, c.columns[0] in blank_flags) for c in categories)
-        return cls(tuple(names), low, high, np.array(numeric, int), drawn, blanks, (), guessed)
+        ranges = tuple(names), low, high, np.array(numeric, int)
+        return cls(*ranges, drawn, blanks, guessed=guessed, alike=alike)
 
     def block(self, name: str) -> Category | None:
         """The one-hot block with a column of this name or, if no column has it, of this name."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,10 @@ from .fields import NumberField
 from .schema import Schema
 from .sides import SideField
 
-# Turns encoded rows into a table for a person to read.
-Decoder = Callable[[Floats], pd.DataFrame]
 
-# A table of fewer encoded values is encoded whole and once, not again for each part taken.
-_SMALL = 2**23
+class Decoder(Protocol):
+    def decode(self, X: Floats) -> pd.DataFrame:
+        """Encoded rows as a table for a person to read."""
 
 
 class Table:
@@ -30,20 +30,14 @@ class Table:
     """
 
     def __init__(
-        self,
-        given: Any,
-        schema: Schema,
-        index: pd.Index,
-        decoder: Decoder | None = None,
-        numbers: Floats | None = None,
+        self, given: Any, schema: Schema, index: pd.Index, decoder: Decoder | None = None
     ) -> None:
-        self.schema, self.index, self.decoder = schema, index, decoder
-        self._given, self._numbers = given, numbers
+        self.given, self.schema, self.index, self.decoder = given, schema, index, decoder
 
     @classmethod
     def read(cls, X: Any, schema: Schema | None = None) -> Table:
         """A user's table, encoded by a schema that is fitted to it."""
-        X = frames.as_table(X)
+        X = frames.snapshot(frames.as_table(X))
         return cls(X, schema or Schema.learn(X), frames.index_of(X))
 
     @classmethod
@@ -58,24 +52,24 @@ class Table:
         medians = np.median(numbers[:: 1 + len(numbers) // 1000], axis=0).tolist()
         fields = (NumberField(*each, flagged=False) for each in zip(names, medians, strict=True))
         index = pd.RangeIndex(len(numbers)) if index is None else index
-        return cls(numbers, Schema(tuple(names), tuple(fields)), index, decoder, numbers)
+        return cls(numbers, Schema(tuple(names), tuple(fields)), index, decoder)
 
     @property
     def names(self) -> tuple[str, ...]:
         """The columns of ``numbers``."""
         return self.schema.feature_names
 
-    @property
-    def given(self) -> Any:
-        if self._given is None:
-            self._given = self._make_given()
-        return self._given
+    @cached_property
+    def numbers(self) -> Floats:
+        if not self.names:
+            reasons = " ".join(self.schema.unused.values())
+            raise TableError(f"No column holds numbers or categories. {reasons}".strip())
+        return self.schema.numbers(self.given, self.schema.columns)
 
     @property
-    def numbers(self) -> Floats:
-        if self._numbers is None:
-            self._numbers = self._make_numbers()
-        return self._numbers
+    def is_encoded(self) -> bool:
+        """Whether the two forms have the same columns, as in a table of complete numbers."""
+        return self.names == self.schema.columns
 
     @property
     def named(self) -> Any:
@@ -93,70 +87,65 @@ class Table:
         refuse([TableError(f"{reason} {remedy}") for reason in self.schema.unused.values()])
 
     def take(self, rows: Ints | slice) -> Table:
-        return _Part(self, rows)
+        return TablePart(self, rows)
 
     def altered(self, rows: Ints, numbers: Floats) -> Table:
         """Individuals with these ``numbers``. What numbers cannot hold comes from ``rows``."""
-        return _Altered(self.take(rows), numbers)
+        return AlteredTable(self.take(rows), numbers)
 
     def like(self, X: Any) -> Table:
         """New rows, read as these were: a table, or a Series or dict for one row."""
         X = frames.lined_up(X, self.schema.columns)
         numbers = self.schema.numbers(X, self.schema.columns, new=True)
-        index = frames.index_of(X)
-        return Table(frames.in_form_of(X, self.given), self.schema, index, self.decoder, numbers)
+        given = frames.in_form_of(X, self.given)
+        table = Table(given, self.schema, frames.index_of(X), self.decoder)
+        table.numbers = numbers
+        return table
 
     def readable(self) -> pd.DataFrame:
         """The rows in the user's own column names and values."""
         if self.decoder is not None:
-            return self.decoder(self.numbers).set_axis(self.index)
+            return self.decoder.decode(self.numbers).set_axis(self.index)
         frame = frames.as_pandas(self.given)
         return frame.set_axis(list(self.schema.columns), axis=1).set_axis(self.index)
 
-    def numbers_at(self, rows: Ints | slice) -> Floats | None:
-        """These rows of ``numbers``, unless encoding all rows for their sake would be wasteful."""
-        if self._numbers is None and len(self) * len(self.names) > _SMALL:
-            return None
-        return self.numbers[rows]
-
-    def _make_given(self) -> Any:
-        raise NotImplementedError
-
-    def _make_numbers(self) -> Floats:
-        if not self.names:
-            reasons = " ".join(self.schema.unused.values())
-            raise TableError(f"No column holds numbers or categories. {reasons}".strip())
-        return self.schema.numbers(self.given, self.schema.columns)
-
     def __reduce__(self) -> tuple[Any, ...]:
-        """A part travels without the table that it came from, and without a second copy."""
-        numbers = self._numbers if self._numbers is self.given else None
-        return Table, (self.given, self.schema, self.index, self.decoder, numbers)
+        """A part goes to a worker without the table that it came from."""
+        return Table, (self.given, self.schema, self.index, self.decoder)
 
 
-class _Part(Table):
+class TablePart(Table):
+    """Some rows of a table."""
+
     def __init__(self, whole: Table, rows: Ints | slice) -> None:
-        super().__init__(None, whole.schema, whole.index[rows], whole.decoder)
+        self.schema, self.index, self.decoder = whole.schema, whole.index[rows], whole.decoder
         self.whole, self.rows = whole, rows
 
-    def _make_given(self) -> Any:
+    @cached_property
+    def given(self) -> Any:
         return frames.take_rows(self.whole.given, self.rows)
 
-    def _make_numbers(self) -> Floats:
-        numbers = self.whole.numbers_at(self.rows)
-        return super()._make_numbers() if numbers is None else numbers
+    @cached_property
+    def numbers(self) -> Floats:
+        whole = self.whole
+        # A small table is encoded whole and once, and not again for each part.
+        if "numbers" in vars(whole) or len(whole) * len(self.names) <= frames.SMALL:
+            return whole.numbers[self.rows]
+        return self.schema.numbers(self.given, self.schema.columns)
 
 
-class _Altered(Table):
+class AlteredTable(Table):
+    """Rows whose numbers were changed, as twins' are."""
+
     def __init__(self, originals: Table, numbers: Floats) -> None:
-        index = pd.RangeIndex(len(numbers))
-        super().__init__(None, originals.schema, index, originals.decoder, numbers)
-        self.originals = originals
+        self.schema, self.decoder = originals.schema, originals.decoder
+        self.index, self.originals, self.numbers = pd.RangeIndex(len(numbers)), originals, numbers
 
-    def _make_given(self) -> Any:
+    @cached_property
+    def given(self) -> Any:
         """Only the cells that differ are rewritten, so the rest keep their own spelling."""
         given = self.originals.given
-        if isinstance(given, np.ndarray) and given.dtype == float and self._is_own_encoding:
+        if self.is_encoded and isinstance(given, np.ndarray) and given.dtype == float:
             return self.numbers
         differs, changes = self.numbers != self.originals.numbers, {}
         for each, span in self.schema.spans():
@@ -165,7 +154,3 @@ class _Altered(Table):
                 values = each.decode(self.numbers[rows, span], self.schema.cells)
                 changes[self.schema.columns.index(each.name)] = rows, values
         return frames.with_changes(given, changes)
-
-    @property
-    def _is_own_encoding(self) -> bool:
-        return self.names == self.schema.columns

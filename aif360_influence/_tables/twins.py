@@ -101,3 +101,13 @@ def warn_of_guesses(space: FeatureSpace) -> None:
                 "ends this warning."
             )
         )
+    for block in space.alike:
+        if flipped & set(block.columns):
+            names = listing((space.names[column] for column in block.columns), 8)
+            warn(
+                DataWarning(
+                    f"No row sets two of the columns {names}, but they are taken for separate "
+                    "facts, and the protected one is flipped alone. If they are the dummies of "
+                    "one category, give it as one column of text."
+                )
+            )
