@@ -88,7 +88,8 @@ def from_dataframe(
     ...     "deny": ["yes", "no", "no"],
     ... })
     >>> data = from_dataframe(
-    ...     df, label="deny", favorable="no", protected="age", privileged=">=25", keep_protected=True
+    ...     df, label="deny", favorable="no", protected="age", privileged=">=25",
+    ...     keep_protected=True,
     ... )
     >>> data.feature_names, data.labels.ravel().tolist()
     (['job=clerk', 'job=cook', 'age'], [0.0, 1.0, 1.0])

@@ -14,7 +14,8 @@ from .._utils.isolation import root_logger_untouched
 
 with root_logger_untouched():
     from aif360.algorithms import Transformer, transformer
-    from aif360.datasets import BinaryLabelDataset, MulticlassLabelDataset
+    from aif360.datasets import BinaryLabelDataset
+    from aif360.datasets.multiclass_label_dataset import MulticlassLabelDataset
     from aif360.explainers import MetricTextExplainer
     from aif360.metrics import ClassificationMetric
     from aif360.metrics.utils import compute_boolean_conditioning_vector

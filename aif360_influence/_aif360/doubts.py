@@ -29,7 +29,9 @@ def warn_of_doubts(
         warn_of_wild_values(pd.Series(X[:, k], index, name=space.names[k]) for k in space.numeric)
     flipped = [each.name for each in space.protected]
     rows = sample_rows(len(X))
-    columns = dict(zip(dataset.protected_attribute_names, dataset.protected_attributes.T, strict=True))
+    columns = dict(
+        zip(dataset.protected_attribute_names, dataset.protected_attributes.T, strict=True)
+    )
     own = [*attributes, *(block.name for block in map(space.block, attributes) if block)]
     warn_of_restated(
         space.decode(X[rows]),

@@ -5,12 +5,13 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
+from .._tables.matching import as_list
 from .._tables.schema import Schema
 from .datasets import BinaryLabelDataset
 
 Words = dict[float, str]
 
-# The attributes that the default maps of AIF360's own datasets describe are the defaults of these.
+# The default maps of AIF360's own datasets describe the default values of these arguments.
 _ARGUMENTS = {
     "protected_attribute_maps": "protected_attribute_names",
     "label_maps": "label_name",
@@ -42,7 +43,9 @@ def _maps_by_name(dataset: BinaryLabelDataset, key: str, names: list[str]) -> di
         fields = [schema.label] if key == "label_maps" else schema.protected
         described = [each.name for each in fields]
     elif maps and maps == _default(dataset, "metadata", {}).get(key):
-        described = _described_by_default(dataset, key)
+        # Whoever chose other columns also chose how they are coded, so the maps may not hold.
+        defaults = as_list(_default(dataset, _ARGUMENTS[key], []))
+        described = defaults if defaults == list(names) else []
     else:
         described = names
     if len(described) != len(maps):
@@ -50,13 +53,6 @@ def _maps_by_name(dataset: BinaryLabelDataset, key: str, names: list[str]) -> di
     return {name: words for name, words in zip(described, maps, strict=True) if name in names}
 
 
-def _described_by_default(dataset: BinaryLabelDataset, key: str) -> list[str]:
-    """The names that the default maps are for, if the dataset codes them in the default way."""
-    names = _default(dataset, _ARGUMENTS[key], [])
-    return [names] if isinstance(names, str) else list(names)
-
-
 def _default(dataset: BinaryLabelDataset, argument: str, otherwise: Any) -> Any:
     found = inspect.signature(type(dataset).__init__).parameters.get(argument)
-    unset = found is None or found.default is found.empty or found.default is None
-    return otherwise if found is None or unset else found.default
+    return otherwise if found is None or found.default in (found.empty, None) else found.default

@@ -21,7 +21,7 @@ from .groups import GroupList, Groups
 from .metadata import label_words, schema_of
 from .protected import ProtectedColumns
 from .validation import check_dataset, check_trainable, features_of
-from .wording import wording_of
+from .wording import group_in_words
 
 
 def read_dataset(
@@ -72,8 +72,8 @@ def features_named(dataset: BinaryLabelDataset, names: Sequence[str]) -> Floats:
     hidden = set(own) - set(without_protected(dataset).feature_names)
     if odd := sorted((set(names) ^ set(own)) - hidden):
         raise ValueError(
-            f"The dataset's features and the fitted ones differ in {listing(odd, 6)}. Give the same "
-            'columns: from_dataframe(rows, schema=train.metadata["schema"]) makes them.'
+            f"The dataset's features and the fitted ones differ in {listing(odd, 6)}. Give the "
+            'same columns: from_dataframe(rows, schema=train.metadata["schema"]) makes them.'
         )
     return features_of(dataset)[:, [own.index(name) for name in names]]
 
@@ -113,7 +113,9 @@ def _flippable(dataset: BinaryLabelDataset, attributes: Sequence[str]) -> Sequen
     """All the attributes if each has a column that varies, and otherwise none."""
     names = dataset.feature_names
     for attribute in attributes:
-        columns = [k for k, n in enumerate(names) if n == attribute or n.startswith(f"{attribute}=")]
+        columns = [
+            k for k, n in enumerate(names) if n == attribute or n.startswith(f"{attribute}=")
+        ]
         if not np.ptp(dataset.features[:, columns].astype(float), axis=0).any():
             return ()
     return attributes
@@ -128,9 +130,11 @@ def _labels(dataset: BinaryLabelDataset) -> Labels:
 
 
 def _two_groups(dataset: BinaryLabelDataset, groups: Groups) -> Grouping:
-    words = wording_of(dataset, groups)
+    names = tuple(
+        group_in_words(dataset, side) for side in (groups.unprivileged, groups.privileged)
+    )
     codes = np.select(groups.masks(dataset), [0, 1], -1)
-    return Grouping(codes, (words["unprivileged"], words["privileged"]), np.array([False, True]))
+    return Grouping(codes, names, np.array([False, True]))
 
 
 def _intersections(

@@ -6,25 +6,18 @@ from collections.abc import Collection, Hashable
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import ClassifierTags, Tags, _safe_indexing
 from sklearn.utils.validation import (
-    check_array,
-    check_consistent_length,
-    column_or_1d,
     validate_data,
 )
 
 from .._aif360.cells import level_partition, named_cells, phrase, warn_of_heavy_loss
-from .._models.keras.classifier import binary_classes
-from .._search.flips.problem import Options, Problem, as_removable
+from .._search.flips.problem import Options, Problem
 from .._search.flips.select import select
 from .._storage import stored
-from .._tables.encoding import with_text_names
-from .._utils.checks import as_weights, check_size
-from .sampler_table import encode_for_sampler
+from .sampler_table import read_for_sampler
 
 
 @stored
@@ -93,16 +86,25 @@ class InfluenceSampler(BaseEstimator):
     ) -> Self:
         """Choose the rows to keep. ``removable`` is a boolean mask of the rows that may go."""
         options = Options.of(self)
-        table = _as_table(X)
+        read = read_for_sampler(
+            X,
+            y,
+            prot_attr=self.prot_attr,
+            pos_label=self.pos_label,
+            sample_weight=sample_weight,
+            removable=removable,
+        )
         # A stand-in takes n_features_in_ and feature_names_in_ until the fit has succeeded.
         validate_data(described := BaseEstimator(), X, skip_check_array=True)
-        labels = column_or_1d(y, warn=True)
-        check_consistent_length(table, labels)
-        weights = as_weights(sample_weight, len(labels))
-        _, favorable = binary_classes(labels, weights, self.pos_label)
-        features, space = encode_for_sampler(table, self.prot_attr, weights)
+        features, space, labels = read.table.numbers, read.space, read.labels
+        assert space is not None
         problem = Problem(
-            features, labels, favorable, weights, space, as_removable(removable, len(labels))
+            features,
+            labels.classes[labels.codes],
+            labels.classes[labels.favored][0],
+            read.weights,
+            space,
+            read.editable,
         )
         selection = select(problem, options)
         by_attribute = [
@@ -139,11 +141,3 @@ class InfluenceSampler(BaseEstimator):
         tags.classifier_tags = ClassifierTags(multi_class=False)
         tags.input_tags.allow_nan = True
         return tags
-
-
-def _as_table(X: Any) -> pd.DataFrame:
-    if len(shape := getattr(X, "shape", ())) == 2:
-        check_size(*shape)
-    if isinstance(X, pd.DataFrame):
-        return with_text_names(X)
-    return with_text_names(pd.DataFrame(check_array(X, ensure_all_finite="allow-nan")))

@@ -49,7 +49,9 @@ def read_for_sampler(
     rows, index = X.shape[0], X.index if isinstance(X, pd.DataFrame) else None
     weights = read_weights(_in_order(sample_weight, index), rows, index)
     mask = as_mask(_in_order(removable, index), "removable", rows, index)
-    column = column_beside(_in_order(y, index) if isinstance(y, pd.Series) else values, "y", rows, index)
+    column = column_beside(
+        _in_order(y, index) if isinstance(y, pd.Series) else values, "y", rows, index
+    )
     labels = read_labels(column, column.max() if pos_label is None else pos_label, weights)
     frame, attributes = frames.as_pandas(X), []
     for name, groups in _protected_values(frame, prot_attr).items():
@@ -70,8 +72,8 @@ def _in_order(values: Any, index: pd.Index | None) -> Any:
     if not counting and not values.index.equals(index):
         warn(
             DataWarning(
-                f"The index of {values.name or 'a Series'!r} disagrees with that of X, and the rows "
-                "are matched by position. To match them by label, pass its .loc[X.index]."
+                f"The index of {values.name or 'a Series'!r} disagrees with that of X, and the "
+                "rows are matched by position. To match them by label, pass its .loc[X.index]."
             )
         )
     return values.set_axis(index) if len(values) == len(index) else values

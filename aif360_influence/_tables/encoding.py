@@ -116,7 +116,9 @@ def encode_later_rows(df: Any, schema: Schema) -> EncodedTable:
     df = with_text_names(frames.as_rows(df))
     frames.lined_up(df, schema.needed)
     sides = [*schema.protected, schema.label]
-    deciding = {each.name: each.read(df[each.name], schema.cells) for each in sides if each.name in df}
+    deciding = {
+        each.name: each.read(df[each.name], schema.cells) for each in sides if each.name in df
+    }
     if schema.label.name in deciding and deciding[schema.label.name].isna().all():
         del deciding[schema.label.name]
         df = df.drop(columns=schema.label.name)
@@ -205,7 +207,9 @@ def _encoded(
         weights = _weights(read_column(rows[schema.weights], schema.cells))
     index = pd.Index([str(label) for label in rows.index], dtype=object)
     features = schema.numbers(rows[list(schema.needed)], schema.needed, new=new)
-    return EncodedTable(schema, features, pd.DataFrame(sides, index, names), positions, weights, metadata)
+    return EncodedTable(
+        schema, features, pd.DataFrame(sides, index, names), positions, weights, metadata
+    )
 
 
 def with_text_names(df: Any) -> pd.DataFrame:

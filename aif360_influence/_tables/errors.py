@@ -85,7 +85,7 @@ def refuse(errors: Sequence[TableError]) -> None:
 
 @contextmanager
 def noting(errors: list[TableError]) -> Iterator[None]:
-    """Add the block's error to ``errors`` and carry on, so that :func:`refuse` can name them all."""
+    """Add the block's error to ``errors`` and go on, so that :func:`refuse` names them all."""
     try:
         yield
     except TableError as error:

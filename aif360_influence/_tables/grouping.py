@@ -69,7 +69,9 @@ def read_attribute(raw: pd.Series, privileged: Any = None) -> Attribute:
     return Attribute(name, codes, tuple(levels), reference)
 
 
-def privileged_by_name(names: Sequence[str], privileged: Any, *, every: bool = False) -> dict[str, Any]:
+def privileged_by_name(
+    names: Sequence[str], privileged: Any, *, every: bool = False
+) -> dict[str, Any]:
     """What ``privileged`` asks of each column. Unless ``every``, it may leave some out."""
     if privileged is None and not every:
         return {}

@@ -50,8 +50,9 @@ def warn_of_wild_values(columns: Iterable[pd.Series]) -> None:
             continue
         low, high = tame_range(values if finite.all() else values[finite])
         if len(wild := np.flatnonzero((values < low) | (values > high))):
+            row = listing(column.index[wild[:1]])
             found.append(
-                f"{column.name!r} is {values[wild[0]]:.10g} in row {listing(column.index[wild[:1]])}"
+                f"{column.name!r} is {values[wild[0]]:.10g} in row {row}"
                 + (f" and far out in {len(wild) - 1:,} more" if len(wild) > 1 else "")
                 + f", where the others run from {low:.10g} to {high:.10g}"
             )

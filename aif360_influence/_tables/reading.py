@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,18 +12,11 @@ from .._utils.arrays import Floats
 from .._utils.checks import as_weights, listing
 from . import frames
 from .alignment import as_mask, column_beside, columns_beside, shared_index
-from .columns import BLANKS, fold
 from .errors import TableError, noting, refuse
 from .grouping import Attribute, check_groups, intersect, privileged_by_name, read_attribute
 from .labels import read_labels
 from .marking import read_table
-from .outliers import warn_of_wild_values
 from .problem import Problem
-from .restated import sample_rows, warn_of_restated
-from .schema import Schema
-from .space import FeatureSpace
-from .table import Table
-from .twins import flippable, locate, warn_of_guesses
 
 # A longer list is taken for a column of values, and not for names.
 _MOST_NAMES = 10

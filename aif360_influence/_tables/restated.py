@@ -27,7 +27,11 @@ def sample_rows(count: int, most: int = _SAMPLE_ROWS) -> Ints:
 
 
 def warn_of_restated(
-    columns: pd.DataFrame, attributes: Mapping[str, Ints], own: Collection[str], *, flipped: Collection[str]
+    columns: pd.DataFrame,
+    attributes: Mapping[str, Ints],
+    own: Collection[str],
+    *,
+    flipped: Collection[str],
 ) -> None:
     """``attributes`` gives each row's level, or -1. Their ``own`` columns are passed over."""
     for name, codes in attributes.items():
@@ -60,8 +64,8 @@ def _restates(column: pd.Series, codes: Ints) -> bool:
     counts = np.zeros((values.max() + 1, codes.max() + 1), dtype=int)
     np.add.at(counts, (values, codes), 1)
     mistakes = len(codes) - counts.max(axis=1).sum()
-    if len(counts) * _LEAST_ROWS > len(codes):
-        # Among many values each has one group anyway, unless the groups lie in a few ranges.
-        if not numeric or np.count_nonzero(np.diff(counts[1:].argmax(axis=1))) > counts.shape[1]:
-            return False
+    in_ranges = np.count_nonzero(np.diff(counts[1:].argmax(axis=1))) <= counts.shape[1]
+    # Among many values each has one group anyway, unless the groups lie in a few ranges.
+    if len(counts) * _LEAST_ROWS > len(codes) and not (numeric and in_ranges):
+        return False
     return bool(mistakes <= _MISTAKES_LEFT * blind_mistakes)

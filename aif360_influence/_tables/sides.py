@@ -1,4 +1,4 @@
-"""A label or a protected column that is reduced to 1 and 0, in the fitted rows and in later ones."""
+"""A label or a protected column reduced to 1 and 0, in the fitted rows and in later ones."""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from .._aif360.dataframe import from_dataframe
 from .._aif360.datasets import BinaryLabelDataset
 from .._tables.matching import as_list
 from .._utils.checks import check_choice
+from ..exceptions import DataWarning
 from . import _german_codes
 from ._sources import BUNDLED, Folder, locate, read_default
 
@@ -172,6 +174,8 @@ def _dataset(
     for name in names:
         check_choice("protected", name, known)
     privileged = {name: known[name] for name in names}
-    return from_dataframe(
-        table, label=label, favorable=favorable, protected=names, privileged=privileged
-    )
+    # The loaders' own pages say which values are merged.
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        return from_dataframe(
+            table, label=label, favorable=favorable, protected=names, privileged=privileged
+        )
