@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -6,8 +7,10 @@ import time
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from helpers import TESTS
+from processes import still_running
 
 from aif360_influence._comparison import preprocessors
 from aif360_influence._comparison.store import Store
@@ -37,12 +40,18 @@ def test_the_grid_is_the_papers():
     assert {model.batch_size for model in models} == {64, 128}
 
 
-def test_a_killed_study_resumes_with_nothing_lost_or_repeated(serial, tmp_path):
-    code = f"from aif360_influence.study import run_study; run_study({str(tmp_path)!r}, **{SMALL})"
+def test_a_killed_study_leaves_no_worker_and_resumes_with_nothing_lost_or_repeated(
+    serial, tmp_path
+):
+    call = f"run_study({str(tmp_path)!r}, n_jobs=2, **{SMALL})"
+    code = f"from aif360_influence.study import run_study; {call}"
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL) as process:
         while not list(tmp_path.glob("result-*")) and process.poll() is None:
             time.sleep(0.01)
+        workers = psutil.Process(process.pid).children()
         process.kill()
+    assert len(workers) >= 2
+    assert os.name != "posix" or still_running(workers) == []
     finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("result-*")}
     assert 0 < len(load_study(tmp_path).runs) < 12
     pd.testing.assert_frame_equal(run_study(tmp_path, **SMALL).runs, serial.runs)

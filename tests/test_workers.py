@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 from joblib import delayed, parallel_config
+from processes import still_running
 
 from aif360_influence._utils.workers import parallel
 
@@ -23,23 +24,13 @@ parallel(2, batch_size=1)(delayed(work)() for _ in range(2))
 """
 
 
-def is_running(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 @pytest.mark.skipif(os.name != "posix", reason="workers watch their parent on POSIX only")
 def test_workers_end_when_their_caller_is_killed():
     with subprocess.Popen([sys.executable, "-c", CALLER], stdout=subprocess.PIPE) as caller:
         workers = [psutil.Process(int(caller.stdout.readline())) for _ in range(2)]
-        assert all(map(is_running, workers))
+        assert still_running(workers, seconds=1) == workers
         caller.kill()
-    for _ in range(40):
-        if not (workers := list(filter(is_running, psutil.wait_procs(workers, 0.5)[1]))):
-            break
-    assert workers == []
+    assert still_running(workers) == []
 
 
 def test_the_multiprocessing_backend_is_refused_only_where_it_would_fork():
