@@ -14,6 +14,7 @@ from ._estimators.metric import IndividualFairnessMetric as IndividualFairnessMe
 from ._estimators.pruner import InfluencePruner as InfluencePruner
 from ._estimators.repair import repair as repair
 from ._estimators.repaired_classifier import RepairedClassifier as RepairedClassifier
+from ._estimators.repairer import InfluenceRepairer as InfluenceRepairer
 from ._estimators.result import Repair as Repair
 from ._estimators.sampler import InfluenceSampler as InfluenceSampler
 from ._explain.person import Explanation as Explanation

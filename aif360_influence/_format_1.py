@@ -45,6 +45,21 @@ HASHED = {
     "MLP": "_core.mlp",
 }
 
+# How a pruner's ``stop_reason_`` begins, for each StopReason.
+OPENINGS = {
+    "Almost no pairs": "negligible",
+    "Discrimination levelled": "stalled",
+    "Discrimination reached": "local_minimum",
+    "Guard: removing more": "budget",
+    "Guard: the model gives": "constant_model",
+    "Guard: the next removal": "collapse",
+    "No discriminatory pair": "negligible",
+    "No further row": "nothing_pays",
+    "No more rows": "no_candidates",
+    "Removing more would": "one_label",
+    "The model has no": "no_pairs",
+}
+
 
 def register_old_modules() -> None:
     """Let pickle import the old modules. Each loads its successor only when a class is wanted."""
@@ -65,7 +80,22 @@ def fields_in(state: dict[str, Any], kind: str) -> dict[str, Any]:
     """An object's attributes. Only the pruner had a state of its own, with tagged values."""
     if kind != "InfluencePruner":
         return state
-    return _untagged(state["settings"] | state["fitted"])
+    settings = _untagged(state["settings"])
+    model = settings["model"]
+    described = settings | {"model": None if model is None else type(model).__name__}
+    fitted = {k: v for k, v in state["fitted"].items() if k not in ("_named_cells", "_wording")}
+    return settings | _untagged(fitted) | {"_params": described}
+
+
+def stop_reason_in(prose: str) -> tuple[str, tuple[str, ...]]:
+    """The value of the StopReason that a pruner gave in words, and the notes on its guards."""
+    reason = next(name for start, name in OPENINGS.items() if prose.startswith(start))
+    guards = prose.split(" Guard: ")[1:]
+    origin = (
+        "These rows were chosen by release 0.1.0. The date, the versions and the held-out "
+        "measures are of today."
+    )
+    return reason, (*(f"Guard: {each}" for each in guards), origin)
 
 
 def _untagged(tagged: dict[str, tuple[str, Any]]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from helpers import MEN, WOMEN, as_dataset, assert_same_rows, biased_dataset, bi
 from sklearn.preprocessing import StandardScaler
 
 from aif360_influence import InfluencePruner
-from aif360_influence._estimators import pruner as pruner_module
+from aif360_influence._estimators import result as result_module
 from aif360_influence.datasets import load_german
 
 
@@ -162,7 +162,7 @@ def enlarge(rows, width):
 
 @pytest.fixture
 def no_training(monkeypatch):
-    monkeypatch.setattr(pruner_module, "select", lambda *_: pytest.fail("training began"))
+    monkeypatch.setattr(result_module, "run", lambda *_: pytest.fail("training began"))
 
 
 @pytest.mark.parametrize(
@@ -218,7 +218,7 @@ def test_bad_options_are_named_before_training(biased, no_training, name, value)
 def test_other_mistakes_are_named(biased, fitted, no_training):
     with pytest.raises(TypeError, match=r"is a DataFrame.*from_dataframe"):
         InfluencePruner().fit(biased_frame())
-    with pytest.raises(ValueError, match="boolean mask"):
+    with pytest.raises(ValueError, match="removable has 3 rows"):
         InfluencePruner().fit(biased, removable=[1, 2, 3])
     with pytest.raises(ValueError, match="differ in 'debt'"):
         fitted.predict(as_dataset(biased_frame().drop(columns="debt")))

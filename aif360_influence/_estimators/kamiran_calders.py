@@ -12,15 +12,13 @@ from sklearn.preprocessing import StandardScaler
 
 from .._aif360.datasets import (
     BinaryLabelDataset,
-    NotFittedError,
     as_labels,
     copy_of,
     is_favorable,
     take,
 )
-from .._aif360.fitted_rows import FittedRows, passed_through
 from .._aif360.groups import GroupList, Groups
-from .._aif360.validation import check_dataset, check_trainable, features_of
+from .._aif360.validation import check_trainable, features_of
 from .._models.black_box import Coding, fit_black_box, is_black_box, predict_probability
 from .._storage import stored
 from .._utils.arrays import Floats, Ints, Mask, draw_seed
@@ -30,6 +28,8 @@ from .transformer import BaseTransformer
 
 class _RankedTransformer(BaseTransformer):
     """Alters the training rows nearest a ranker's decision boundary."""
+
+    scores_: Floats
 
     def __init__(
         self,
@@ -57,18 +57,8 @@ class _RankedTransformer(BaseTransformer):
             for group in groups.masks(dataset)
         ]
         plan = self._plan(cells, np.asarray(dataset.instance_weights, np.float64))
-        self._keep(**plan, scores_=scores, _rows=FittedRows.of(dataset))
+        self._keep(dataset, **plan, scores_=scores)
         return self
-
-    def transform(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
-        """Alter the fitted rows. Any other dataset comes back as a copy, with a warning."""
-        if not hasattr(self, "_rows"):
-            raise NotFittedError.of(self)
-        check_dataset(dataset)
-        positions = self._rows.positions_in_fit(dataset)
-        if positions is None:
-            return passed_through(dataset, self)
-        return self._apply(dataset, positions)
 
     def _scores(self, dataset: BinaryLabelDataset) -> Floats:
         ranker = self.ranker
@@ -86,9 +76,6 @@ class _RankedTransformer(BaseTransformer):
     @abstractmethod
     def _plan(self, cells: list[list[Ints]], weights: Floats) -> dict[str, Any]:
         """Fitted attributes, from ``cells[privileged][favorable]``: rows, nearest first."""
-
-    @abstractmethod
-    def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset: ...
 
 
 @stored

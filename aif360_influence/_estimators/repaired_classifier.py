@@ -12,11 +12,12 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from .._search.options import Options
 from .._storage import stored
 from .._utils.alerts import warn
 from ..exceptions import RepairWarning
 from .repair import repair
-from .result import Repair
+from .result import Repair, state_of_face
 
 
 def _estimator_has(method: str) -> Callable[[RepairedClassifier], bool]:
@@ -50,6 +51,10 @@ class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         lost to weights. Each target has its own default.
     reference : {"privileged", "unprivileged"}, default="privileged"
         For "label_bias": the group whose labels are taken to be right.
+    method : {"greedy", "paper"}, default="greedy"
+        For "flips": "paper" is Algorithm 2 of Verma, Ernst and Just.
+    similarity : float, default=0.0
+        For "flips": how far twins may differ in each numeric column, as a fraction of its range.
     seed : int, optional
         The same seed gives the same edits and the same model.
     n_jobs : int, optional
@@ -102,7 +107,9 @@ class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         privileged: Any = None,
         tolerance: float | None = None,
         max_changed: float | None = None,
-        reference: str = "privileged",
+        reference: str = Options.reference,
+        method: str = Options.method,
+        similarity: float = Options.similarity,
         seed: int | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -115,6 +122,8 @@ class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         self.tolerance = tolerance
         self.max_changed = max_changed
         self.reference = reference
+        self.method = method
+        self.similarity = similarity
         self.seed = seed
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -206,6 +215,9 @@ class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         model = clone(self.estimator)
         model.fit(X, y, **weights)
         return model
+
+    def __getstate__(self) -> dict[str, Any]:
+        return state_of_face(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

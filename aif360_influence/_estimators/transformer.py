@@ -2,25 +2,47 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from .._aif360.datasets import Transformer
+from .._aif360.datasets import BinaryLabelDataset, NotFittedError, Transformer
+from .._aif360.fitted_rows import FittedRows, passed_through
+from .._aif360.validation import check_dataset
+from .._utils.arrays import Ints
 
 MODELS = ("model", "ranker")
 
 
 class BaseTransformer(Transformer, BaseEstimator):
-    """An AIF360 transformer with scikit-learn's ``get_params``, ``clone`` and ``repr``."""
+    """Alters the rows that it was fitted on, and no others. scikit-learn can clone it."""
+
+    _rows: FittedRows
 
     def __init__(self) -> None:
         """Call it last, once the options are attributes."""
         super().__init__(**self._described())
 
-    def _keep(self, **fitted: Any) -> None:
+    def transform(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
+        """A copy of the fitted rows, in the order given, with the changes made.
+
+        Any other dataset, such as the test set, comes back as an unchanged copy with a warning.
+        """
+        fitted = self._rows
+        check_dataset(dataset, multiclass=True)
+        positions = fitted.positions_in_fit(dataset)
+        if positions is None:
+            return passed_through(dataset, self)
+        return self._apply(dataset, positions)
+
+    @abstractmethod
+    def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset:
+        """The altered dataset. Its rows stood at ``positions`` in the fitted one."""
+
+    def _keep(self, dataset: BinaryLabelDataset, **fitted: Any) -> None:
         """One update, so that an interruption leaves the transformer as it was."""
-        vars(self).update(fitted, _params=self._described())
+        vars(self).update(fitted, _rows=FittedRows.of(dataset), _params=self._described())
 
     def _described(self) -> dict[str, Any]:
         """What AIF360 attaches to every output dataset, so a model appears by name only."""
@@ -29,3 +51,9 @@ class BaseTransformer(Transformer, BaseEstimator):
             for name, value in vars(self).items()
             if not name.startswith("_") and not name.endswith("_")
         }
+
+    def __getattr__(self, name: str) -> Any:
+        is_fitted_state = name.startswith("_") != name.endswith("_")
+        if is_fitted_state and "_rows" not in vars(self):
+            raise NotFittedError.of(self)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")

@@ -13,14 +13,14 @@ from .wording import percent, verdict
 HEAVY_CHANGE = 0.25
 
 
-def warn_of_concerns(case: Case) -> None:
+def warn_of_concerns(case: Case, budget_name: str = "max_changed") -> None:
     if case.outcome.rehearsal:
         warn_if_nothing_learnt(case.before)
     elif case.outcome.history["selection_rate"].iloc[0] in (0, 1):
         _warn_of_constant_model()
     if not case.outcome.reached:
-        warn(RepairWarning(verdict(case)))
-    _warn_of_heavy_change(case)
+        warn(RepairWarning(verdict(case).replace("max_changed", budget_name)))
+    _warn_of_heavy_change(case, budget_name)
 
 
 def warn_if_nothing_learnt(measured: Measurement) -> None:
@@ -43,7 +43,7 @@ def _warn_of_constant_model() -> None:
     warn(ModelWarning(message))
 
 
-def _warn_of_heavy_change(case: Case) -> None:
+def _warn_of_heavy_change(case: Case, budget_name: str) -> None:
     cells = changes_by_cell(case.task.problem, case.edits).reset_index()
     heavy = cells[cells["share"] > HEAVY_CHANGE].sort_values("share", ascending=False)
     if heavy.empty:
@@ -56,6 +56,6 @@ def _warn_of_heavy_change(case: Case) -> None:
     message = (
         f"Of the {worst['rows']:,} rows with the label {str(worst['label'])!r} in "
         f"({worst['group']}), {what}, which is over a quarter.{others} Review the changed rows, "
-        "or lower max_changed."
+        f"or lower {budget_name}."
     )
     warn(RepairWarning(message))
