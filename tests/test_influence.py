@@ -8,7 +8,10 @@ from sklearn.metrics import log_loss
 
 from aif360_influence import MLP, influence_scores
 from aif360_influence._models.keras import curvature
-from aif360_influence._models.keras.network import Network
+from aif360_influence._models.keras.dense_network import DenseNetwork
+from aif360_influence._models.keras.mlp import ACTIVATIONS
+from aif360_influence._models.keras.model_network import ModelNetwork
+from aif360_influence.exceptions import ModelWarning
 
 L2 = 0.01
 rng = np.random.default_rng(0)
@@ -58,7 +61,7 @@ def test_logistic_matches_leave_one_out_retraining():
 
 def test_derivatives_of_an_mlp_match_finite_differences():
     layers = [keras.layers.Dense(units, "tanh", dtype="float64") for units in (4, 3, 1)]
-    network = Network(keras.Sequential([keras.Input((5,), dtype="float64"), *layers]), 5)
+    network = ModelNetwork(keras.Sequential([keras.Input((5,), dtype="float64"), *layers]), 5)
     theta, rows = np.random.default_rng(1).normal(size=network.size), X[:7]
     steps = 1e-6 * np.eye(network.size)
     J = np.transpose(
@@ -67,6 +70,31 @@ def test_derivatives_of_an_mlp_match_finite_differences():
     np.testing.assert_allclose(network.jacobian(theta, rows), J, atol=1e-7)
     np.testing.assert_allclose(network.pull_back(theta, rows, np.eye(7)), J, atol=1e-7)
     np.testing.assert_allclose(network.push_forward(theta, rows, steps * 1e6), J.T, atol=1e-7)
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_closed_form_derivatives_match_those_of_the_keras_model(activation):
+    layers = [keras.layers.Dense(4, activation), keras.layers.Dense(3, activation)]
+    model = keras.Sequential([keras.Input((5,)), *layers, keras.layers.Dense(1)])
+    dense, random = DenseNetwork((5, 4, 3, 1), activation), np.random.default_rng(1)
+    theta, rows = random.normal(size=dense.size), X[:7]
+    J = ModelNetwork(model, 5).jacobian(theta, rows)
+    np.testing.assert_allclose(dense.jacobian(theta, rows), J, atol=1e-4)
+    np.testing.assert_allclose(dense.pull_back(theta, rows, np.eye(7)), J, atol=1e-4)
+    np.testing.assert_allclose(dense.push_forward(theta, rows, np.eye(dense.size)), J.T, atol=1e-4)
+
+
+@pytest.mark.parametrize("activation", [None, "softmax"])
+def test_two_units_are_read_as_the_difference_of_their_logits(activation):
+    # The halves have half the squared norm, so twice the penalty is the same objective.
+    logistic, layer = exact_logistic(), keras.layers.Dense(2, activation, dtype="float64")
+    model = keras.Sequential([keras.Input((5,), dtype="float64"), layer])
+    model.set_weights([logistic.coef_.T * [-0.5, 0.5], logistic.intercept_ * [-0.5, 0.5]])
+    np.testing.assert_allclose(
+        influence_scores(model, TRAIN, QUERY, l2=2 * L2, damping=2e-4),
+        influence_scores(as_keras(logistic), TRAIN, QUERY, l2=L2, damping=1e-4),
+        rtol=1e-6,
+    )
 
 
 @pytest.mark.parametrize(
@@ -97,8 +125,9 @@ def test_changed_weights_are_seen_on_the_next_call():
 
 def test_a_solve_that_does_not_converge_warns(mlp, monkeypatch):
     monkeypatch.setattr(curvature, "MAX_ITERATIONS", 2)
-    with pytest.warns(ConvergenceWarning, match="Raise damping"):
+    with pytest.warns(ConvergenceWarning, match="Raise damping") as caught:
         assert np.isfinite(influence_scores(mlp, TRAIN, QUERY, solver="iterative")).all()
+    assert issubclass(caught[0].category, ModelWarning) and caught[0].filename == __file__
 
 
 @pytest.mark.parametrize("solver", ["direct", "iterative"])
@@ -119,7 +148,7 @@ def test_nan_is_never_ranked(solver):
         ({"query": (X * np.nan, y)}, "NaN in query's X at row 0"),
         ({"damping": -1}, "damping=-1"),
         ({"model": "mlp"}, "Give a Keras 3 model"),
-        ({"model": keras.Sequential([keras.Input((5,)), keras.layers.Dense(2)])}, "one logit"),
+        ({"model": keras.Sequential([keras.Input((5,)), keras.layers.Dense(3)])}, "one logit"),
     ],
 )
 def test_bad_input_is_named(mlp, change, message):

@@ -54,7 +54,7 @@ def test_ctrl_c_stops_a_fit_and_leaves_the_pruner_as_it_was(biased, graph_mode):
 def test_compiled_functions_do_not_pile_up():
     def live_networks():
         gc.collect()
-        return sum(type(item) is Network for item in gc.get_objects())
+        return sum(issubclass(type(item), Network) for item in gc.get_objects())
 
     frame, counts = biased_frame(), []
     for width in range(1, 2 * CACHED_NETWORKS + 1):
@@ -62,7 +62,7 @@ def test_compiled_functions_do_not_pile_up():
         MLP((2,), steps=1).fit(X, frame["granted"][: len(X)])
         if width % CACHED_NETWORKS == 0:
             counts.append(live_networks())
-    assert counts[1] <= counts[0]
+    assert 0 < counts[1] <= counts[0]
 
 
 @pytest.mark.filterwarnings("ignore:The cell")

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import functools
 import logging
+import os
 import random
+import re
+import sys
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +16,9 @@ from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
+
+_LOG_LEVEL = "TF_CPP_MIN_LOG_LEVEL"
+_NOTICE = re.compile(rb"absl::InitializeLog|^I\d{4} |: I tensorflow/")
 
 # The global generators are shared, so threads take turns with them.
 _turn = threading.RLock()
@@ -45,6 +52,28 @@ def root_logger_untouched() -> Iterator[None]:
         yield
     finally:
         logging.root.removeHandler(placeholder)
+
+
+@contextmanager
+def quiet_tensorflow() -> Iterator[None]:
+    """Hush TensorFlow if the block loads it, unless the user has set its level of logging.
+
+    It reads the level as it loads, so the environment can then be put back. A few notices come
+    before that, straight from C++. Whatever else the block writes to stderr is passed on.
+    """
+    if "tensorflow" in sys.modules or _LOG_LEVEL in os.environ or sys.__stderr__ is None:
+        yield
+        return
+    with tempfile.TemporaryFile() as written, os.fdopen(os.dup(2), "wb") as stderr:
+        os.environ[_LOG_LEVEL] = "3"
+        os.dup2(written.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr.fileno(), 2)
+            del os.environ[_LOG_LEVEL]
+            written.seek(0)
+            stderr.writelines(line for line in written if not _NOTICE.search(line))
 
 
 @contextmanager

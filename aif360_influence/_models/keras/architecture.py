@@ -18,8 +18,10 @@ from ..._utils.checks import check_seed
 from ..._utils.isolation import global_seed
 from .classifier import NetworkClassifier
 from .eager import eagerly
-from .network import CACHED_NETWORKS, Network, flat_weights
-from .output import check_eager, check_keras_model
+from .model_network import ModelNetwork, flat_weights
+from .network import CACHED_NETWORKS, Network
+from .output import check_backend, check_eager, check_keras_model
+from .precision import full_precision, in_full_precision
 from .recipe import Recipe, recipe_of
 from .scaling import Scaling
 
@@ -49,7 +51,7 @@ class Blueprint:
     @eagerly
     def build(self, seed: int) -> keras.Model:
         """A model with fresh trainable weights, and the frozen ones of the original."""
-        with global_seed(seed):
+        with global_seed(seed), full_precision():
             # The configuration comes from an object that the user handed over, not from a file.
             model = keras.saving.deserialize_keras_object(
                 json.loads(self.config), custom_objects=self.custom_objects, safe_mode=False
@@ -70,7 +72,8 @@ class Blueprint:
 
 @eagerly
 def blueprint_of(model: keras.Model, n_features: int) -> Blueprint:
-    config = keras.saving.serialize_keras_object(model)
+    check_backend()
+    config = in_full_precision(keras.saving.serialize_keras_object(model))
     config.pop("compile_config", None)
     layers = list(_layers(model))
     if _fixed(model):
@@ -122,20 +125,18 @@ class BlueprintRecipe(Recipe):
     def network(self, n_features: int) -> Network:
         return _blueprint_network(self.blueprint)
 
-    @eagerly
     def initial_weights(self, n_features: int, rng: np.random.Generator) -> Floats:
         return flat_weights(self.blueprint.build(draw_seed(rng)))
 
     @eagerly
+    @full_precision()
     def export(self, scaling: Scaling, theta: Floats) -> keras.Model:
         network, trained = _blueprint_network(self.blueprint), self.blueprint.build(seed=0)
         values = network.unflatten(theta)
         for variable, value in zip(trained.trainable_variables, values, strict=True):
             variable.assign(value)
-        layers = [keras.Input((network.n_features,)), *scaling.layers(), trained]
-        if not network.gives_probability:
-            layers.append(keras.layers.Activation("sigmoid"))
-        return keras.Sequential(layers)
+        inputs = keras.Input((network.n_features,))
+        return keras.Sequential([inputs, *scaling.layers(), trained, *network.output.last_layers()])
 
 
 @recipe_of.register
@@ -163,4 +164,4 @@ def _fixed(model: keras.Model) -> list[keras.Variable]:
 
 @functools.lru_cache(maxsize=CACHED_NETWORKS)
 def _blueprint_network(blueprint: Blueprint) -> Network:
-    return Network(blueprint.build(seed=0), blueprint.n_features)
+    return ModelNetwork(blueprint.build(seed=0), blueprint.n_features)

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..._utils.arrays import Floats, Mask
 from ..._utils.checks import as_weights, check_size, listing
-from .fitting import Fit, class_factors, fit_network
+from .fitting import Fit, class_factors, fit_network, warn_if_constant
 from .multiclass import probabilities
 from .recipe import recipe_of
 from .scaling import Scaling
@@ -79,9 +79,11 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         features, labels = validate_data(fitted, X, y, dtype=np.float64)
         weights = as_weights(sample_weight, len(labels))
         classes, positive = binary_classes(labels, weights, self.pos_label)
+        recipe.network(features.shape[1]).output.check_suits(len(classes))
         factors = class_factors(recipe.class_weight, classes, 1 * (labels == classes[1]), weights)
         rows = Examples(features, 1.0 * (labels == positive), weights)
         fit = fit_network(recipe, rows, factors, self.seed)
+        warn_if_constant(fit, features)
         unfitted = {name: value for name, value in vars(self).items() if not name.endswith("_")}
         self.__dict__ = unfitted | vars(fitted) | fitted_attributes(fit, classes, positive)
         return self

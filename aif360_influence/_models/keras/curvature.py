@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-import warnings
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
 
+from ..._utils.alerts import warn
 from ..._utils.arrays import Floats, blocks, rows_per_block
+from ...exceptions import ModelWarning
 from .network import BLOCK_VALUES, Network
 
-# Factoring takes cubic time and, at this many weights, about 0.1 GB.
+# Factoring takes cubic time and, at this many weights, about 0.2 GB.
 DIRECT_WEIGHTS = 2_500
 MAX_DIRECT_WEIGHTS = 10_000
 MAX_ITERATIONS = 500
+
+
+class UnsolvedWarning(ModelWarning, ConvergenceWarning):
+    """Filters for either category catch it."""
 
 
 @dataclass
@@ -34,6 +40,7 @@ class Curvature:
     rough: bool = False
     solver: str = "auto"
     block_size: int | None = None
+    _factors: dict[float, tuple[Floats, bool]] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         if self.solver == "auto":
@@ -47,11 +54,18 @@ class Curvature:
     def solve(self, B: Floats) -> Floats:
         """``B H⁻¹`` for ``B`` of shape (k, weights)."""
         if self.solver == "direct":
-            return np.asarray(linalg.cho_solve(self._factor, B.T, check_finite=False).T)
+            return self.inverse()(B)
         return self._conjugate_gradients(B)
 
+    def inverse(self, damping: float = 0.0) -> Callable[[Floats], Floats]:
+        """``B ↦ B (H + damping·I)⁻¹``, by a Cholesky factor that is made once."""
+        if damping not in self._factors:
+            self._factors[damping] = self._factor(damping)
+        factor = self._factors[damping]
+        return lambda B: np.asarray(linalg.cho_solve(factor, B.T, check_finite=False).T)
+
     @cached_property
-    def _factor(self) -> tuple[Floats, bool]:
+    def _matrix(self) -> Floats:
         H = np.diag(self.ridge.astype(np.float64))
         size = self.block_size or rows_per_block(self.network.size, BLOCK_VALUES)
         precision = np.float32 if self.rough else np.float64
@@ -59,6 +73,12 @@ class Curvature:
             root: Floats = np.sqrt(self.c[rows, None]).astype(precision)
             J = root * self.network.jacobian(self.theta, self.X[rows])
             H += J.T @ J
+        return H
+
+    def _factor(self, damping: float) -> tuple[Floats, bool]:
+        # Transposed, it is in the order in which LAPACK can work in place.
+        H = self._matrix.copy().T
+        H[np.diag_indices_from(H)] += damping
         try:
             factor, lower = linalg.cho_factor(H, overwrite_a=True, check_finite=False)
         except linalg.LinAlgError as error:
@@ -90,10 +110,10 @@ class Curvature:
             direction[live] = residual[live] + (remaining / error[live])[:, None] * direction[live]
             error[live] = remaining
         worst = np.sqrt(error[live] / start[live]).max()
-        warnings.warn(
-            f"The influence solve did not converge: its relative residual is {worst:.1e} after "
-            f"{MAX_ITERATIONS} iterations, so scores are approximate. Raise damping.",
-            ConvergenceWarning,
-            stacklevel=2,
+        warn(
+            UnsolvedWarning(
+                f"The influence solve did not converge: its relative residual is {worst:.1e} "
+                f"after {MAX_ITERATIONS} iterations, so scores are approximate. Raise damping."
+            )
         )
         return solution

@@ -12,9 +12,10 @@ import keras
 import numpy as np
 
 from ..._utils.arrays import Floats
-from ..._utils.checks import check_network_size
+from .dense_network import DenseNetwork
 from .eager import eagerly
 from .network import CACHED_NETWORKS, Network
+from .precision import full_precision
 from .recipe import Recipe, lbfgs_steps_for
 from .scaling import Scaling
 from .training import Examples, Schedule, adam, lbfgs, nearest_power_of_two
@@ -39,13 +40,12 @@ class DenseRecipe(Recipe):
     class_weight: Any
 
     def network(self, n_features: int) -> Network:
-        check_network_size(sum((inputs + 1) * units for inputs, units in self._shapes(n_features)))
-        return _mlp_network(n_features, self.hidden_units, self.activation)
+        return _dense_network((n_features, *map(int, self.hidden_units), 1), self.activation)
 
     def initial_weights(self, n_features: int, rng: np.random.Generator) -> Floats:
         """Keras's defaults, Glorot-uniform kernels and zero biases, from our own generator."""
         parts = []
-        for inputs, units in self._shapes(n_features):
+        for inputs, units in itertools.pairwise([n_features, *self.hidden_units, 1]):
             limit = np.sqrt(6 / (inputs + units))
             parts += [rng.uniform(-limit, limit, inputs * units), np.zeros(units)]
         return np.concatenate(parts).astype(np.float32)
@@ -66,17 +66,14 @@ class DenseRecipe(Recipe):
         return adam(network, start, examples, l2, schedule, rng)
 
     @eagerly
+    @full_precision()
     def export(self, scaling: Scaling, theta: Floats) -> keras.Model:
         n_features = len(scaling.offset)
         model = _build(n_features, self.hidden_units, self.activation, *scaling.layers())
         model.set_weights(self.network(n_features).unflatten(theta))
         return model
 
-    def _shapes(self, n_features: int) -> list[tuple[int, int]]:
-        return list(itertools.pairwise([n_features, *self.hidden_units, 1]))
 
-
-@eagerly
 def _build(
     n_features: int, hidden_units: Sequence[int], activation: str | None, *first: keras.Layer
 ) -> keras.Model:
@@ -94,5 +91,5 @@ def _build(
 
 
 @functools.lru_cache(maxsize=CACHED_NETWORKS)
-def _mlp_network(n_features: int, hidden_units: tuple[int, ...], activation: str | None) -> Network:
-    return Network(_build(n_features, hidden_units, activation), n_features)
+def _dense_network(widths: tuple[int, ...], activation: str | None) -> Network:
+    return DenseNetwork(widths, activation)

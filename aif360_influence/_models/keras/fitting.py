@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.class_weight import compute_class_weight
 
+from ..._utils.alerts import warn
 from ..._utils.arrays import Floats, Ints
 from ..._utils.isolation import single_blas_thread
+from ...exceptions import ModelWarning
 from .network import Network
-from .penalty import penalty_for
+from .penalty import JUDGED_ROWS, is_constant, train_penalised
 from .recipe import Recipe
 from .scaling import Scaling
 from .training import Examples
@@ -53,8 +55,20 @@ def fit_network(recipe: Recipe, rows: Examples, class_factors: Floats, seed: int
         scaling = Scaling.learn(rows.X, rows.weights, recipe.scaling)
         inputs = scaling.apply(rows.X, network.dtype)
         examples = Examples(inputs, rows.y, rows.weights * class_factors)
-        l2 = penalty_for(examples) if recipe.l2 is None else float(recipe.l2)
-        return Fit(recipe, scaling, recipe.train(examples, l2, np.random.default_rng(seed)), l2)
+        return Fit(recipe, scaling, *train_penalised(recipe, examples, np.random.default_rng(seed)))
+
+
+def warn_if_constant(fit: Fit, X: Floats) -> None:
+    """For a network that a user is given. Those inside a search would only repeat it."""
+    if not is_constant(fit.logits(X[:: 1 + len(X) // JUDGED_ROWS])):
+        return
+    cause = (
+        "The features may say too little about the label, or the network may be too deep: check "
+        "the label, or try fewer layers."
+        if fit.recipe.l2 is None
+        else f"If the features do bear on the label, lower l2={fit.l2:g}, or leave it out."
+    )
+    warn(ModelWarning(f"The network learnt nothing: every row gets the same probability. {cause}"))
 
 
 def class_factors(class_weight: Any, classes: NDArray[Any], codes: Ints, weights: Floats) -> Floats:

@@ -17,7 +17,7 @@ from ..._utils.checks import listing
 from ..._utils.isolation import single_blas_thread
 from .architecture import Blueprint, KerasClassifier, blueprint_of
 from .classifier import NetworkClassifier, fitted_attributes
-from .fitting import Fit, class_factors, fit_network
+from .fitting import Fit, class_factors, fit_network, warn_if_constant
 from .influence import Influence
 from .mlp import MLP
 from .multiclass import fit_heads
@@ -40,6 +40,7 @@ class NetworkLearner:
     def fit(self, problem: Problem, edits: Edits, seed: int) -> TrainedNetwork:
         recipe = recipe_of(self.template)
         rows = _edited(problem.table.numbers, problem, edits)
+        recipe.network(rows.X.shape[1]).output.check_suits(len(problem.labels.classes))
         fit = fit_network(recipe, rows, _class_factors(recipe, problem, edits), seed)
         return TrainedNetwork(self.template, fit, problem, edits, seed)
 
@@ -57,6 +58,7 @@ class TrainedNetwork:
     @cached_property
     def model(self) -> NetworkClassifier:
         labels, table = self.problem.labels, self.problem.table
+        warn_if_constant(self.fit, table.numbers)
         positive = labels.classes[labels.favored]
         model = clone(self.template).set_params(pos_label=positive[0], seed=self.seed)
         vars(model).update(fitted_attributes(self.fit, labels.classes, positive[0]))

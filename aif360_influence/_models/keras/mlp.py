@@ -30,7 +30,8 @@ class MLP(NetworkClassifier):
         "tanh", "relu", "sigmoid", "elu", "gelu", "selu", "silu", "softplus", or "linear"/None.
     l2 : float, optional
         By default 25 / rows, held between 0.002 and 0.04. Where one label has under a fifth of
-        the weight, it shrinks in proportion.
+        the weight, it shrinks in proportion. If that keeps the network from learning, as it can
+        a deep or sigmoid one, it is divided by 3 until the network learns.
     solver : {"lbfgs", "adam"}
         Full-batch L-BFGS, which converges sooner, or XLA-compiled mini-batch Adam.
     steps : int, optional
@@ -44,9 +45,10 @@ class MLP(NetworkClassifier):
         Adam only: whether the learning rate falls to zero along a cosine.
     scaling : {"standard", "minmax"}
         "standard" standardises numeric columns, and centres two-valued ones as 0/1.
-        "minmax" maps every column to 0..1.
+        "minmax" maps every column to 0..1. Under either, a few wild values have no say in the
+        scale, and are cut back.
     class_weight : dict or "balanced", optional
-        Multiplies the weights of each class's rows.
+        Multiplies the weights of each class's rows. "balanced" gives both the same total.
     pos_label : optional
         The class whose probability the network puts out; by default the greater.
     seed : int, optional

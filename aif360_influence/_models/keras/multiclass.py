@@ -14,6 +14,7 @@ from scipy.special import expit, log_expit, softmax
 
 from ..._utils.arrays import Floats, Ints, Mask
 from .fitting import Fit
+from .penalty import train_penalised
 from .training import Examples
 
 # For each class that has weight: the weights of a network that tells it from the rest of its
@@ -29,7 +30,9 @@ def fit_heads(fit: Fit, X: Floats, codes: Ints, weights: Floats, favored: Mask, 
         for code in present:
             examples = Examples(inputs, 1.0 * (codes[rows] == code), weights[rows])
             rng = np.random.default_rng(seed)
-            heads[code] = fit.recipe.train(examples, fit.l2, rng) if len(present) > 1 else None
+            heads[code] = (
+                train_penalised(fit.recipe, examples, rng)[0] if len(present) > 1 else None
+            )
     return heads
 
 

@@ -1,24 +1,23 @@
-"""A Keras model as differentiable functions of one flat weight vector.
+"""A network as differentiable functions of one flat weight vector.
 
-The functions take any number of rows, so one trace serves every dataset and every round,
-and they run the model statelessly, so its own weights never change.
+The functions take any number of rows, so one trace serves every dataset and every round.
 """
 
 from __future__ import annotations
 
 import functools
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
 from ..._utils.arrays import Floats, blocks, rows_per_block
 from ..._utils.checks import check_network_size
 from .eager import eagerly
-from .output import as_logit, check_keras_model, gives_probability
+from .output import Output
 from .padding import padded, padded_length
 
 # Activations or Jacobian entries held at once.
@@ -27,44 +26,30 @@ BLOCK_VALUES = 2**23
 CACHED_NETWORKS = 8
 
 
-class Network:
-    """The logit ``f(x; theta)`` of a Keras model with one output, and its derivatives."""
+class Network(ABC):
+    """The logit ``f(x; theta)``, and its derivatives. ``theta`` joins arrays of these shapes."""
 
-    @eagerly
-    def __init__(self, model: keras.Model, n_features: int) -> None:
-        check_keras_model(model, n_features)
-        variables = model.trainable_variables
-        self.model = model
-        self.n_features = n_features
-        self.dtype = np.dtype(variables[0].dtype)
-        self._shapes = [tuple(variable.shape) for variable in variables]
-        self._sizes = [math.prod(shape) for shape in self._shapes]
+    def __init__(
+        self, shapes: list[tuple[int, ...]], n_features: int, dtype: np.dtype[Any], output: Output
+    ) -> None:
+        self.n_features, self.dtype, self.output = n_features, dtype, output
+        self._shapes, self._sizes = shapes, [math.prod(shape) for shape in shapes]
         self.size = sum(self._sizes)
         check_network_size(self.size)
-        self.gives_probability = gives_probability(model, n_features)
-        is_kernel = [len(shape) > 1 for shape in self._shapes]
-        self.kernel_mask = np.repeat(is_kernel, self._sizes).astype(self.dtype)
-        widest = max(n_features, *(shape[-1] for shape in self._shapes if shape))
+        is_kernel = [len(shape) > 1 for shape in shapes]
+        self.kernel_mask = np.repeat(is_kernel, self._sizes).astype(dtype)
+        widest = max(n_features, *(shape[-1] for shape in shapes if shape))
         # Only the last block then has padding, which can be cut from the end of the result.
         self.block_rows = padded_length(rows_per_block(widest, BLOCK_VALUES))
-
-        theta, X = self._spec(self.size), self._spec(None, n_features)
-        per_row, stack = self._spec(None), self._spec(None, None)
-        self._logits = _traced(self.forward, theta, X)
-        self._loss_and_gradient = _traced(self.loss_and_gradient, theta, X, per_row, per_row)
-        self._jacobian = _traced(self._row_gradients, theta, X)
-        self._pull_back = _traced(self._vector_jacobian, theta, X, stack)
-        self._push_forward = _traced(self._jacobian_vector, theta, X, self._spec(None, self.size))
+        self._logits = self.traced(self.forward)
+        self._loss_and_gradient = self.traced(self.loss_and_gradient, (None,), (None,))
         # Traces that other modules build on this network, so that they are freed with it.
         self.traces: dict[Any, Any] = {}
 
-    @eagerly
-    def current_weights(self) -> Floats:
-        return flat_weights(self.model)
-
     def unflatten(self, theta: Floats) -> list[Floats]:
-        parts = np.split(theta, np.cumsum(self._sizes)[:-1])
-        return [part.reshape(shape) for part, shape in zip(parts, self._shapes, strict=True)]
+        """The arrays that ``theta`` joins, or stacks of them for a stack of such vectors."""
+        parts = zip(np.split(theta, np.cumsum(self._sizes)[:-1], -1), self._shapes, strict=True)
+        return [part.reshape(theta.shape[:-1] + shape) for part, shape in parts]
 
     @eagerly
     def logits(self, theta: Floats, X: Floats) -> Floats:
@@ -75,7 +60,7 @@ class Network:
     @eagerly
     def jacobian(self, theta: Floats, X: Floats) -> Floats:
         """``J``, of shape (rows, weights). Give it a block of rows, never the whole table."""
-        return self._run(self._jacobian, theta, padded(X))[: len(X)]
+        return self._jacobian(theta, padded(X))[: len(X)]
 
     @eagerly
     def pull_back(self, theta: Floats, X: Floats, V: Floats) -> Floats:
@@ -83,15 +68,13 @@ class Network:
         total = np.zeros((len(V), self.size))
         for rows in self._blocks(X):
             weights = padded(V.T[rows], "constant").T
-            total += self._run(self._pull_back, theta, padded(X[rows]), weights)
+            total += self._pull_back(theta, padded(X[rows]), weights)
         return total
 
     @eagerly
     def push_forward(self, theta: Floats, X: Floats, D: Floats) -> Floats:
         """``D Jᵀ`` for ``D`` of shape (k, weights): how k moves of theta change each logit."""
-        parts = [
-            self._run(self._push_forward, theta, padded(X[rows]), D) for rows in self._blocks(X)
-        ]
+        parts = [self._push_forward(theta, padded(X[rows]), D) for rows in self._blocks(X)]
         return np.concatenate(parts, axis=1)[:, : len(X)]
 
     def objective(
@@ -119,45 +102,44 @@ class Network:
     def tensors(self, *arrays: Floats) -> list[tf.Tensor]:
         return [tf.constant(np.ascontiguousarray(array, self.dtype)) for array in arrays]
 
-    def forward(self, theta: tf.Tensor, X: tf.Tensor) -> tf.Tensor:
-        """The logits, inside a trace. Layers run as at inference: dropout is off."""
+    def split(self, theta: tf.Tensor) -> list[tf.Tensor]:
         parts = zip(tf.split(theta, self._sizes), self._shapes, strict=True)
-        trainable = [tf.reshape(part, shape) for part, shape in parts]
-        fixed = [variable.value for variable in self.model.non_trainable_variables]
-        output, _ = self.model.stateless_call(trainable, fixed, X, training=False)
-        return tf.reshape(as_logit(output) if self.gives_probability else output, [-1])
+        return [tf.reshape(part, shape) for part, shape in parts]
 
     def loss_and_gradient(
         self, theta: tf.Tensor, X: tf.Tensor, y: tf.Tensor, weights: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """The weighted sum of cross-entropies and its gradient, inside a trace."""
-        with _tape(theta) as tape:
+        with watching(theta) as tape:
             loss = tf.reduce_sum(weights * tf.nn.softplus((1 - 2 * y) * self.forward(theta, X)))
         return loss, tape.gradient(loss, theta)
 
-    def _weighted_gradient(self, theta: tf.Tensor, X: tf.Tensor, v: tf.Tensor) -> tf.Tensor:
-        with _tape(theta) as tape:
-            logits = self.forward(theta, X)
-        return tape.gradient(logits, theta, output_gradients=v)
+    def traced(
+        self, function: Callable[..., Any], *shapes: tuple[int | None, ...]
+    ) -> Callable[..., Any]:
+        """``function(theta, X, ...)``, with further arguments of these shapes, traced on first use.
 
-    def _row_gradients(self, theta: tf.Tensor, X: tf.Tensor) -> tf.Tensor:
-        one = tf.ones([1], self.dtype)
-        return tf.vectorized_map(lambda x: self._weighted_gradient(theta, x[None], one), X)
+        A concrete function is quicker to call, and never warns of retracing.
+        """
+        shapes = ((self.size,), (None, self.n_features), *shapes)
+        signature = [tf.TensorSpec(shape, self.dtype) for shape in shapes]
+        trace = functools.cache(
+            tf.function(function, signature, autograph=False).get_concrete_function
+        )
+        return lambda *tensors: trace()(*tensors)
 
-    def _vector_jacobian(self, theta: tf.Tensor, X: tf.Tensor, V: tf.Tensor) -> tf.Tensor:
-        with _tape(theta, persistent=True) as tape:
-            logits = self.forward(theta, X)
-        return _each(lambda v: tape.gradient(logits, theta, output_gradients=v), V)
+    @abstractmethod
+    def forward(self, theta: tf.Tensor, X: tf.Tensor) -> tf.Tensor:
+        """The logits, inside a trace."""
 
-    def _jacobian_vector(self, theta: tf.Tensor, X: tf.Tensor, D: tf.Tensor) -> tf.Tensor:
-        # v J is linear in v, so its gradient in v along d is J d.
-        v = tf.zeros(tf.shape(X)[:1], self.dtype)
-        with _tape(v, persistent=True) as tape:
-            pulled = self._weighted_gradient(theta, X, v)
-        return _each(lambda d: tape.gradient(pulled, v, output_gradients=d), D)
+    @abstractmethod
+    def _jacobian(self, theta: Floats, X: Floats) -> Floats: ...
 
-    def _spec(self, *shape: int | None) -> tf.TensorSpec:
-        return tf.TensorSpec(shape, self.dtype)
+    @abstractmethod
+    def _pull_back(self, theta: Floats, X: Floats, V: Floats) -> Floats: ...
+
+    @abstractmethod
+    def _push_forward(self, theta: Floats, X: Floats, D: Floats) -> Floats: ...
 
     def _blocks(self, X: Floats) -> Iterator[slice]:
         return blocks(len(X), self.block_rows)
@@ -167,22 +149,8 @@ class Network:
         return result
 
 
-def flat_weights(model: keras.Model) -> Floats:
-    return np.concatenate([variable.numpy().ravel() for variable in model.trainable_variables])
-
-
-def _traced(function: Callable[..., Any], *signature: tf.TensorSpec) -> Callable[..., Any]:
-    """Trace on first use. A concrete function is quicker to call, and never warns of retracing."""
-    trace = functools.cache(tf.function(function, signature, autograph=False).get_concrete_function)
-    return lambda *tensors: trace()(*tensors)
-
-
-def _tape(source: tf.Tensor, persistent: bool = False) -> tf.GradientTape:
+def watching(source: tf.Tensor, persistent: bool = False) -> tf.GradientTape:
     tape = tf.GradientTape(persistent=persistent, watch_accessed_variables=False)
     with tape:
         tape.watch(source)
     return tape
-
-
-def _each(function: Callable[[tf.Tensor], tf.Tensor], stack: tf.Tensor) -> tf.Tensor:
-    return tf.map_fn(function, stack, parallel_iterations=2)

@@ -49,9 +49,10 @@ class Recipe(ABC):
         rows, n_features = examples.X.shape
         network, start = self.network(n_features), self.initial_weights(n_features, rng)
         if rows >= LARGE_TABLE:
-            present = np.flatnonzero(examples.weights)
-            sample = rng.choice(present, math.ceil(WARM_UP_SHARE * len(present)), replace=False)
-            start = lbfgs(network, start, examples.take(sample), l2, WARM_UP_STEPS)
+            sample = examples.sample(
+                math.ceil(WARM_UP_SHARE * np.count_nonzero(examples.weights)), rng
+            )
+            start = lbfgs(network, start, sample, l2, WARM_UP_STEPS)
         return lbfgs(network, start, examples, l2, lbfgs_steps_for(rows))
 
 

@@ -13,6 +13,9 @@ from .training import Examples, lbfgs
 
 # A network too large to factor has only plain L-BFGS, which needs this many times the passes.
 UNGUIDED_PASSES = 8
+# The curvature omits a term of the Hessian that is about as large as the penalty. With less
+# damping than this, steps overshoot where the loss seems flat.
+DAMPING_IN_PENALTIES = 1.0
 # A step must win this share of the fall that its slope promises (Armijo's rule).
 SUFFICIENT_FALL = 1e-4
 # A smaller fall is lost in the rounding of a float32 loss.
@@ -28,10 +31,11 @@ def refit(start: Floats, examples: Examples, l2: float, near: Curvature, passes:
     """
     if near.solver != "direct":
         return lbfgs(near.network, start, examples, l2, UNGUIDED_PASSES * passes)
+    guess = near.inverse(DAMPING_IN_PENALTIES * l2)
     objective = near.network.objective(*examples, l2)
     theta, history = start.astype(np.float64), list[tuple[Floats, Floats]]()
     loss, gradient = objective(theta)
-    step = -near.solve(gradient)
+    step = -guess(gradient)
     for _ in range(passes - 1):
         if (promised := -gradient @ step) < LEAST_FALL:
             break
@@ -43,7 +47,7 @@ def refit(start: Floats, examples: Examples, l2: float, near: Curvature, passes:
         if step @ (new_gradient - gradient) > 0:
             history.append((step, new_gradient - gradient))
         theta, loss, gradient = theta + step, new_loss, new_gradient
-        step = -_inverse_hessian_times(gradient, history, near.solve)
+        step = -_inverse_hessian_times(gradient, history, guess)
     return np.asarray(theta, near.network.dtype)
 
 

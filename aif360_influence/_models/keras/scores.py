@@ -21,6 +21,7 @@ from ..._utils.checks import (
 from ..._utils.isolation import single_blas_thread
 from .eager import eagerly
 from .influence import Influence, loss_gradient
+from .model_network import ModelNetwork, flat_weights
 from .network import CACHED_NETWORKS, Network
 from .output import check_eager, check_keras_model
 from .training import Examples
@@ -48,7 +49,8 @@ def influence_scores(
     Parameters
     ----------
     model : keras.Model
-        Trained on ``train``, with one logit or sigmoid output. It is not changed.
+        Trained on ``train``, and ending in one logit or sigmoid unit, or in two logits or their
+        softmax. It is not changed.
     train, query : tuple (X, y)
         Features as the model takes them, of shape (rows, features), and labels 0/1.
     l2 : float
@@ -88,7 +90,8 @@ def influence_scores(
         check_keras_model(model, X.shape[1])
     check_eager(model)
     network = _network_of(model, examples.X.shape[1], _fixed_state(model))
-    theta = network.current_weights()
+    network.output.check_suits(classes=2)
+    theta = flat_weights(model)
     with single_blas_thread():
         influence = Influence(
             network, theta, examples, l2=l2, damping=damping, solver=solver, block_size=block_size
@@ -122,4 +125,4 @@ def _fixed_state(model: keras.Model) -> int:
 
 @functools.lru_cache(maxsize=CACHED_NETWORKS)
 def _network_of(model: keras.Model, n_features: int, fixed_state: int) -> Network:
-    return Network(model, n_features)
+    return ModelNetwork(model, n_features)

@@ -30,6 +30,13 @@ class Examples(NamedTuple):
     def take(self, rows: Ints) -> Examples:
         return Examples(self.X[rows], self.y[rows], self.weights[rows])
 
+    def sample(self, most: int, rng: np.random.Generator) -> Examples:
+        """The rows that have weight, or ``most`` of them."""
+        present = np.flatnonzero(self.weights)
+        return self.take(
+            rng.choice(present, most, replace=False) if len(present) > most else present
+        )
+
 
 @dataclass(frozen=True)
 class Schedule:

@@ -1,0 +1,84 @@
+"""Dense layers, whose derivatives have a closed form and so need no tracing.
+
+For a layer with inputs ``a``, let ``δ`` be the gradient of the logit in its sums ``aW + b``.
+A row's gradient in ``W`` is then the outer product ``a ⊗ δ``, and in ``b`` it is ``δ``.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from ..._utils.arrays import Floats, blocks, rows_per_block
+from .network import Network, watching
+from .output import Output, check_backend
+
+
+class DenseNetwork(Network):
+    """The layers of an MLP, with the weights in the order that Keras keeps them."""
+
+    def __init__(self, widths: Sequence[int], activation: str | None) -> None:
+        check_backend()
+        shapes = [shape for pair in itertools.pairwise(widths) for shape in (pair, pair[1:])]
+        super().__init__(shapes, widths[0], np.dtype(np.float32), Output())
+        self._activation = keras.activations.get(activation)
+
+    def forward(self, theta: tf.Tensor, X: tf.Tensor) -> tf.Tensor:
+        return tf.reshape(self._layers(theta, X)[1][-1], [-1])
+
+    def _jacobian(self, theta: Floats, X: Floats) -> Floats:
+        J = np.empty((len(X), self.size), self.dtype)
+        for (a, delta), (kernel, bias) in zip(
+            self._factors(theta, X), self._by_layer(J), strict=True
+        ):
+            np.multiply(a[:, :, None], delta[:, None, :], out=kernel)
+            bias[:] = delta
+        return J
+
+    def _pull_back(self, theta: Floats, X: Floats, V: Floats) -> Floats:
+        total, V = np.zeros((len(V), self.size)), V.astype(self.dtype)
+        for (a, delta), (kernels, biases) in zip(
+            self._factors(theta, X), self._by_layer(total), strict=True
+        ):
+            biases += V @ delta
+            for kernel, v in zip(kernels, V, strict=True):
+                kernel += a.T @ (v[:, None] * delta)
+        return total
+
+    def _push_forward(self, theta: Floats, X: Floats, D: Floats) -> Floats:
+        shifts, D = np.zeros((len(D), len(X)), self.dtype), D.astype(self.dtype)
+        for (a, delta), (kernels, biases) in zip(
+            self._factors(theta, X), self._by_layer(D), strict=True
+        ):
+            shifts += biases @ delta.T
+            # All k moves share one product, on few enough rows to stay in the processor's cache.
+            side_by_side = np.hstack(list(kernels))
+            for rows in blocks(len(X), rows_per_block(biases.size, 2**16)):
+                moved = (a[rows] @ side_by_side).reshape(-1, *biases.shape)
+                shifts[:, rows] += (moved @ delta[rows, :, None])[:, :, 0].T
+        return shifts
+
+    def _by_layer(self, stack: Floats) -> list[tuple[Floats, Floats]]:
+        """Views of each layer's kernels and biases, in a stack of flat vectors."""
+        parts = self.unflatten(stack)
+        return list(zip(parts[::2], parts[1::2], strict=True))
+
+    def _factors(self, theta: Floats, X: Floats) -> list[tuple[Floats, Floats]]:
+        """Each layer's ``a`` and ``δ``."""
+        flat, rows = self.tensors(theta, X)
+        with watching(flat) as tape:
+            inputs, sums = self._layers(flat, rows)
+        deltas = tape.gradient(sums[-1], sums)
+        return [(np.asarray(a), np.asarray(delta)) for a, delta in zip(inputs, deltas, strict=True)]
+
+    def _layers(self, theta: tf.Tensor, X: tf.Tensor) -> tuple[list[tf.Tensor], list[tf.Tensor]]:
+        """Each layer's inputs, and its sums."""
+        parts, inputs, sums = self.split(theta), [], list[tf.Tensor]()
+        for kernel, bias in zip(parts[::2], parts[1::2], strict=True):
+            inputs.append(self._activation(sums[-1]) if sums else X)
+            sums.append(tf.nn.bias_add(tf.matmul(inputs[-1], kernel), bias))
+        return inputs, sums
