@@ -4,6 +4,7 @@ import pickle
 
 import keras
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
@@ -89,7 +90,7 @@ def softmax_model(units):
     return keras.Sequential([keras.Input((2,)), *layers])
 
 
-@pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.RepairWarning")
+@pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.DataWarning")
 @pytest.mark.parametrize("build", [MLP, lambda: softmax_model(4)])
 def test_a_network_learns_every_class_and_favours_a_row_if_it_favours_its_class(build):
     rng = np.random.default_rng(0)
@@ -111,3 +112,39 @@ def test_a_network_learns_every_class_and_favours_a_row_if_it_favours_its_class(
     favoured = chances @ np.isin(model.classes_, favorable)
     np.testing.assert_allclose(model.keras_model(X)[:, 0], favoured, atol=1e-5)
     np.testing.assert_array_equal(np.isin(model.predict(X), favorable), favoured > 0.5)
+
+
+@pytest.fixture(scope="module")
+def loans():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"job": rng.choice(["cook", "clerk", "nurse"], 300), "debt": rng.random(300)})
+    X["income"] = np.where(rng.random(300) < 0.1, np.nan, rng.normal(50, 12, 300))
+    y = np.where((X["job"] == "nurse") | (X["income"] > 55), "yes", "no")
+    return X, y, {"sensitive_features": rng.integers(2, size=300), "favorable": "yes"}
+
+
+def test_the_model_predicts_on_text_and_blanks_and_matches_columns_by_name(loans):
+    X, y, options = loans
+    model = pickle.loads(pickle.dumps(repair(X, y, **options, tolerance=0.2, seed=0).model))
+    assert model.score(X, y) > 0.9 and model.feature_names_in_.tolist() == list(X)
+    chances = model.predict_proba(X)
+    np.testing.assert_array_equal(model.predict_proba(X.assign(label=y).iloc[:, ::-1]), chances)
+    np.testing.assert_allclose(model.predict_proba(X[:1].to_numpy()), chances[:1], atol=1e-6)
+    exported = model.keras_model(model.schema_.encode(X).to_numpy())
+    np.testing.assert_allclose(exported, chances[:, 1:], atol=1e-5)
+    with pytest.raises(ValueError, match=r"lack the column.*debt"):
+        model.predict(X.drop(columns="debt"))
+
+
+def test_a_column_that_the_network_could_not_see_is_refused(loans):
+    X, y, options = loans
+    with pytest.raises(ValueError, match=r"'applied'.*Convert or drop it"):
+        repair(X.assign(applied=pd.date_range("2020", periods=300)), y, **options)
+
+
+@pytest.mark.filterwarnings("error:X .* feature names")
+def test_a_pruners_network_takes_arrays_and_matches_a_frames_columns_by_name(fitted, biased):
+    model, frame = fitted.full_model_, pd.DataFrame(biased.features, columns=biased.feature_names)
+    np.testing.assert_array_equal(
+        model.predict(frame.iloc[:, ::-1]), model.predict(biased.features)
+    )

@@ -10,9 +10,9 @@ from sklearn import exceptions
 
 from .._models.black_box import Coding
 from .._utils.arrays import Floats, Ints, Mask
-from .._utils.isolation import root_logger_untouched
+from .._utils.isolation import quiet_tensorflow, root_logger_untouched
 
-with root_logger_untouched():
+with root_logger_untouched(), quiet_tensorflow():
     from aif360.algorithms import Transformer, transformer
     from aif360.datasets import BinaryLabelDataset
     from aif360.datasets.multiclass_label_dataset import MulticlassLabelDataset

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
 
 from .. import __version__
 from .._search.task import Task
@@ -66,7 +67,8 @@ def digest(problem: Problem) -> str:
 
 def _versions(model: Any) -> dict[str, str]:
     """Of the libraries in use, among them those of the model and of a pipeline's steps."""
-    parts = [model, *(part for _, part in getattr(model, "steps", []))]
+    steps = model.steps if isinstance(model, Pipeline) else []
+    parts = [model, *(part for _, part in steps)]
     names = {*_LIBRARIES, *(type(part).__module__.split(".")[0] for part in parts)}
     loaded = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(names)}
     own = {"aif360_influence": __version__, "python": platform.python_version()}

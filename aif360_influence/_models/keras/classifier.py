@@ -13,8 +13,9 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from ..._tables.schema import Schema
 from ..._utils.arrays import Floats, Mask
 from ..._utils.checks import as_weights, check_size, listing
 from .fitting import Fit, class_factors, fit_network, warn_if_constant
@@ -55,6 +56,14 @@ def fitted_attributes(fit: Fit, classes: NDArray[Any], pos_label: Any) -> dict[s
     }
 
 
+def table_attributes(schema: Schema) -> dict[str, Any]:
+    """The further state of a classifier that takes rows in the form of a user's table."""
+    state = {"schema_": schema, "n_features_in_": len(schema.columns)}
+    if schema.columns != tuple(map(str, range(len(schema.columns)))):
+        state["feature_names_in_"] = np.array(schema.columns, object)
+    return state
+
+
 class NetworkClassifier(ClassifierMixin, BaseEstimator):
     """A network as a classifier. A subclass has parameters, and registers with ``recipe_of``."""
 
@@ -67,6 +76,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         X : array-like of shape (rows, features)
+            Numbers, with no blanks.
         y : array-like of shape (rows,)
             Two classes, in any coding.
         sample_weight : array-like of shape (rows,), optional
@@ -118,7 +128,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def keras_model(self) -> keras.Model:
-        """A new Keras model from unscaled features to the probability of ``pos_label_``."""
+        """A new Keras model from unscaled features to the probability of ``pos_label_``.
+
+        It takes numbers. For a repair's table of text or blanks, ``schema_.encode`` gives them.
+        """
         fit = self._fit()
         return fit.recipe.export(fit.scaling, fit.theta)
 
@@ -138,4 +151,12 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         return Fit(recipe_of(self), scaling, self.weights_, self.l2_)
 
     def _numbers(self, X: ArrayLike) -> Floats:
-        return np.asarray(validate_data(self, X, reset=False, dtype=np.float64))
+        """The networks that a repair trains know its table, and read new rows by its schema."""
+        if (schema := getattr(self, "schema_", None)) is None:
+            return np.asarray(validate_data(self, X, reset=False, dtype=np.float64))
+        # Such an array needs no reading, and twins come by the million.
+        is_numeric = isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
+        is_encoded = is_numeric and schema.feature_names == schema.columns
+        if is_encoded and np.shape(X)[1:] == (self.n_features_in_,):
+            return np.asarray(check_array(X, dtype=np.float64, input_name="X"))
+        return np.asarray(schema.encode(X))

@@ -16,7 +16,7 @@ from ..._utils.arrays import Floats, Mask
 from ..._utils.checks import listing
 from ..._utils.isolation import single_blas_thread
 from .architecture import Blueprint, KerasClassifier, blueprint_of
-from .classifier import NetworkClassifier, fitted_attributes
+from .classifier import NetworkClassifier, fitted_attributes, table_attributes
 from .fitting import Fit, class_factors, fit_network, warn_if_constant
 from .influence import Influence
 from .mlp import MLP
@@ -31,13 +31,18 @@ REFIT_PASSES = 10
 
 @dataclass(frozen=True)
 class NetworkLearner:
+    """A user's own network must see every column. One that only helps a search need not."""
+
     template: NetworkClassifier
+    needs_every_column: bool = False
     differentiable = True
 
     def check_takes_weights(self, remedy: str) -> None:
         """Every network does."""
 
     def fit(self, problem: Problem, edits: Edits, seed: int) -> TrainedNetwork:
+        if self.needs_every_column:
+            problem.table.check_all_encoded()
         recipe = recipe_of(self.template)
         rows = _edited(problem.table.numbers, problem, edits)
         recipe.network(rows.X.shape[1]).output.check_suits(len(problem.labels.classes))
@@ -62,6 +67,7 @@ class TrainedNetwork:
         positive = labels.classes[labels.favored]
         model = clone(self.template).set_params(pos_label=positive[0], seed=self.seed)
         vars(model).update(fitted_attributes(self.fit, labels.classes, positive[0]))
+        vars(model).update(table_attributes(table.schema))
         if len(labels.classes) > 2:
             weights = self._class_weighted() * self.edits.factors
             model.pos_label_ = positive
@@ -157,4 +163,4 @@ def network_learner(model: Any, n_features: int) -> NetworkLearner | None:
     if not isinstance(model, NetworkClassifier):
         return None
     recipe_of(model)  # refuses bad options now, before any training
-    return NetworkLearner(model)
+    return NetworkLearner(model, needs_every_column=True)

@@ -56,9 +56,13 @@ class MLP(NetworkClassifier):
 
     Attributes
     ----------
-    classes_ : ndarray of shape (2,)
+    classes_ : ndarray of shape (classes,)
+        Two, unless a repair trained it on more.
     pos_label_
-        The class that :attr:`keras_model` gives the probability of.
+        The class, or classes, that :attr:`keras_model` gives the probability of.
+    schema_ : Schema
+        Only where a repair or a pruner trained it. It then predicts on rows like that table's,
+        text and blanks included, and matches their columns by name.
     l2_ : float
         The penalty used, to pass on to :func:`influence_scores`.
 
