@@ -40,7 +40,7 @@ class StopReason(StrEnum):
         "Guard: the model gives every row the same decision, so nothing was changed.",
     )
     PICKED = "picked", "This point was picked from the trade-off."
-    MENDED = "mended", "The labels most likely to be wrong, on the supposition, were edited."
+    MENDED = "mended", "Labels that are likely to be wrong, on the supposition, were edited."
     NO_COUNTERPARTS = (
         "no_counterparts",
         "No group has enough counterparts among the reference rows, so nothing was changed.",

@@ -111,10 +111,17 @@ AUDIT_FOLDS = 5
 # Each column is cut into at most this many bins, whose edges also bound the pockets.
 AUDIT_BINS = 32
 # The audit learns from at most this many rows, which keeps it to seconds. It scores them all.
-MOST_AUDITED_ROWS = 40_000
+MOST_AUDITED_ROWS = 30_000
 # A group, a pocket or a region without counterparts is judged on no fewer rows than this.
 LEAST_AUDITED_ROWS = 10
 # Rows lack counterparts where the reference's share of rows is this small beside the group's.
 RAREST_COUNTERPARTS = 0.005
+# That takes a region in which this many reference rows would be, if the groups were alike.
+MISSING_COUNTERPARTS = 60
+# A label less likely than this to be wrong is left alone.
+NEGLIGIBLE_CHANCE = 0.02
+# Whole rows are edited first where the chance of approval deserved is above this: there the bias
+# can turn a model's decision.
+DESERVING_CHANCE = 0.45
 # The aim counts as met if rows that may not change hold back no more than the rest of the edits.
 ENOUGH_MENDED = 0.9

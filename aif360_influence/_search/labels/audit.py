@@ -11,25 +11,28 @@ from ..._models.predictions import split_into_folds
 from ..._tables.problem import Problem
 from ..._utils.arrays import Floats, Ints, Mask, blocks, draw_seed
 from ..task import Progress
-from ..tuning import AUDIT_FOLDS, LEAST_AUDITED_ROWS, MOST_AUDITED_ROWS, SIGNIFICANCE
+from ..tuning import (
+    AUDIT_FOLDS,
+    LEAST_AUDITED_ROWS,
+    MOST_AUDITED_ROWS,
+    NEGLIGIBLE_CHANCE,
+    SIGNIFICANCE,
+)
 from .bins import Bins
-from .chances import CrossFit
-from .contrast import Contrast
-from .overlap import likeness_limit
-from .shapes import Posterior, Rows, weigh_shapes
+from .cross_fit import CrossFit
+from .pairing import Pairing
+from .shapes import Posterior, weigh_shapes
 from .sides import Sides
-
-DRAWS = 400
 
 
 @dataclass(frozen=True)
 class Finding:
-    """What was found of one group. A group that could not be tested has NaN."""
+    """What was found of one group. What could not be tested is NaN."""
 
     rows: int
     unmatched: int = 0
-    effect: float = np.nan
-    effect_error: float = np.nan
+    shortfall: float = np.nan
+    shortfall_error: float = np.nan
     p_value: float = np.nan
     wrong: float = np.nan
     wrong_interval: tuple[float, float] = (np.nan, np.nan)
@@ -41,99 +44,56 @@ class Finding:
 
 @dataclass(frozen=True)
 class Audit:
-    """For each row, the chance that its label is ``wrong`` and that it ``deserved`` approval."""
+    """For each denial, the chance that it is ``wrong``, and the chance of approval that like
+    rows ``deserved``. Other rows have zeros. ``findings`` are by the groups' codes."""
 
     wrong: Floats
     deserved: Floats
     findings: dict[int, Finding]
 
 
-@dataclass(frozen=True)
-class Pairing:
-    """A group's rows that have counterparts, and the rows on which it is tested."""
-
-    matched: Mask
-    compared: Ints
-    likeness: Floats
-
-
 def audit_labels(
     problem: Problem, sides: Sides, seed: int, n_jobs: int | None, progress: Progress
 ) -> Audit:
-    rng = np.random.default_rng([seed, 3])
-    codes, approved = problem.groups.codes, sides.approved
-    sampled = _sample(problem, rng)
-    weights = problem.weights * sampled
-    bins = Bins.of(problem, np.flatnonzero(sampled))
+    rng, approved = np.random.default_rng([seed, 3]), sides.approved
+    weights = problem.weights * _sample(problem, rng)
     folds = split_into_folds(replace(problem, weights=weights), AUDIT_FOLDS, rng)
-    cross_fit = CrossFit(bins, folds, draw_seed(rng) // 2, n_jobs)
-
-    findings, pairings = {}, {}
-    for group in map(int, sides.audited):
-        member = codes == group
-        findings[group] = Finding(int(member.sum()))
-        if _enough(sampled & member, sampled & sides.reference):
-            pairing = _pair(cross_fit, member, sides.reference, weights)
-            findings[group] = Finding(int(member.sum()), int(np.sum(member & ~pairing.matched)))
-            if _enough(member[pairing.compared], ~member[pairing.compared]):
-                pairings[group] = pairing
-        progress(f"matched {problem.groups.names[group]}")
+    cross_fit = CrossFit(Bins.of(problem, np.flatnonzero(weights)), folds, draw_seed(rng), n_jobs)
+    findings, pairings = _pair_groups(problem, sides, weights, cross_fit)
+    progress("looked for counterparts")
     wrong = np.zeros(len(problem))
     if not pairings:
         return Audit(wrong, wrong, findings)
-    matched = np.any([pairing.matched for pairing in pairings.values()], axis=0)
-    weights = weights * (matched | sides.reference)
+    marks = np.column_stack([pairing.matched for pairing in pairings.values()])
+    weights = weights * (marks.any(axis=1) | sides.reference)
 
-    def contrast(group: int, logits: Floats) -> Contrast:
-        rows, likeness = pairings[group].compared, pairings[group].likeness
-        mass = weights[rows] * weights[rows].sum() / (weights[rows] @ weights[rows])
-        member = codes[rows] == group
-        return Contrast(
-            bins.codes[rows], member, approved[rows], mass, logits[rows], likeness[rows]
-        )
-
-    def read(group: int, posterior: Posterior, logits: Floats, rows: Ints) -> Rows:
-        likeness = pairings[group].likeness[rows]
-        return Rows.of(
-            posterior.pockets, bins.codes[rows], logits[rows], likeness, np.ones(len(rows))
-        )
-
-    # First a model that sees the group predicts everybody as one of the reference.
-    marks = codes[:, None] == np.array(list(pairings))
+    # First, models that see the group predict everybody as one of the reference.
     logits = cross_fit.logits(1.0 * approved, weights, weights > 0, marks)
     for group, pairing in pairings.items():
-        first = contrast(group, logits)
-        effect, error = first.effect()
-        p_value = min(1.0, first.p_value() * len(pairings))
+        contrast = pairing.contrast(approved, weights, logits)
+        shortfall, error = contrast.shortfall()
+        p_value = min(1.0, contrast.p_value() * len(pairings))
         findings[group] = replace(
-            findings[group], effect=effect, effect_error=error, p_value=p_value
+            findings[group], shortfall=shortfall, shortfall_error=error, p_value=p_value
         )
-        posterior, denied = (
-            weigh_shapes(first),
-            np.flatnonzero(pairing.matched & ~approved & sampled),
-        )
-        wrong[denied] = posterior.wrong(read(group, posterior, logits, denied))
+        denied = np.flatnonzero(pairing.matched & ~approved & (weights > 0))
+        wrong[denied] = _score(denied, pairing, weigh_shapes(contrast), logits)
     progress("tested for an effect")
 
-    # Then one that does not see it learns from the mended labels, so every row teaches it.
-    logits = cross_fit.logits(approved + wrong * (wrong > 0.01), weights, matched & ~approved)
-    deserved = np.zeros(len(problem))
+    # Then models that do not see it learn from mended labels, so every row teaches the standard.
+    doubted = marks.any(axis=1) & ~approved
+    logits = cross_fit.logits(approved + wrong * (wrong > NEGLIGIBLE_CHANCE), weights, doubted)
     for group, pairing in pairings.items():
-        posterior = weigh_shapes(contrast(group, logits))
+        posterior = weigh_shapes(pairing.contrast(approved, weights, logits))
         denied = np.flatnonzero(pairing.matched & ~approved)
-        for block in blocks(len(denied), MOST_AUDITED_ROWS):
-            wrong[denied[block]] = posterior.wrong(read(group, posterior, logits, denied[block]))
-        deserved[denied] = expit(logits[denied])
-        some = read(group, posterior, logits, rng.permutation(denied)[:2000])
+        wrong[denied] = _score(denied, pairing, posterior, logits)
         total = float(wrong[denied].sum())
-        interval = _count_interval(posterior, some, len(denied), total, rng)
+        some = pairing.rows_for(posterior, logits, rng.permutation(denied)[:2000])
+        low, high = posterior.count_interval(some, total, rng)
+        interval = max(low, 0), min(high, len(denied))
         findings[group] = replace(findings[group], wrong=total, wrong_interval=interval)
     progress("scored the labels")
-    return Audit(wrong, deserved, findings)
-
-
-def _enough(*sides: Mask) -> bool:
-    return all(side.sum() >= LEAST_AUDITED_ROWS for side in sides)
+    return Audit(wrong, expit(logits) * doubted, findings)
 
 
 def _sample(problem: Problem, rng: np.random.Generator) -> Mask:
@@ -149,21 +109,25 @@ def _sample(problem: Problem, rng: np.random.Generator) -> Mask:
     return sampled
 
 
-def _pair(cross_fit: CrossFit, member: Mask, reference: Mask, weights: Floats) -> Pairing:
-    weights = weights * (member | reference)
-    likeness = expit(cross_fit.logits(1.0 * member, weights, member))
-    within = likeness < likeness_limit(likeness[weights > 0], member[weights > 0])
-    return Pairing(member & within, np.flatnonzero(within & (weights > 0)), likeness)
+def _pair_groups(
+    problem: Problem, sides: Sides, weights: Floats, cross_fit: CrossFit
+) -> tuple[dict[int, Finding], dict[int, Pairing]]:
+    """A first finding for every audited group, and a pairing for each that can be tested."""
+    findings, pairings = {}, {}
+    for group in map(int, sides.audited):
+        member, unmatched = problem.groups.codes == group, 0
+        sizes = np.count_nonzero(weights[member]), np.count_nonzero(weights[sides.reference])
+        if min(sizes) >= LEAST_AUDITED_ROWS:
+            pairing = Pairing.of(member, sides.reference, weights, cross_fit)
+            unmatched = int(np.sum(member & ~pairing.matched))
+            if pairing.is_testable:
+                pairings[group] = pairing
+        findings[group] = Finding(int(member.sum()), unmatched)
+    return findings, pairings
 
 
-def _count_interval(
-    posterior: Posterior, some: Rows, denials: int, total: float, rng: np.random.Generator
-) -> tuple[float, float]:
-    """A 95% interval for the number of wrong labels, whose expected ``total`` is known."""
-    if not denials:
-        return 0.0, 0.0
-    drawn = np.array([posterior.draw(some, rng) for _ in range(DRAWS)])
-    scale = total / (posterior.wrong(some).sum() or 1)
-    luck = np.sqrt(scale * np.sum(drawn * (1 - drawn), axis=1)) * rng.normal(size=DRAWS)
-    low, high = np.quantile(scale * drawn.sum(axis=1) + luck, [0.025, 0.975]).clip(0, denials)
-    return float(min(low, total)), float(max(high, total))
+def _score(denied: Ints, pairing: Pairing, posterior: Posterior, logits: Floats) -> Floats:
+    wrong = np.zeros(len(denied))
+    for block in blocks(len(denied), MOST_AUDITED_ROWS):
+        wrong[block] = posterior.wrong(pairing.rows_for(posterior, logits, denied[block]))
+    return wrong

@@ -60,7 +60,7 @@ class Contrast:
         by_pocket = max(len(pockets), 1) * ndtr(-best) / POCKETS_SHARE
         return float(min(1, 1.5 * ndtr(-overall) / (1 - POCKETS_SHARE), by_pocket))
 
-    def effect(self) -> tuple[float, float]:
+    def shortfall(self) -> tuple[float, float]:
         """How far the group's approval rate falls short of like reference rows', and its
         standard error. This is the doubly robust estimate of an effect on the treated."""
         own = self.weights * self.member

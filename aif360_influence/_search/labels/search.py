@@ -1,4 +1,4 @@
-"""Audit the labels, and edit those most likely to be wrong."""
+"""Audit the labels, and edit those likely to be wrong."""
 
 from __future__ import annotations
 
@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ..._actions import edits_from
+from ..._models.predictions import Predictions
 from ..._tables.problem import Edits
 from ..._utils.alerts import warn
 from ..._utils.arrays import Floats
 from ...exceptions import DataWarning
+from ..guards import sparing_last_rows
 from ..stop_reason import StopReason
-from ..task import Outcome, Progress, Task
+from ..task import Outcome, Progress, Rehearsal, Task
 from ..tuning import ENOUGH_MENDED
 from .audit import Audit, audit_labels
 from .doses import wanted_doses, within_budget
@@ -29,31 +31,34 @@ def mend_labels(task: Task, progress: Progress) -> Outcome:
     if omitted:
         warn(DataWarning(" ".join(omitted)))
     doses, reason = choose_doses(audit, task)
-    rounds, edits = [np.zeros(len(problem))], [Edits.none(problem)]
-    chosen = edits_from(doses, task.action, problem)
-    if chosen.changed(problem).any():
-        rounds, edits = [*rounds, doses], [*edits, chosen]
+    rounds = [np.zeros(len(problem)), doses] if doses.any() else [doses]
+    edits = [edits_from(each, task.action, problem) for each in rounds]
+    twins = problem.space is not None
+    seen = [task.out_of_fold(each, twins=twins) for each in edits]
+    # In a review, round 0 already has the confirmed edits, and so does not show the model before.
+    reviewed = edits[0].changed(problem).any()
     return Outcome(
         doses,
         audit.wrong,
-        _history(task, edits),
+        _history(task, edits, seen),
         rounds,
         reason,
         reached=reason in (StopReason.MENDED, StopReason.NO_EVIDENCE),
         notes=(supposition(sides.reverse), *verdicts(effects), *omitted),
+        rehearsal=None if reviewed else Rehearsal(task.tested_rows, seen[0], seen[-1], True),
         findings={"effects": effects},
     )
 
 
 def choose_doses(audit: Audit, task: Task) -> tuple[Floats, StopReason]:
-    problem, findings = task.problem, audit.findings.values()
-    wanted = wanted_doses(audit, task.action, problem)
+    problem, action, findings = task.problem, task.action, audit.findings.values()
+    wanted = wanted_doses(audit, action, problem)
     if not any(finding.evidence for finding in findings):
         tested = any(not np.isnan(finding.p_value) for finding in findings)
         return wanted, StopReason.NO_EVIDENCE if tested else StopReason.NO_COUNTERPARTS
     # A row that may not change is not replaced by another, whose label is more likely right.
-    allowed = wanted * problem.candidates
-    doses = within_budget(allowed, audit.wrong, task.action, problem, task.max_changed)
+    allowed = sparing_last_rows(wanted * problem.candidates, action, problem, audit.wrong)
+    doses = within_budget(allowed, audit.wrong, action, problem, task.max_changed)
     if np.any(doses != allowed):
         return doses, StopReason.BUDGET
     given = np.maximum(doses, 0 if problem.confirmed is None else problem.confirmed)
@@ -61,18 +66,16 @@ def choose_doses(audit: Audit, task: Task) -> tuple[Floats, StopReason]:
     return doses, StopReason.MENDED if enough else StopReason.NO_CANDIDATES
 
 
-def _history(task: Task, rounds: list[Edits]) -> pd.DataFrame:
-    problem, rows = task.problem, []
-    for edits in rounds:
-        seen = task.out_of_fold(edits)
-        right = seen.decisions == problem.labels.favorable
-        rows.append(
-            {
-                "changed": edits.share(problem),
-                "distance": task.target.distance(problem, seen),
-                "accuracy": np.average(right, weights=problem.weights),
-                "selection_rate": np.average(seen.decisions, weights=problem.weights),
-                "chosen": edits is rounds[-1],
-            }
-        )
-    return pd.DataFrame(rows).rename_axis("round")
+def _history(task: Task, edits: list[Edits], seen: list[Predictions]) -> pd.DataFrame:
+    tested = task.problem.take(task.tested_rows)
+    favorable, weights = tested.labels.favorable, tested.weights
+    return pd.DataFrame(
+        {
+            "changed": each.share(task.problem),
+            "distance": task.target.distance(tested, predictions),
+            "accuracy": np.average(predictions.decisions == favorable, weights=weights),
+            "selection_rate": np.average(predictions.decisions, weights=weights),
+            "chosen": each is edits[-1],
+        }
+        for each, predictions in zip(edits, seen, strict=True)
+    ).rename_axis("round")

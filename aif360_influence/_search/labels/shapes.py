@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, softmax
 
-from ..._utils.arrays import Floats
+from ..._utils.arrays import Floats, Mask
 from .bins import Codes
 from .contrast import Contrast
 from .pockets import Pocket
@@ -27,6 +27,7 @@ USUAL_BAR, USUAL_RATE = 0.8, 0.4
 # The prior spread of each correction to the log-odds of approval.
 CORRECTION = 0.25
 MOST_PARTS = 3
+DRAWS = 400
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,13 @@ class Rows:
 
     @classmethod
     def of(
-        cls, pockets: list[Pocket], codes: Codes, logits: Floats, likeness: Floats, member: Floats
+        cls, pockets: list[Pocket], codes: Codes, logits: Floats, likeness: Floats, member: Mask
     ) -> Rows:
         holds = {pocket: pocket.holds(codes) for pocket in (Pocket(), *pockets)}
         corrections = np.column_stack([*holds.values(), logits / 2, 2 * likeness - 1])
-        return cls(logits, corrections, {pocket: member * held for pocket, held in holds.items()})
+        return cls(
+            logits, corrections, {pocket: 1.0 * (member & held) for pocket, held in holds.items()}
+        )
 
     def chances(self, parts: tuple[Part, ...], theta: Floats) -> tuple[Floats, Floats, Floats]:
         """p, the same after the bar, and P. ``theta`` is the corrections, then the log sizes."""
@@ -69,7 +72,7 @@ class Rows:
 
     def wrong(self, parts: tuple[Part, ...], theta: Floats) -> Floats:
         deserved, _, recorded = self.chances(parts, theta)
-        return np.asarray((deserved - recorded) / (1 - recorded).clip(1e-12))
+        return np.clip((deserved - recorded) / (1 - recorded).clip(1e-12), 0, 1)
 
 
 @dataclass(frozen=True)
@@ -101,19 +104,24 @@ class Posterior:
             axis=0,
         )
 
-    def draw(self, rows: Rows, rng: np.random.Generator) -> Floats:
-        """The same chances, for one shape and sizes drawn at random."""
-        shape = self.shapes[rng.choice(len(self.shapes), p=self.shares)]
-        theta = rng.multivariate_normal(shape.theta, shape.covariance, method="cholesky")
-        return rows.wrong(shape.parts, theta)
+    def count_interval(
+        self, some: Rows, total: float, rng: np.random.Generator
+    ) -> tuple[float, float]:
+        """A 95% interval for the number of wrong denials, from ``some`` and the expected total."""
+        scale, counts = total / (self.wrong(some).sum() or 1), []
+        for place in rng.choice(len(self.shapes), DRAWS, p=self.shares):
+            shape = self.shapes[place]
+            theta = rng.multivariate_normal(shape.theta, shape.covariance, method="cholesky")
+            wrong = some.wrong(shape.parts, theta)
+            counts.append(rng.normal(scale * wrong.sum(), math.sqrt(scale * wrong @ (1 - wrong))))
+        low, high = np.quantile(counts, [0.025, 0.975])
+        return float(min(low, total)), float(max(high, total))
 
 
 def weigh_shapes(contrast: Contrast) -> Posterior:
     """Fit each likely part alone, then add parts to the best shape for as long as they help."""
     pockets = contrast.likely_pockets()
-    rows = Rows.of(
-        pockets, contrast.codes, contrast.logits, contrast.likeness, 1.0 * contrast.member
-    )
+    rows = Rows.of(pockets, contrast.codes, contrast.logits, contrast.likeness, contrast.member)
     # A pocket was picked from many, and pays for that with a low prior.
     choices = max(2, len(contrast.flat_evidence.by_pocket(contrast.codes, contrast.member)))
     priors = {

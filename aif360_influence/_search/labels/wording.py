@@ -29,14 +29,14 @@ def effects_table(findings: dict[str, Finding], reverse: bool) -> pd.DataFrame:
     """``effect`` is the group's rate of favourable labels less that of like reference rows."""
     z, rows = NormalDist().inv_cdf(0.975), []
     for finding in findings.values():
-        effect = finding.effect if reverse else -finding.effect
+        effect = finding.shortfall if reverse else -finding.shortfall
         rows.append(
             {
                 "rows": finding.rows,
                 "unmatched": finding.unmatched,
                 "effect": effect,
-                "effect_low": np.maximum(effect - z * finding.effect_error, -1),
-                "effect_high": np.minimum(effect + z * finding.effect_error, 1),
+                "effect_low": np.maximum(effect - z * finding.shortfall_error, -1),
+                "effect_high": np.minimum(effect + z * finding.shortfall_error, 1),
                 "p_value": finding.p_value,
                 "evidence": finding.evidence,
                 "wrong": finding.wrong,
