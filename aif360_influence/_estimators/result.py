@@ -17,7 +17,7 @@ from .._explain.groups import changes_by_cell, gains_and_losses
 from .._explain.person import Explanation, explain_person
 from .._explain.proxies import find_proxies
 from .._explain.record import make_record
-from .._explain.review import as_mask, make_sheet, read_verdicts, reviewed
+from .._explain.review import make_sheet, marked, read_verdicts, reviewed
 from .._explain.rules import find_rules
 from .._explain.stability import share_of_reruns
 from .._explain.trade_off import TradeOff
@@ -26,6 +26,7 @@ from .._search.stop_reason import StopReason
 from .._search.task import Task
 from .._storage import state_of, stored
 from .._tables.files import write_sheet
+from .._tables.schema import Schema
 from . import storage
 
 
@@ -80,6 +81,11 @@ class Repair:
     def full_model(self) -> Any:
         """A copy of the model, fitted to the rows as they were recorded."""
         return self._case.full.model
+
+    @property
+    def schema(self) -> Schema:
+        """How the columns of ``X`` were read."""
+        return self._case.task.problem.table.schema
 
     @property
     def target(self) -> str:
@@ -241,8 +247,8 @@ class Repair:
         ``confirm`` and ``reject`` are masks over the rows of ``X``. ``sheet`` is a file from
         :meth:`write_sheet`, with ``confirm``, ``reject`` or nothing as each edit's verdict.
         """
-        case, index = self._case, self._case.task.problem.table.index
-        kept, left = as_mask("confirm", confirm, index), as_mask("reject", reject, index)
+        case = self._case
+        kept, left = marked(case, "confirm", confirm), marked(case, "reject", reject)
         if sheet is not None:
             confirmed, rejected = read_verdicts(case, sheet)
             kept, left = kept | confirmed, left | rejected

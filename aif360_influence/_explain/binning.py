@@ -28,10 +28,10 @@ class Binned:
     exact: bool = False
 
     @classmethod
-    def of(cls, column: pd.Series) -> Binned:
+    def of(cls, column: pd.Series, most_levels: int = MOST_BINS) -> Binned:
         if column.dtype.kind not in "iuf":
             counts = column.astype(object).value_counts()
-            return cls(str(column.name), levels=counts.index[:MOST_BINS])
+            return cls(str(column.name), levels=counts.index[:most_levels])
         values = column.dropna().to_numpy(float)
         distinct = np.unique(values)
         if len(distinct) <= MOST_BINS:
@@ -63,10 +63,12 @@ class Binned:
 
 
 def other_columns(problem: Problem, rows: Ints | None = None) -> pd.DataFrame:
-    """The rows in the user's names and values, without the protected columns."""
+    """The rows in the user's names and values, without protected columns, IDs or free text."""
     frame = (problem.table if rows is None else problem.table.take(rows)).readable()
     protected = {each.name for each in problem.space.protected} if problem.space else set()
-    return frame.loc[:, [str(name) not in protected for name in frame]]
+    return frame.loc[
+        :, [str(name) not in protected | set(problem.table.schema.unused) for name in frame]
+    ]
 
 
 def sample_of_rows(problem: Problem, most: int, seed: int) -> Ints:

@@ -12,6 +12,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from .._models.predictions import Predictions
+from .._tables.alignment import column_beside
+from .._tables.frames import has_names, lined_up
 from .._tables.problem import Labels, Problem
 from .._tables.table import Table
 from .._utils.arrays import Floats, Mask
@@ -23,27 +25,38 @@ class FittedModel:
     model: Any
     labels: Labels
 
+    def __post_init__(self) -> None:
+        if not hasattr(self.model, "predict"):
+            raise TypeError(f"model={self.model!r} has no predict. Give a fitted classifier.")
+
     def decide(self, table: Table) -> Mask:
-        predicted = np.ravel(self.model.predict(table.given))
+        predicted = np.ravel(self.model.predict(self._input(table)))
         return self._favored(predicted)
 
     def logits(self, table: Table) -> Floats:
         """Only their order is used, so probabilities serve."""
         if hasattr(self.model, "predict_proba"):
             favored = self._favored(getattr(self.model, "classes_", self.labels.classes))
-            return np.asarray(self.model.predict_proba(table.given)) @ favored
+            return np.asarray(self.model.predict_proba(self._input(table))) @ favored
         return self.decide(table) * 1.0
+
+    def _input(self, table: Table) -> Any:
+        """The columns that the model names, in its order. LightGBM would take them by position."""
+        names = [str(name) for name in getattr(self.model, "feature_names_in_", ())]
+        # LightGBM makes up names for an array's columns, and writes "_" for a space.
+        if not names or names[0] == "Column_0" or not has_names(table.given):
+            return table.given
+        own = table.schema.columns
+        spelling = {name.replace(" ", "_"): name for name in own} | {name: name for name in own}
+        return lined_up(table.given, [spelling.get(name, name) for name in names])
 
     def _favored(self, classes: Any) -> Mask:
         return _favored(classes, self.labels, f"{type(self.model).__name__} predicts")
 
 
 def given_decisions(decisions: Any, problem: Problem) -> Predictions:
-    if np.shape(decisions) != (len(problem),):
-        raise ValueError(
-            f"decisions has shape {np.shape(decisions)}. Give one a row: ({len(problem)},)."
-        )
-    favorable = _favored(np.asarray(decisions), problem.labels, "decisions holds")
+    column = column_beside(decisions, "decisions", len(problem), problem.table.index)
+    favorable = _favored(column.to_numpy(), problem.labels, "decisions holds")
     return Predictions(favorable, favorable * 1.0)
 
 
@@ -67,6 +80,6 @@ def _favored(classes: Any, labels: Labels, subject: str) -> Mask:
     if not known.all():
         raise ValueError(
             f"{subject} {listing(pd.unique(np.asarray(classes)[~known]), 6)}, but y holds "
-            f"{listing(labels.classes, 6)}. Give both in the same coding."
+            f"{listing(labels.classes, 6)}. Give labels, in the same coding for both."
         )
     return np.isin(classes, labels.classes[labels.favored])

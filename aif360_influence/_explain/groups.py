@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import numpy as np
 import pandas as pd
 
 from .._tables.problem import Edits, Problem
 from .._utils.intervals import proportion
+from .listing import group_words, label_words
 from .measures import Measurement
 
 
@@ -23,10 +23,8 @@ def changes_by_cell(problem: Problem, edits: Edits) -> pd.DataFrame:
     )
     cells = rows.groupby([problem.groups.codes, labels.codes]).sum()
     groups, classes = (cells.index.get_level_values(level) for level in (0, 1))
-    # The code -1, of rows in no group, finds the last name.
-    names = np.array([*problem.groups.names, "no group"], object)
     cells.index = pd.MultiIndex.from_arrays(
-        [names[groups], labels.classes[classes]], names=["group", "label"]
+        [group_words(problem)[groups], label_words(labels)[classes]], names=["group", "label"]
     )
     kept = cells["weight_after"] / cells["weight_before"]
     cells.insert(2, "share", (1 - kept).clip(lower=0).fillna(0.0))

@@ -7,18 +7,28 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from .._tables.problem import Problem
+from .._tables.problem import Labels, Problem
 from .._utils.arrays import Ints
+
+
+def group_words(problem: Problem) -> NDArray[Any]:
+    """The name of each group. The code -1, of rows in no group, finds the last."""
+    return np.array([*problem.groups.names, "no group"], object)
+
+
+def label_words(labels: Labels) -> NDArray[Any]:
+    """Each class as the user knows it. An AIF360 dataset holds only codes for that."""
+    return np.array(labels.words, object) if labels.words else labels.classes
 
 
 def list_rows(problem: Problem, rows: Ints, ours: Mapping[str, Any]) -> pd.DataFrame:
     """Our columns, each row's group and recorded label, and its cells, on ``X``'s index."""
-    names = np.array([*problem.groups.names, "no group"], object)
     added = {
         **ours,
-        "group": names[problem.groups.codes[rows]],
-        "label": problem.labels.classes[problem.labels.codes[rows]],
+        "group": group_words(problem)[problem.groups.codes[rows]],
+        "label": label_words(problem.labels)[problem.labels.codes[rows]],
     }
     cells = problem.table.take(rows).readable().reset_index(drop=True)
     # A spreadsheet's reader would not tell "Verdict" from "verdict".

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,7 +61,7 @@ class Explanation:
 def explain_person(case: Case, row: Any, count: int, repaired: bool) -> Explanation:
     check_count("count", count)
     problem = case.task.problem
-    person = problem.table.like(_as_table(row))
+    person = problem.table.like(row)
     if len(person) != 1:
         raise ValueError(f"row holds {len(person):,} rows. Give one, such as X.iloc[[0]].")
     attributor = case.attributor if repaired else case.full_attributor
@@ -86,14 +85,6 @@ def explain_person(case: Case, row: Any, count: int, repaired: bool) -> Explanat
     if problem.space is None:
         note += " The model does not see the group, so a twin gets the same decisions."
     return Explanation(_decisions(case, person), sides[0], sides[1], note)
-
-
-def _as_table(row: Any) -> Any:
-    if isinstance(row, pd.Series | Mapping):
-        return pd.DataFrame([dict(row)])
-    if isinstance(row, np.ndarray) and row.ndim == 1:
-        return row[None]
-    return [row] if isinstance(row, list | tuple) and np.ndim(np.array(row, object)) == 1 else row
 
 
 def _decisions(case: Case, person: Table) -> pd.DataFrame:

@@ -14,6 +14,8 @@ from .binning import Binned, other_columns, sample_of_rows
 
 ALL_COLUMNS = "(all columns)"
 MOST_ROWS, MOST_GROUPS, MOST_SHUFFLED, LEAST_MEMBERS = 10_000, 8, 30, 10
+# The most that the trees can tell apart. A postcode gives a group away by its many levels.
+MOST_LEVELS = 250
 # A bin's shares of the groups are drawn towards the overall ones, as if by so many more rows.
 SMOOTHING = 5
 TREES = {"max_iter": 40, "learning_rate": 0.15, "max_leaf_nodes": 12, "early_stopping": False}
@@ -24,7 +26,7 @@ def find_proxies(problem: Problem, seed: int) -> pd.DataFrame:
     weights, frame = problem.weights[rows], other_columns(problem, rows)
     if not frame.shape[1]:
         raise ValueError("X has no columns but the protected ones, so there are no proxies.")
-    columns = [Binned.of(column) for _, column in frame.items()]
+    columns = [Binned.of(column, MOST_LEVELS) for _, column in frame.items()]
     codes = np.column_stack([each.codes(frame.iloc[:, k]) for k, each in enumerate(columns)])
     rng = np.random.default_rng(seed)
     state = int(rng.integers(2**31))

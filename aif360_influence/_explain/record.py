@@ -12,10 +12,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.pipeline import Pipeline
 
 from .. import __version__
 from .._search.task import Task
+from .._tables.frames import column_of
 from .._tables.problem import Problem
 
 _LIBRARIES = ("aif360", "keras", "numpy", "pandas", "scipy", "sklearn", "tensorflow")
@@ -28,7 +30,7 @@ def make_record(task: Task) -> dict[str, Any]:
     settings = {field.name: getattr(task.options, field.name) for field in fields(task.options)}
     settings |= {"tolerance": task.tolerance, "max_changed": task.max_changed, "seed": task.seed}
     settings["model"] = "the default network" if model is None else " ".join(repr(model).split())
-    settings["favorable"] = [str(name) for name in problem.labels.classes[problem.labels.favored]]
+    settings["favorable"] = np.array(problem.labels.names)[problem.labels.favored].tolist()
     if problem.groups.privileged is not None:
         settings["privileged"] = np.array(problem.groups.names)[problem.groups.privileged].tolist()
     return {
@@ -53,12 +55,20 @@ def digest(problem: Problem) -> str:
         sha.update(json.dumps(names).encode())
         sha.update(np.ascontiguousarray(numbers, "<f8").data)
 
-    for name, column in problem.table.readable().items():
-        if column.dtype.kind in "biuf":
-            add([str(name)], column.to_numpy(float, na_value=np.nan))
-        else:
-            codes, levels = pd.factorize(column)
-            add([str(name), *map(str, levels)], codes)
+    table = problem.table
+    if sparse.issparse(table.given):
+        for part in (table.given.indptr, table.given.indices, table.given.data):
+            add([], part)
+    else:
+        for position, name in enumerate(table.schema.columns):
+            column = column_of(table.given, position)
+            if column.dtype.kind in "biuf":
+                add([name], column.to_numpy(float, na_value=np.nan))
+            else:
+                codes, levels = pd.factorize(
+                    column.map(str) if name in table.schema.unused else column
+                )
+                add([name, *map(str, levels)], codes)
     add([str(name) for name in problem.labels.classes], problem.labels.codes)
     add(list(problem.groups.names), problem.groups.codes)
     add([], problem.weights)

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from .._search.task import Task
+from .._tables.alignment import as_mask
 from .._tables.files import read_sheet
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
 from .case import Case
-from .listing import list_rows
+from .listing import label_words, list_rows
 
 _CONFIRMS, _REJECTS = ("confirm", "confirmed", "yes"), ("reject", "rejected", "no")
 
@@ -34,20 +35,9 @@ def reviewed(case: Case, confirm: Mask, reject: Mask) -> Task:
     return replace(case.task, problem=replace(problem, editable=editable, confirmed=doses))
 
 
-def as_mask(name: str, given: Any, index: pd.Index) -> Mask:
-    if given is None:
-        return np.zeros(len(index), bool)
-    if isinstance(given, pd.Series) and not given.index.equals(index):
-        if not index.is_unique or len(given) != len(index) or not index.isin(given.index).all():
-            raise ValueError(f"{name} is a Series whose index is not X's. Give it X's index.")
-        given = given.reindex(index)
-    mask = np.asarray(given)
-    if mask.dtype != bool or mask.shape != (len(index),):
-        raise ValueError(
-            f"{name} has shape {mask.shape} and type {mask.dtype}. Give True or False for each "
-            f"of the {len(index):,} rows, as result.rows.index.isin([...]) does."
-        )
-    return mask
+def marked(case: Case, name: str, mask: Any) -> Mask:
+    index = case.task.problem.table.index
+    return np.zeros(len(index), bool) if mask is None else as_mask(mask, name, len(index), index)
 
 
 def make_sheet(case: Case) -> pd.DataFrame:
@@ -101,10 +91,10 @@ def _doses(case: Case) -> Floats:
 
 def _proposals(case: Case, rows: Ints) -> list[str]:
     edits, labels = case.edits.take(rows), case.task.problem.labels
-    proposals = []
+    proposals, words = [], label_words(labels)
     for row, code, factor in zip(rows, edits.codes, edits.factors, strict=True):
         if code != labels.codes[row]:
-            proposals.append(f"relabel as {labels.classes[code]}")
+            proposals.append(f"relabel as {words[code]}")
         else:
             proposals.append(f"multiply weight by {factor:.3g}" if factor else "remove")
     return proposals

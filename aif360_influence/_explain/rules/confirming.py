@@ -15,6 +15,7 @@ from ..._utils.checks import check_count, check_number
 from ..._utils.intervals import proportion
 from ..binning import Binned, other_columns, sample_of_rows
 from ..case import Case
+from ..listing import group_words
 from .conditions import Conditions
 from .evidence import Evidence
 from .scan import Scan
@@ -105,7 +106,5 @@ def _retrain(case: Case, rows: Mask) -> dict[str, float]:
 def _most_edited(case: Case, sizes: Floats) -> str:
     problem = case.task.problem
     row = np.argmax(problem.strata == np.argmax(np.bincount(problem.strata, sizes)))
-    group = problem.groups.codes[row]
-    label = problem.labels.classes[problem.labels.codes[row]]
-    name = problem.groups.names[group] if group >= 0 else "no group"
-    return f"{name}, {problem.labels.name}: {label}"
+    group = group_words(problem)[problem.groups.codes[row]]
+    return f"{group}, {problem.labels.names[problem.labels.codes[row]]}"
