@@ -11,6 +11,7 @@ from aif360_influence._estimators.result import case_of
 from aif360_influence._explain.binning import Binned
 from aif360_influence._explain.rules.conditions import Conditions
 from aif360_influence._explain.rules.scan import Scan
+from aif360_influence._explain.rules.signals import Concentration
 
 pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.InfluenceWarning")
 
@@ -115,9 +116,10 @@ def test_a_condition_holds_where_its_words_say(name):
 def describe(X, edited):
     columns = [Conditions.on(Binned.of(X[name])) for name in X]
     codes = [each.column.codes(X[name]) for each, name in zip(columns, X, strict=True)]
-    scan = Scan(columns, codes, np.asarray(edited / edited.sum()), np.full(len(X), 1 / len(X)))
+    signal = Concentration.of(np.asarray(edited, float), np.zeros(len(X), int), np.ones(len(X)))
     return [
-        " and ".join(columns[k].words(c) for k, c in sorted(rule.items())) for rule in scan.rules()
+        " and ".join(columns[k].words(c) for k, c in sorted(rule.items()))
+        for rule in Scan(columns, codes).rules(signal)
     ]
 
 

@@ -188,6 +188,7 @@ class Repair:
         Retraining with them alone moves the target's distance from ``before`` to ``after``,
         which removes the share ``effect``, and moves these rows' approval by ``approval_change``.
 
+        A ``pocket`` comes first: there the group bears on the recorded label more than elsewhere.
         There is no rule unless the recorded labels differ between the groups, at the level
         ``significance``. 1 turns that test off.
         """

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._tables.problem import Problem
 from ..._targets.rates import EqualRates
-from ..._utils.arrays import Floats, Ints, Mask
+from ..._utils.arrays import Floats, Mask
 from ..._utils.checks import check_count, check_number
 from ..._utils.intervals import proportion
 from ..binning import Binned, other_columns, sample_of_rows
@@ -19,6 +20,7 @@ from ..listing import group_words
 from .conditions import Conditions
 from .evidence import Evidence
 from .scan import Scan
+from .signals import Concentration, Pocket
 
 COLUMNS = {
     "rule": object,
@@ -30,6 +32,7 @@ COLUMNS = {
     "effect": float,
     "approval_change": float,
     "mostly": object,
+    "pocket": bool,
     "positions": object,
 }
 # The search reads a sample of at most so many rows, and so many numbers.
@@ -47,14 +50,18 @@ def find_rules(case: Case, max_rules: int, significance: float) -> pd.DataFrame:
 
 def _confirmed(case: Case, max_rules: int, significance: float) -> Iterator[dict[str, Any]]:
     task, problem, edits = case.task, case.task.problem, case.edits
-    most = min(MOST_ROWS, MOST_VALUES // len(problem.table.names))
+    most = min(MOST_ROWS, MOST_VALUES // max(len(problem.table.names), 1))
     sample = sample_of_rows(problem, most, task.seed)
-    # Rates count any difference between the groups. The other targets count one between like rows.
-    evidence = Evidence.of(problem, sample, among_like_rows=not isinstance(task.target, EqualRates))
-    differs_overall = evidence.p_value() <= significance
     sizes = problem.weights * ((edits.codes != problem.labels.codes) + np.abs(edits.factors - 1))
-    for words, rows in itertools.islice(_candidates(case, sizes, sample), max_rules):
-        if not differs_overall and evidence.p_value(rows) > significance / PICKED_FROM:
+    evidence = alike = Evidence.of(problem, sample, among_like_rows=True)
+    # Rates count any difference between the groups, and not only one between like rows.
+    if isinstance(task.target, EqualRates):
+        evidence = Evidence.of(problem, sample, among_like_rows=False)
+    differs_overall = evidence.p_value() <= significance
+    for words, rows, is_pocket in itertools.islice(_candidates(problem, sizes, alike), max_rules):
+        if not (
+            differs_overall or is_pocket or evidence.p_value(rows) <= significance / PICKED_FROM
+        ):
             continue
         effects = _retrain(case, rows)
         if case.aims_at_distance and not effects["effect"] > 0:
@@ -65,26 +72,31 @@ def _confirmed(case: Case, max_rules: int, significance: float) -> Iterator[dict
             "support": rows.mean(),
             "share_of_edits": sizes[rows].sum() / sizes.sum(),
             "mostly": _most_edited(case, sizes * rows),
+            "pocket": is_pocket,
             "positions": np.flatnonzero(rows),
         }
 
 
-def _candidates(case: Case, sizes: Floats, sample: Ints) -> Iterator[tuple[str, Mask]]:
-    problem = case.task.problem
-    frame = other_columns(problem)
-    if frame.empty or not sizes[sample].any():
+def _candidates(
+    problem: Problem, sizes: Floats, alike: Evidence
+) -> Iterator[tuple[str, Mask, bool]]:
+    """First any pocket, which is a cause of edits, and then where else they are concentrated."""
+    frame, sample = other_columns(problem), alike.rows
+    edits, weights = sizes[sample], alike.weights
+    if frame.empty or not edits.any():
         return
     seen = [column for _, column in frame.iloc[sample].items()]
     columns = [Conditions.on(Binned.of(column)) for column in seen]
-    codes = [each.column.codes(column) for each, column in zip(columns, seen, strict=True)]
-    # Edits are expected evenly within a group, or a rule would only name the group's proxies.
-    groups, weights = problem.groups.codes[sample] + 1, problem.weights[sample]
-    edits = sizes[sample] / sizes[sample].sum()
-    expected = weights * np.bincount(groups, edits)[groups] / np.bincount(groups, weights)[groups]
-    for rule in Scan(columns, codes, edits, expected).rules():
-        named = sorted(rule.items())
-        meets = [columns[k].holds[c][columns[k].column.codes(frame.iloc[:, k])] for k, c in named]
-        yield " and ".join(columns[k].words(c) for k, c in named), np.all(meets, axis=0)
+    scan = Scan(columns, [each.column.codes(c) for each, c in zip(columns, seen, strict=True)])
+    # Of several groups, the one whose share of the edits most exceeds its share of the rows.
+    group = np.argmax((edits / edits.sum() - weights / weights.sum()) @ alike.members)
+    label, membership = alike.centred()[:, [0, 1 + group]].T
+    pocket = Pocket.of(label, membership, weights, edits)
+    for signal in (pocket, Concentration.of(edits, problem.groups.codes[sample], weights)):
+        for rule in scan.rules(signal):
+            named = [(columns[k], c, frame.iloc[:, k]) for k, c in sorted(rule.items())]
+            rows = np.all([on.holds[c][on.column.codes(cells)] for on, c, cells in named], axis=0)
+            yield " and ".join(on.words(c) for on, c, _ in named), rows, signal is pocket
 
 
 def _retrain(case: Case, rows: Mask) -> dict[str, float]:

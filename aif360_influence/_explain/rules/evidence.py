@@ -41,6 +41,10 @@ class Evidence:
             left -= X @ np.linalg.solve(weighted @ X + 1e-6 * np.eye(X.shape[1]), weighted @ left)
         return cls(rows, left, members, weights)
 
+    def centred(self, inside: Mask | slice = slice(None)) -> Floats:
+        left = self.residuals[inside]
+        return np.asarray(left - np.average(left, axis=0, weights=self.weights[inside]))
+
     def p_value(self, within: Mask | None = None) -> float:
         """For no covariance between label and group, in all rows or in those marked."""
         inside = slice(None) if within is None else within[self.rows]
@@ -48,7 +52,7 @@ class Evidence:
         tested = np.minimum(members.sum(axis=0), (~members).sum(axis=0)) >= LEAST_MEMBERS
         if not tested.any():
             return 1.0
-        left = self.residuals[inside] - np.average(self.residuals[inside], axis=0, weights=weights)
+        left = self.centred(inside)
         products = (weights * left[:, 0])[:, None] * left[:, 1:][:, tested]
         z = np.abs(products.sum(axis=0)) / np.sqrt((products**2).sum(axis=0) + 1e-300)
         # With two groups, the two tests are one.

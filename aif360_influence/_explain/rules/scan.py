@@ -1,11 +1,7 @@
-"""Find the rows, described by one column or two, in which the edits are most concentrated.
+"""Find the rows, described by one column or two, in which a signal is strongest.
 
-A set of rows that holds the share c of the edits, where e was to be expected, scores
-
-    c log(c / e) + (1 − c) log((1 − c) / (1 − e))    if c > e,
-
-which is Kulldorff's scan statistic. A decision tree would be shorter to write, but its first
-split binds every rule, and it cannot see a band of a number or a pair of levels.
+A decision tree would be shorter to write, but its first split binds every rule, and it cannot
+see a band of a number or a pair of levels.
 """
 
 from __future__ import annotations
@@ -14,17 +10,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import rel_entr
 
 from ..._utils.arrays import Floats, Ints, Mask
 from .conditions import Conditions
+from .signals import Signal
 
 # So many of the best single conditions are each given a partner.
 BEAM = 6
 # A second value in a condition, and a second column in a rule, must raise the score by these.
 TERM_GAIN, COLUMN_GAIN = 1.05, 1.15
-# Less is not worth a sentence.
-LEAST_SHARE, LEAST_LIFT, LEAST_ROWS = 0.05, 1.5, 10
 
 # For each column that a rule names, the number of its condition.
 Rule = dict[int, int]
@@ -32,54 +26,45 @@ Rule = dict[int, int]
 
 @dataclass
 class Scan:
-    """``edits`` and ``expected`` each sum to 1 over the rows, whose bins ``codes`` holds."""
+    """``codes`` holds the rows' bins in each column."""
 
     columns: list[Conditions]
     codes: list[Ints]
-    edits: Floats
-    expected: Floats
     found: list[Rule] = field(default_factory=list)
 
-    def rules(self) -> Iterator[Rule]:
-        """The best rule, then the best that no row could meet together with an earlier one."""
-        while rule := self._best():
+    def rules(self, signal: Signal) -> Iterator[Rule]:
+        """Again and again, the best rule that no row could meet together with an earlier one."""
+        while rule := self._best(signal):
             self.found.append(rule)
             yield rule
 
-    def _best(self) -> Rule:
+    def _best(self, signal: Signal) -> Rule:
         # A later rule describes what is left, so it is judged among the rows that are left.
-        left = np.ones(len(self.edits), bool)
+        left = np.ones(len(self.codes[0]), bool)
         for rule in self.found:
             left &= ~self._meets(rule)
-        if self.edits[left].sum() < LEAST_SHARE:
-            return {}
-        singles = self._scores(left, left)
+        singles = self._scores(signal, left, left)
         tried = [self._extend({}, singles)]
-        for first in self._starts(singles):
-            rule: Rule = first
+        for rule in self._starts(singles):
             # Choose the second condition given the first, the first given that, and so on.
             for _ in range(3):
                 kept = dict([list(rule.items())[-1]])
-                score, rule = self._extend(kept, self._scores(left & self._meets(kept), left))
-                if not score:
+                scores = self._scores(signal, left & self._meets(kept), left)
+                score, rule = self._extend(kept, scores)
+                if not rule or any(rule == other for _, other in tried):
                     break
-                tried.append((score / COLUMN_GAIN, rule))
-        for _, rule in sorted(tried, key=lambda pair: -pair[0]):
-            if rule and self._is_worth_stating(rule):
-                return rule
-        return {}
+                tried.append((score / COLUMN_GAIN - signal.luck, rule))
+        rule = max(tried, key=lambda pair: pair[0])[1]
+        return rule if rule and signal.is_worth_stating(self._meets(rule), left) else {}
 
-    def _scores(self, rows: Mask, among: Mask) -> list[Floats]:
+    def _scores(self, signal: Signal, rows: Mask, among: Mask) -> list[Floats]:
         """For each column, the score of each of its conditions within ``rows``."""
         inside = np.flatnonzero(rows)
-        masses = [mass[inside] / mass[among].sum() for mass in (self.edits, self.expected)]
-        scores = []
+        masses, overall, scores = signal.masses[:, inside], signal.masses @ among, []
         for column, codes in zip(self.columns, self.codes, strict=True):
             bins, size = codes[inside], column.holds.shape[1]
-            totals = np.array([np.bincount(bins, mass, size) for mass in masses])
-            c, e = np.clip(totals @ column.holds.T, 1e-12, 1 - 1e-12)
-            score = (c > e + 1e-9) * (rel_entr(c, e) + rel_entr(1 - c, 1 - e))
-            scores.append(score / TERM_GAIN ** (column.terms - 1))
+            sums = np.array([np.bincount(bins, mass, size) for mass in masses]) @ column.holds.T
+            scores.append(signal.scores(sums, overall) / TERM_GAIN ** (column.terms - 1))
         return scores
 
     def _starts(self, singles: list[Floats]) -> list[Rule]:
@@ -117,8 +102,3 @@ class Scan:
 
     def _meets(self, rule: Rule) -> Mask:
         return np.all([self.columns[k].holds[c][self.codes[k]] for k, c in rule.items()], axis=0)
-
-    def _is_worth_stating(self, rule: Rule) -> bool:
-        rows = self._meets(rule)
-        least = max(LEAST_SHARE, LEAST_LIFT * self.expected[rows].sum())
-        return bool(rows.sum() >= LEAST_ROWS and self.edits[rows].sum() >= least)
