@@ -8,7 +8,6 @@ from contextlib import redirect_stdout
 from importlib import import_module
 
 import numpy as np
-import tensorflow as tf
 from sklearn.linear_model import LogisticRegression
 
 from .._aif360.validation import features_of
@@ -26,6 +25,8 @@ class AdversarialDebiasing(Entrant):
     name = "adversarial_debiasing"
 
     def fit(self, split: Split) -> Fitted:
+        import tensorflow as tf  # not at the top, where its start-up noise would not be silenced
+
         view = BinaryView(split)
         train = view.training_set(aware=not split.blind)
         # It refuses eager mode, prints every epoch, and trains nothing on less than one batch.
