@@ -149,7 +149,7 @@ def test_help_loads_no_heavy_library():
     assert "--favorable" in output and output.endswith("set()\n")
 
 
-def test_the_libraries_start_silently(tmp_path):
+def test_a_missed_aim_is_the_only_warning_and_is_measured(tmp_path):
     (tmp_path / "in.csv").write_text(CLEAN)
     command = [
         sys.executable,
@@ -162,5 +162,7 @@ def test_the_libraries_start_silently(tmp_path):
         "out.csv",
     ]
     done = subprocess.run([*command, "--max-removed", "0.01"], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.startswith("Removed 2 of 200 rows")
+    assert done.returncode == 0 and done.stdout.startswith("Removed 2 of 200 rows")
+    (warning,) = done.stderr.splitlines()
+    assert warning.startswith("aif360-influence: warning: The target was missed.")
+    assert re.search(r"flip with the group +\d+.*%.*%.*\nAccuracy.*%.*%", done.stdout)

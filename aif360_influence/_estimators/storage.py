@@ -19,14 +19,17 @@ PROTOCOL = 5
 
 def save(result: object, path: str | os.PathLike[str]) -> None:
     check_writable(path)
+    write_atomically(path, pickled(result, path))
+
+
+def pickled(result: object, path: str | os.PathLike[str]) -> bytes:
     try:
-        content = pickle.dumps(result, PROTOCOL)
+        return pickle.dumps(result, PROTOCOL)
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise ValueError(
             f"Nothing was written to {str(path)!r}, as the model cannot be pickled: {error}. "
             "Define its functions and classes at the top level of a module, and use no lambda."
         ) from error
-    write_atomically(path, content)
 
 
 def load(cls: type[Saved], path: str | os.PathLike[str]) -> Saved:

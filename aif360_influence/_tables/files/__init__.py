@@ -1,6 +1,6 @@
 """Users' files: delimited text, Parquet and Excel workbooks, read and written back in kind."""
 
-from .access import check_output, edited, read_file
+from .access import check_output, edited, read_file, table_content
 from .contract import Changes, Layout, TableFile
 from .formats import format_of
 from .sheets import read_sheet, sheet_content, write_sheet
@@ -15,5 +15,6 @@ __all__ = [
     "read_file",
     "read_sheet",
     "sheet_content",
+    "table_content",
     "write_sheet",
 ]

@@ -31,7 +31,7 @@ def edited(file: TableFile, changes: Changes, path: Path) -> bytes:
     """What to write under the name ``path``, whose ending decides the format."""
     if file.holds(path):
         return file.edited(changes, path)
-    return content(changes.applied_to(file.values()), path)
+    return table_content(changes.applied_to(file.values()), path)
 
 
 def check_output(file: TableFile, path: Path) -> None:
@@ -42,7 +42,7 @@ def check_output(file: TableFile, path: Path) -> None:
         check_fits(file.cells)
 
 
-def content(values: pd.DataFrame, path: Path) -> bytes:
+def table_content(values: pd.DataFrame, path: Path) -> bytes:
     """A new file that holds these columns."""
     found = format_of(path)
     if found == "parquet":

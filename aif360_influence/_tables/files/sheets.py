@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..._utils.files import check_writable, write_atomically
 from ..errors import TableError
-from .access import content, read_file
+from .access import read_file, table_content
 from .contract import Layout
 from .formats import format_of
 from .text import text_content
@@ -29,7 +29,7 @@ def write_sheet(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 def sheet_content(frame: pd.DataFrame, path: Path) -> bytes:
     if format_of(path) != "text":
-        return content(frame, path)
+        return table_content(frame, path)
     guarded = frame.astype(object).map(_guarded).rename(columns=_guarded)
     # Without the mark, Excel reads UTF-8 as the computer's own encoding.
     return text_content(guarded, path, "utf-8-sig")

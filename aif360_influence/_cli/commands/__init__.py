@@ -1,0 +1,1 @@
+"""A module for each subcommand, whose ``run`` takes the options and returns the exit status."""

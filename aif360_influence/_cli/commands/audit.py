@@ -1,0 +1,88 @@
+"""``audit``: measure a model or a column of decisions, and hold it to a tolerance."""
+
+from __future__ import annotations
+
+import json
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from ..._estimators.audit import audit_problem
+from ..._search.options import Options
+from ..._tables.columns import fold, is_text
+from ..._tables.errors import TableError
+from ..._tables.matching import matching_any
+from ..._utils.checks import listing
+from ..console import Status, say_lines, write_all
+from ..models import load_fitted, model_named
+from ..raw_table import RawTable, feature_names, read_raw_table
+from ..source import Source, open_source
+
+
+def run(options: Namespace) -> Status:
+    source, model, decisions = open_source(options), None, None
+    if source.decisions:
+        table, decisions = _with_decisions(source, source.decisions)
+    elif options.fitted:
+        model = load_fitted(options.fitted)
+        table = _for_fitted(source, model, blind=options.blind)
+    else:
+        chosen = model_named(options.model)
+        names = feature_names(source, blind=options.blind)
+        table = read_raw_table(source, names, own_model=chosen.is_own)
+        model = chosen.for_table(table.features)
+    settings = Options(
+        options.target, "remove", model, options.tolerance, seed=options.seed, n_jobs=options.jobs
+    )
+    found = audit_problem(table.problem(), settings, bool(options.fitted), decisions)
+
+    # Standard output holds nothing but the JSON, if that is where it goes.
+    stream = sys.stderr if options.json == "-" else sys.stdout
+    if stream is sys.stdout or not options.quiet:
+        say_lines(found.summary(), stream)
+    if options.json:
+        document = json.dumps(found.to_dict() | {"file": source.record()}, indent=2) + "\n"
+        if options.json == "-":
+            sys.stdout.write(document)
+        else:
+            write_all({options.json: document.encode()})
+    return Status.DONE if found.passed or options.tolerance is None else Status.PAST_TOLERANCE
+
+
+def _with_decisions(source: Source, name: str) -> tuple[RawTable, pd.Series]:
+    """The decisions are in the label's own values, and ``--favorable`` applies to both."""
+    table = read_raw_table(source, [name])
+    decisions, outcome = table.features[name], table.outcome
+    if table.favorable != source.favorable and pd.api.types.is_numeric_dtype(decisions):
+        labels = pd.Series(matching_any(decisions, source.favorable, source.cells), outcome.index)
+    else:
+        key = fold if is_text(outcome) else lambda value: value
+        known = {key(label): label for label in table.labels.unique()}
+        labels = decisions.astype(object).map(lambda value: known.get(key(value)))
+    if labels.isna().any():
+        raise TableError(
+            f"The decisions in {name!r} hold {listing(decisions[labels.isna()].unique(), 6)}, but "
+            f"the label {source.label!r} holds {listing(table.labels.unique(), 6)}. Write both "
+            "in the same values."
+        )
+    return table, labels.astype(table.labels.dtype)
+
+
+def _for_fitted(source: Source, model: Any, *, blind: bool) -> RawTable:
+    """The columns that the model names, if it does, with their text as the file spells it."""
+    cells, allowed = source.file.cells, feature_names(source, blind=blind)
+    names = [str(name) for name in getattr(model, "feature_names_in_", allowed)]
+    if absent := [name for name in names if name not in allowed]:
+        raise TableError(
+            f"The fitted model takes {listing(absent)}, but the columns that it may be given are "
+            f"{listing(allowed)}. Add them to the file, or leave out --ignore or --blind."
+        )
+    table = read_raw_table(source, names, own_model=True)
+    features = table.features.copy()
+    for name, column in table.features.items():
+        if pd.api.types.infer_dtype(column) == "string":
+            features[name] = cells.loc[column.index, name].where(column.notna()).infer_objects()
+    return replace(table, features=features)

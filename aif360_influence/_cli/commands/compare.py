@@ -1,0 +1,57 @@
+"""``compare``: set the repairs beside other techniques."""
+
+from __future__ import annotations
+
+import io
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..._tables.files import table_content
+from ..console import Status, say_lines, write_all
+from ..encoded_table import read_encoded_table
+from ..models import model_named
+from ..source import open_source
+
+if TYPE_CHECKING:
+    from ..._comparison.result import Comparison
+
+
+def run(options: Namespace) -> Status:
+    model = model_named(options.model).for_encoded()
+    table = read_encoded_table(open_source(options), options)
+    # AIF360 is slow to load, so a mistake in the file is reported first.
+    from ..._aif360.dataframe import as_dataset
+    from ..._comparison.runner import compare
+
+    result = compare(
+        as_dataset(table),
+        techniques=options.techniques,
+        splits=options.splits,
+        model=model,
+        blind=options.blind,
+        target=options.target,
+        similarity=options.similarity,
+        max_removed=options.max_removed,
+        results_dir=options.results_dir,
+        seed=options.seed,
+        n_jobs=options.jobs,
+        verbose=not options.quiet,
+    )
+    say_lines(repr(result))
+    files = {}
+    if options.output:
+        files[options.output] = table_content(result.runs, Path(options.output))
+    if options.plot:
+        files[options.plot] = _picture(result, Path(options.plot))
+    write_all(files)
+    return Status.TECHNIQUE_FAILED if result.runs["error"].notna().any() else Status.DONE
+
+
+def _picture(result: Comparison, path: Path) -> bytes:
+    from matplotlib.figure import Figure
+
+    figure, image = Figure(figsize=(8, 4.8), layout="constrained"), io.BytesIO()
+    result.plot(ax=figure.add_subplot())
+    figure.savefig(image, format=path.suffix[1:].lower(), dpi=150)
+    return image.getvalue()

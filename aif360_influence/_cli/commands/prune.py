@@ -1,0 +1,54 @@
+"""``prune``: remove the rows that make the default network's decisions flip."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from pathlib import Path
+
+from ..._tables.files import Changes, edited
+from ..console import Status, in_flags, progress, say, say_lines, write_all
+from ..encoded_table import read_encoded_table
+from ..source import open_source
+
+
+def run(options: Namespace) -> Status:
+    source = open_source(options)
+    table = read_encoded_table(source, options)
+    # AIF360 is slow to load, so a mistake in the file is reported first.
+    from ..._aif360.dataframe import as_dataset
+    from ..._estimators.pruner import InfluencePruner
+    from ..._explain import wording
+    from ..._report.report import render
+    from ..results import say_changes, with_file_record
+
+    dataset = as_dataset(table)
+    pruner = InfluencePruner(
+        method=options.method,
+        similarity=options.similarity,
+        max_removed=options.max_removed,
+        seed=options.seed,
+        verbose=not options.quiet,
+    ).fit(dataset)
+    result = with_file_record(pruner.result_, source)
+    progress(options, "Measuring on held-out rows")
+    measures = wording.worded(result.measures.loc[["flips", "accuracy"]], ["before", "after"])
+    removed = source.file.cells.index[table.positions[pruner.removed_indices_]]
+    files = {}
+    if path := options.output:
+        files[path] = edited(source.file, Changes(removed), Path(path))
+    if path := options.report:
+        files[path] = render(
+            pruner,
+            dataset,
+            f"Training data review: {source.path.name}",
+            source.file.cells,
+            source.record(),
+        )
+
+    share = len(removed) / len(table.positions)
+    say(f"Removed {len(removed):,} of {len(table.positions):,} rows ({share:.1%}).")
+    say(("" if result.reached else "The target was missed. ") + in_flags(pruner.stop_reason_))
+    say_changes(result)
+    say_lines(f"\n{wording.as_text(measures, result.measures_note)}")
+    write_all(files)
+    return Status.DONE

@@ -1,0 +1,80 @@
+"""``repair``: edit a file's rows for a model, and say what that achieved."""
+
+from __future__ import annotations
+
+import warnings
+from argparse import Namespace
+from pathlib import Path
+
+from ..._estimators.result import Repair, carry_out
+from ..._estimators.storage import pickled
+from ..._search.options import Options
+from ..._search.run import prepare
+from ..._search.task import Task
+from ..._tables.files import edited, read_sheet
+from ...exceptions import RepairWarning
+from ..console import Status, in_flags, progress, say, say_lines, write_all
+from ..edits import changes_for, check_weight_column
+from ..models import model_named
+from ..raw_table import RawTable, feature_names, read_raw_table
+from ..results import review_sheet, say_changes, with_file_record
+from ..source import Source, open_source
+
+
+def run(options: Namespace) -> Status:
+    chosen, source = model_named(options.model), open_source(options)
+    if options.action == "reweight" and options.output:
+        check_weight_column(source, options.weight_column)
+    for sheet in options.review:
+        read_sheet(sheet, ["edit", "verdict"])
+    if path := options.save or options.save_model:
+        pickled(chosen.model, path)
+    names = feature_names(source, blind=options.blind)
+    table = read_raw_table(source, names, own_model=chosen.is_own)
+    settings = Options(
+        options.target,
+        options.action,
+        chosen.for_table(table.features),
+        options.tolerance,
+        options.max_changed,
+        options.seed,
+        options.jobs,
+        verbose=not options.quiet,
+        method=options.method,
+        similarity=options.similarity,
+        reference=options.reference,
+    )
+    result = with_file_record(_reviewed(prepare(table.problem(), settings), options.review), source)
+    progress(options, "Measuring on held-out rows")
+    summary, files = result.summary(), _files(result, source, table, options)
+    say_lines(in_flags(summary))
+    if result.rows["changed"].any():
+        say_lines("\nThe edits, by group and recorded label:")
+        say_changes(result)
+    write_all(files)
+    if not files:
+        say("Nothing was written. To keep the edits, add -o FILE.")
+    return Status.DONE
+
+
+def _reviewed(task: Task, sheets: list[str]) -> Repair:
+    """Each sheet answers the repair before it, which the same seed makes again."""
+    if not sheets:
+        return carry_out(task)
+    with warnings.catch_warnings(action="ignore", category=RepairWarning):
+        earlier = _reviewed(task, sheets[:-1])
+    return earlier.review(sheet=sheets[-1])
+
+
+def _files(result: Repair, source: Source, table: RawTable, options: Namespace) -> dict[str, bytes]:
+    files = {}
+    if path := options.output:
+        changes = changes_for(result.action, result.rows, source, table, options.weight_column)
+        files[path] = edited(source.file, changes, Path(path))
+    if path := options.review_sheet:
+        files[path] = review_sheet(result, source, Path(path))
+    if path := options.save:
+        files[path] = pickled(result, path)
+    if path := options.save_model:
+        files[path] = pickled(result.model, path)
+    return files

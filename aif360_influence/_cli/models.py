@@ -1,0 +1,118 @@
+"""The models that ``--model`` and ``--fitted`` name. Those built here are plain scikit-learn."""
+
+from __future__ import annotations
+
+import inspect
+import pkgutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import joblib
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+
+@dataclass(frozen=True)
+class ChosenModel:
+    """``for_numbers`` treats numeric columns first, if we must encode the table for the model."""
+
+    model: Any
+    for_numbers: Any = None
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the user has set it up for this table."""
+        return self.model is not None and self.for_numbers is None
+
+    def for_table(self, features: pd.DataFrame) -> Any:
+        if self.for_numbers is None:
+            return self.model
+        numbers = list(features.select_dtypes("number"))
+        text = [name for name in features if name not in numbers]
+        one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+        parts = [("numbers", self.for_numbers, numbers), ("text", one_hot, text)]
+        return Pipeline([("encoder", ColumnTransformer(parts)), ("classifier", self.model)])
+
+    def for_encoded(self) -> Any:
+        if self.for_numbers in (None, "passthrough"):
+            return self.model
+        return make_pipeline(StandardScaler(), self.model)
+
+
+def model_named(name: str | None) -> ChosenModel:
+    if name is None or name == "mlp":
+        return ChosenModel(None)
+    if name == "trees":
+        return ChosenModel(HistGradientBoostingClassifier(), "passthrough")
+    if name == "logistic":
+        return ChosenModel(LogisticRegression(max_iter=1000), _standardised())
+    found = _imported(name)
+    model = _called(found, name) if inspect.isclass(found) or inspect.isroutine(found) else found
+    if not (hasattr(model, "fit") and hasattr(model, "predict")):
+        raise ValueError(
+            f"--model {name!r} is a {type(model).__name__}, which cannot be trained. Name a "
+            "classifier with fit and predict."
+        )
+    # A bare class cannot have been set up for this table's text and blanks.
+    is_bare = inspect.isclass(found) and not found.__module__.startswith("aif360_influence")
+    return ChosenModel(model, _standardised() if is_bare else None)
+
+
+def load_fitted(path: str) -> Any:
+    _import_from_working_folder()
+    try:
+        model = joblib.load(path)
+    except Exception as error:  # Unpickling runs the file's own code, which may raise anything.
+        raise ValueError(
+            f"--fitted {path!r} cannot be opened ({error!r}). Give a file that pickle.dump or "
+            "joblib.dump wrote, and install the libraries that the model was made with."
+        ) from None
+    if not hasattr(model, "predict"):
+        raise ValueError(
+            f"--fitted {path!r} holds a {type(model).__name__}, which has no predict. Save the "
+            "model itself, as --save-model does."
+        )
+    return model
+
+
+def _standardised() -> Pipeline:
+    filled = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+    return make_pipeline(filled, StandardScaler())
+
+
+def _imported(name: str) -> Any:
+    if ":" not in name:
+        raise ValueError(
+            f"--model {name!r} is not known. Choose mlp, logistic or trees, or write module:name."
+        )
+    _import_from_working_folder()
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
+        raise ValueError(
+            f"--model {name!r} cannot be imported ({error}). Name a module that is installed or "
+            "in this folder, without .py, and then a classifier in it."
+        ) from None
+
+
+def _called(factory: Any, name: str) -> Any:
+    try:
+        return factory()
+    except TypeError as error:
+        raise ValueError(
+            f"--model {name!r} cannot be called without arguments ({error}). Name a classifier "
+            "object, or a function that returns one."
+        ) from None
+
+
+def _import_from_working_folder() -> None:
+    """``python -m`` looks there, and an installed command does not. Libraries still come first."""
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)

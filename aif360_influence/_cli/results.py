@@ -1,0 +1,48 @@
+"""What ``repair`` and ``prune`` make of a Repair: its record, report, review sheet and summary."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from .._estimators.result import Repair, case_of
+from .._explain.review import make_sheet
+from .._explain.wording import percent
+from .._tables.files import sheet_content
+from .console import say
+from .source import Source
+
+_LONGEST_ID = 100
+
+
+def with_file_record(result: Repair, source: Source) -> Repair:
+    case = case_of(result)
+    return Repair(replace(case, record=case.record | {"file": source.record()}))
+
+
+def review_sheet(result: Repair, source: Source, path: Path) -> bytes:
+    """A reviewer needs the IDs that the model was told to ignore."""
+    sheet = make_sheet(case_of(result))
+    for name in reversed(source.ignore):
+        column = source.file.cells[name]
+        if name not in sheet and _is_id(column):
+            ids = column.loc[sheet["row"].astype(int)].to_numpy()
+            sheet.insert(list(sheet).index("row") + 1, name, ids)
+    return sheet_content(sheet, path)
+
+
+def _is_id(column: pd.Series) -> bool:
+    text = column.map(str)
+    short = text.str.len().max() <= _LONGEST_ID and text.map(str.isprintable).all()
+    return bool(short and 2 * text.nunique() > len(text))
+
+
+def say_changes(result: Repair) -> None:
+    """How the edits fall on each group and label."""
+    for cell in result.changes.reset_index().to_dict("records"):
+        done = f"{cell['changed']:,} of {cell['rows']:,} ({percent(cell['share'])})"
+        if result.action == "reweight":
+            done = f"weight {cell['weight_before']:,.0f} to {cell['weight_after']:,.0f}"
+        say(f"  {cell['group']} / {cell['label']}: {done}")

@@ -1,0 +1,258 @@
+"""The commands ``repair`` and ``audit`` give what the library gives, in the user's own file."""
+
+import hashlib
+import json
+import pickle
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import run_python
+
+from aif360_influence import Repair, repair
+from aif360_influence._actions import ACTIONS
+from aif360_influence._cli import option_groups
+from aif360_influence._cli.main import main
+from aif360_influence._cli.models import model_named
+from aif360_influence._targets import TARGETS
+
+ROLES = "--label deny --favorable no --protected sex --ignore id -q"
+BLIND = f"{ROLES} --blind --model logistic"
+FEATURES = ["income", "debt", "job"]
+
+pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.InfluenceWarning")
+
+
+def applicants(rows=600):
+    """Women are denied more often, and their job gives them away."""
+    rng = np.random.default_rng(5)
+    male, income = rng.random(rows) < 0.55, rng.normal(50, 12, rows).round(1)
+    approved = (income - 50) / 6 + 2 * male - 1 + rng.logistic(size=rows) > 0
+    columns = {
+        "id": [f"L-{k:04}" for k in range(rows)],
+        "sex": np.where(male, "male", "female"),
+        "income": income,
+        "debt": rng.integers(100, 900, rows),
+        "job": np.where(rng.random(rows) < 0.15 + 0.7 * male, "cook", "nurse"),
+        "deny": np.where(approved, "no", "yes"),
+    }
+    return pd.DataFrame(columns)
+
+
+TABLE = applicants()
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    TABLE.to_csv("in.csv", index=False)
+
+
+def run(command):
+    return main(shlex.split(command))
+
+
+def audited(capsys, options, status=0):
+    capsys.readouterr()
+    assert run(f"audit in.csv {options} --json") == status
+    return json.loads(capsys.readouterr().out)
+
+
+def gap(decisions, groups):
+    return np.ptp(pd.Series(decisions == "no").groupby(groups).mean())
+
+
+def in_python(action):
+    X, model = TABLE[FEATURES], model_named("logistic").for_table(TABLE[FEATURES])
+    roles = {"sensitive_features": TABLE["sex"], "favorable": "no"}
+    return repair(X, TABLE["deny"], model=model, action=action, seed=0, **roles).rows
+
+
+def test_the_choices_are_the_librarys():
+    assert set(option_groups.TARGETS) == set(TARGETS)
+    assert set(option_groups.ACTIONS) == set(ACTIONS)
+
+
+@pytest.mark.parametrize(
+    ("action", "suffix"), [("remove", "xlsx"), ("relabel", "csv"), ("reweight", "parquet")]
+)
+def test_the_file_gets_the_edits_that_the_library_makes(action, suffix, capsys):
+    kind = {"xlsx": "excel"}.get(suffix, suffix)
+    getattr(TABLE, f"to_{kind}")(f"in.{suffix}", index=False)
+    assert run(f"repair in.{suffix} {BLIND} --action {action} -o out.{suffix}") == 0
+    rows = in_python(action)
+    assert rows["changed"].sum() > 10
+    expected = {
+        "remove": TABLE[~rows["changed"]].reset_index(drop=True),
+        "relabel": TABLE.assign(deny=rows["label"]),
+        "reweight": TABLE.assign(weight=rows["weight"]),
+    }
+    pd.testing.assert_frame_equal(getattr(pd, f"read_{kind}")(f"out.{suffix}"), expected[action])
+    printed = capsys.readouterr().out
+    assert re.search(r"Widest gap in approval rates .*%.*\n(.*\n)*Accuracy .*%", printed)
+
+
+def test_what_is_saved_serves_without_the_command(capsys):
+    Path("in.csv").write_text(Path("in.csv").read_text() + "L-9,male,1,1,cook,\n")
+    files = "--save r.pkl --save-model m.pkl -o out.csv"
+    assert run(f"repair in.csv {BLIND} {files}") == 0
+    assert b"aif360_influence" not in Path("m.pkl").read_bytes()
+    assert Path("out.csv").read_text().endswith("L-9,male,1,1,cook,,1.0\n")
+    model, result = pickle.loads(Path("m.pkl").read_bytes()), Repair.load("r.pkl")
+    digest = hashlib.sha256(Path("in.csv").read_bytes()).hexdigest()
+    assert result.record["file"]["sha256"] == digest
+    before, after = (gap(m.predict(TABLE), TABLE["sex"]) for m in (result.full_model, model))
+    assert after < before / 3
+
+    TABLE.iloc[:, ::-1].assign(extra="x").to_csv("in.csv", index=False)
+    assert audited(capsys, f"{ROLES} --fitted m.pkl")["distance"] == pytest.approx(after)
+
+
+def test_a_threshold_relabels_to_the_nearest_value_across_it():
+    grades = np.where(TABLE["deny"] == "no", 12, 8) + TABLE.index % 4
+    TABLE.drop(columns="deny").assign(grade=grades).to_csv("in.csv", index=False)
+    roles = BLIND.replace("deny --favorable no", "grade --favorable '>=12'")
+    assert run(f"repair in.csv {roles} --action relabel -o out.csv") == 0
+    after = pd.read_csv("out.csv")["grade"]
+    changed = after != grades
+    assert set(after[changed]) == {11, 12}
+    assert ((after >= 12) != (grades >= 12)).equals(changed)
+
+
+def test_a_review_sheet_goes_out_and_comes_back():
+    command = f"repair in.csv {BLIND} --action relabel"
+    assert run(f"{command} --review-sheet s.xlsx") == 0
+    sheet = pd.read_excel("s.xlsx")
+    sheet["verdict"] = (["reject"] * 5 + ["confirm"] * 5 + [""] * len(sheet))[: len(sheet)]
+    sheet.to_excel("s.xlsx", index=False)
+    assert run(f"{command} --review s.xlsx -o out.csv") == 0
+    changed = set(TABLE["id"][pd.read_csv("out.csv")["deny"] != TABLE["deny"]])
+    assert changed.isdisjoint(sheet["id"][:5]) and changed > set(sheet["id"][5:10])
+
+
+def test_a_missed_aim_is_a_warning(capsys):
+    assert run(f"repair in.csv {BLIND} --max-changed 0.001") == 0
+    assert "warning: The target was missed" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "headline"),
+    [
+        ("--model trees --blind --target equal_opportunity --tolerance 0.05", "equal opportunity"),
+        ("--model logistic --target flips --action remove", "flips"),
+        ("--model logistic --blind --target label_bias --privileged male", "label bias"),
+    ],
+)
+def test_other_targets_change_rows(options, headline, capsys):
+    assert run(f"repair in.csv {ROLES} {options}") == 0
+    assert re.match(rf"Repair for {headline}: [1-9]", capsys.readouterr().out)
+
+
+def test_a_model_of_ones_own_gets_the_raw_table(capsys):
+    Path("lender_models.py").write_text(
+        "from sklearn.dummy import DummyClassifier\n"
+        "class ByJob(DummyClassifier):\n"
+        "    def predict(self, X):\n"
+        "        assert list(X) == ['income', 'debt', 'job'] and X['debt'].dtype == 'int64'\n"
+        "        return self.classes_[(X['job'] == 'nurse').to_numpy(int)]\n"
+        "model = ByJob()\n"
+    )
+    found = audited(capsys, f"{ROLES} --blind --model lender_models:model")
+    by_job = np.where(TABLE["job"] == "nurse", "yes", "no")
+    assert found["distance"] == pytest.approx(gap(by_job, TABLE["sex"]))
+    bare = audited(capsys, f"{ROLES} --blind --model sklearn.naive_bayes:GaussianNB")
+    assert bare["measures"]["accuracy"]["value"] > 0.7
+
+
+def test_an_audit_of_decisions_exits_with_3_only_past_a_stated_tolerance(capsys):
+    made = np.where(TABLE["job"] == "cook", "no", "yes")
+    TABLE.assign(made=np.char.upper(made), note=TABLE["id"]).to_csv("in.csv", index=False)
+    widest, options = gap(made, TABLE["sex"]), f"{ROLES} --decisions made"
+    found = audited(capsys, options)
+    assert found["distance"] == pytest.approx(widest)
+    assert found["measures"]["accuracy"]["value"] == pytest.approx(np.mean(made == TABLE["deny"]))
+    assert audited(capsys, f"{options} --tolerance {widest + 0.001}")["passed"]
+    assert not audited(capsys, f"{options} --tolerance {widest - 0.001}", status=3)["passed"]
+
+
+def test_a_band_a_group_called_na_and_their_intersections(capsys):
+    table = TABLE.assign(made=TABLE["deny"], region=np.where(TABLE.index % 2, "NA", "EU"))
+    table.to_csv("in.csv", index=False, sep=";", decimal=",")
+    options = "--label deny --favorable no --decisions made --sep ';' --decimal , "
+    options += "--protected region --protected income --privileged income=40,5..60"
+    expected = gap(table["deny"], [table["region"], table["income"].between(40.5, 60)])
+    for naming in ("--privileged region=NA", "--not-missing NA"):
+        found = audited(capsys, f"{options} {naming}")
+        assert len(found["groups"]) == 4 and found["distance"] == pytest.approx(expected)
+
+
+def test_given_weights_count(capsys):
+    weights = 1 + 3 * (TABLE["job"] == "cook")
+    TABLE.assign(made=TABLE["deny"], w=weights).to_csv("in.csv", index=False)
+    repeated = TABLE.loc[TABLE.index.repeat(weights)]
+    found = audited(capsys, f"{ROLES} --decisions made --weights w")
+    assert found["distance"] == pytest.approx(gap(repeated["deny"], repeated["sex"]))
+
+
+@pytest.mark.parametrize("command", ["repair", "prune"])
+def test_every_bad_column_is_named_at_once(command, capsys):
+    mostly = TABLE["debt"].astype(str).mask(TABLE.index == 3, "yes")
+    bad = {"name": TABLE["id"] + "x", "day": "2020-06-01", "debt": mostly}
+    TABLE.assign(**bad).to_csv("in.csv", index=False)
+    assert run(f"{command} in.csv {ROLES} --privileged male -o out.csv") == 2
+    error = capsys.readouterr().err
+    assert all(f"Column {name!r}" in error for name in bad)
+    assert "--ignore name --ignore day" in error
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("repair --model forest", "Choose mlp, logistic or trees"),
+        ("repair --model nowhere:model", "cannot be imported"),
+        ("repair --model sklearn.pipeline:Pipeline", "cannot be called without arguments"),
+        ("repair --model math:pi", "cannot be trained"),
+        ("repair --blind --target flips", "Leave out --blind"),
+        ("repair --target label_bias", "Add --privileged"),
+        ("repair --tolerance 5", "--tolerance=5.0"),
+        ("repair -o out.csv --weight-column Income", "--weight-column repaired_Income"),
+        ("repair -o out.json", "a JSON file"),
+        ("repair --save in.csv", "same file as the input"),
+        ("repair --review none.xlsx", "No such file"),
+        ("repair --ignore a --categorical b", "'a' is not in.*'b' is not in"),
+        ("audit --decisions job", "'cook'.*but the label 'deny' holds"),
+        ("audit --decisions deny", "named twice"),
+        ("audit --fitted in.pkl", "cannot be opened"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_status_2(command, message, capsys):
+    Path("in.pkl").write_text("text")
+    name, options = command.split(" ", 1)
+    assert run(f"{name} in.csv {ROLES} {options}") == 2
+    out, error = capsys.readouterr()
+    assert out == "" and error.count("\n") == 1 and re.search(message, error)
+    assert len(list(Path().iterdir())) == 2
+
+
+def test_a_repair_without_a_network_loads_neither_tensorflow_nor_aif360():
+    arguments = shlex.split(f"repair in.csv {BLIND} -o out.csv")
+    code = (
+        f"import sys; from aif360_influence._cli.main import main; print(main({arguments}), "
+        "{'tensorflow', 'keras', 'aif360'} & set(sys.modules))"
+    )
+    assert run_python("-c", code, cwd=Path.cwd()).endswith("0 set()\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+def test_too_many_rows_are_refused_under_a_memory_cap():
+    Path("in.csv").write_text("id,sex,deny\n" + "1,male,no\n" * 5_000_001)
+    command = f"{shlex.quote(sys.executable)} -m aif360_influence repair in.csv {BLIND}"
+    capped = f"ulimit -v {2**21}; OPENBLAS_NUM_THREADS=1 {command}"
+    done = subprocess.run(capped, shell=True, capture_output=True, text=True)
+    assert done.returncode == 2 and "limit of 5,000,000 rows" in done.stderr
