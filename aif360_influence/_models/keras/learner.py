@@ -150,6 +150,8 @@ def _class_factors(recipe: Recipe, problem: Problem, edits: Edits) -> Floats:
 
 # It stands in for a model that has no gradients. Trees are local, so it must be flexible.
 STAND_IN = NetworkLearner(MLP(activation="relu", l2=1e-4, steps=60))
+# A single ranking of the rows needs a steady stand-in instead.
+STEADY_STAND_IN = NetworkLearner(MLP())
 
 
 def network_learner(model: Any, n_features: int) -> NetworkLearner | None:

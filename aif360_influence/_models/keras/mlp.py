@@ -124,4 +124,5 @@ def _(mlp: MLP) -> DenseRecipe:
         if getattr(mlp, name) is not None:
             check_count(name, getattr(mlp, name))
     options = {field.name: getattr(mlp, field.name) for field in fields(DenseRecipe)}
-    return DenseRecipe(**options | {"hidden_units": tuple(mlp.hidden_units)})
+    options["hidden_units"] = tuple(mlp.hidden_units)
+    return DenseRecipe(**options)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,11 @@ class Network(ABC):
     """The logit ``f(x; theta)``, and its derivatives. ``theta`` joins arrays of these shapes."""
 
     def __init__(
-        self, shapes: list[tuple[int, ...]], n_features: int, dtype: np.dtype[Any], output: Output
+        self,
+        shapes: Sequence[tuple[int, ...]],
+        n_features: int,
+        dtype: np.dtype[Any],
+        output: Output,
     ) -> None:
         self.n_features, self.dtype, self.output = n_features, dtype, output
         self._shapes, self._sizes = shapes, [math.prod(shape) for shape in shapes]

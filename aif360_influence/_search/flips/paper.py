@@ -9,7 +9,6 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from ..._models.learners import as_learner
 from ..._models.protocols import Trained
 from ..._tables.pairs import UniformPool, decided_pairs, flip_rates
 from ..._tables.table import Table
@@ -128,8 +127,9 @@ def network_for(search: Search, start: Round) -> Trained:
     """The model itself or, if it has no gradients, the default network trained on its rows."""
     if search.task.learner.differentiable:
         return start.model
-    default = as_learner(None, len(search.problem.table.names))
-    return default.fit(search.problem, search.edits(start.doses), draw_seed(search.rng))
+    from ..._models.keras.learner import STEADY_STAND_IN
+
+    return STEADY_STAND_IN.fit(search.problem, search.edits(start.doses), draw_seed(search.rng))
 
 
 def drop_first(search: Search, rows: Ints, scores: Floats) -> Floats:
