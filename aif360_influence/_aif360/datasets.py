@@ -84,7 +84,9 @@ def copy_of(dataset: BinaryLabelDataset) -> BinaryLabelDataset:
     return take(dataset, np.arange(len(dataset.labels)))
 
 
-def around(dataset: BinaryLabelDataset, features: Floats, protected: Floats) -> BinaryLabelDataset:
+def unlabelled(
+    dataset: BinaryLabelDataset, features: Floats, protected: Floats
+) -> BinaryLabelDataset:
     """Unlabelled individuals in the form of ``dataset``, for an algorithm's ``predict``.
 
     It has no history in its metadata, which many algorithms would copy deeply.

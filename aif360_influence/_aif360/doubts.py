@@ -39,6 +39,10 @@ def warn_of_doubts(
         own,
         flipped=attributes if flipped else (),
     )
+
+
+def warn_of_replaced_numbers(dataset: BinaryLabelDataset, flipped: Sequence[str]) -> None:
+    schema = schema_of(dataset)
     for field in schema.fields if schema else ():
         if isinstance(field, SideField) and field.name in flipped and field.is_cut:
             warn(

@@ -68,6 +68,10 @@ class ProtectedColumns:
             raise ValueError(f"attribute={name!r} is not flipped. Choose from {listing(flipped)}.")
         return found
 
+    def is_flipped(self, name: str) -> bool:
+        flipped = {each.columns[0] for each in self.space.protected}
+        return name in self.categories and self.categories[name].columns[0] in flipped
+
     def protected_attributes(self, X: Floats) -> Floats:
         """The ``protected_attributes`` that go with these features."""
         none = np.zeros(len(X), dtype=int)

@@ -16,7 +16,7 @@ from .._tables.table import Table
 from .._utils.arrays import Floats
 from .._utils.checks import listing
 from .datasets import BinaryLabelDataset, derived, row_index, take
-from .doubts import warn_of_doubts
+from .doubts import warn_of_doubts, warn_of_replaced_numbers
 from .groups import GroupList, Groups
 from .metadata import label_words, schema_of
 from .protected import ProtectedColumns
@@ -51,6 +51,7 @@ def read_dataset(
     flipped = groups.attributes if twins else _flippable(seen, groups.attributes)
     protected = ProtectedColumns.learn(seen, flipped)
     warn_of_doubts(seen, protected, groups.attributes)
+    warn_of_replaced_numbers(seen, flipped)
     X = frames.snapshot(features_of(seen))
     return Problem(
         Table.of_numbers(X, seen.feature_names, row_index(dataset, np.arange(len(X))), protected),

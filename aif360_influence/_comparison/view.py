@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._aif360.datasets import BinaryLabelDataset, around, derived
+from .._aif360.datasets import BinaryLabelDataset, derived, unlabelled
 from .._aif360.validation import features_of
 from .._tables.space import column_ranges
 from .._utils.arrays import Floats
@@ -49,7 +49,7 @@ class BinaryView:
         group, features = self.privileged(X)[:, None], (encode or self.scaled)(X)
         names = [f"x{column}" for column in range(features.shape[1])]
         return derived(
-            around(self.split.train, np.hstack([features, group]) if aware else features, group),
+            unlabelled(self.split.train, np.hstack([features, group]) if aware else features, group),
             feature_names=[*names, GROUP] if aware else names,
             label_names=["label"],
             protected_attribute_names=[GROUP],

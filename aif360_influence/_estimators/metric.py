@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
@@ -17,13 +18,14 @@ from .._aif360.datasets import (
     derived,
     row_index,
 )
+from .._aif360.doubts import warn_of_doubts, warn_of_replaced_numbers
 from .._aif360.groups import GroupList, Groups
 from .._aif360.protected import ProtectedColumns
 from .._aif360.validation import check_dataset, features_of
 from .._storage import stored
 from .._tables.categories import Category
-from .._tables.pairs import ObservedPool, Pool, UniformPool, decided_pairs, flip_rate
-from .._utils.arrays import draw_seed
+from .._tables.pairs import ObservedPool, Pairs, Pool, UniformPool
+from .._utils.arrays import Mask, draw_seed
 from .._utils.checks import check_choice, check_count, check_number, check_seed
 from .._utils.intervals import effective_size, wilson_interval
 from .classifiers import Decider
@@ -39,14 +41,18 @@ class IndividualFairnessMetric(ClassificationMetric):
     ----------
     dataset : BinaryLabelDataset
         The rows to measure on: normally the whole test set.
-    classifier
-        It must take the dataset's features as they are, so put any scaling in a Pipeline. An
-        AIF360 algorithm or a scikit-learn model gives labels in the dataset's coding. A Keras
-        model, or a function of the feature array, gives the probability of the favourable label.
-        Pairs are put to it when a method needs them, so do not refit it meanwhile.
+    classifier : fitted model or function
+        An AIF360 algorithm, a scikit-learn model, an ``aif360.sklearn`` estimator or fairlearn's
+        ``ThresholdOptimizer`` gives labels. A Keras model, or a function of the feature array,
+        gives the probability of the favourable label. It gets the dataset's features, by name if
+        it knows their names, so put any scaling in a Pipeline. One that was fitted on the table
+        that :func:`from_dataframe` was given gets that table's own text and blanks instead, and
+        may answer in its labels. Pairs are put to it when a method needs them, so do not refit it
+        meanwhile.
     unprivileged_groups, privileged_groups : list of dict, optional
-        As for :class:`InfluencePruner`.
-    similarity : float
+        As everywhere in AIF360, such as ``[{"sex": 0}]``. The attributes that they name are
+        flipped. By default all are, and the first defines the groups.
+    similarity : float, default=0.0
         The paper's λ: how far twins may differ in each numeric column, as a fraction of its range.
     threshold : float, optional
         A score above it is a favourable decision. By default the classifier's own labels count,
@@ -57,6 +63,10 @@ class IndividualFairnessMetric(ClassificationMetric):
         The rows whose values and ranges define the feature space; ``dataset`` by default.
     seed : int, optional
         The same seed, on the same rows, gives the same pairs to every classifier.
+    table : DataFrame, optional
+        The table that :func:`from_dataframe` was given, for a classifier that was fitted on it. It
+        is needed where the dataset lacks some of that: ignored columns, or a number that a
+        threshold replaced. Rows are found by their index.
 
     Examples
     --------
@@ -83,6 +93,7 @@ class IndividualFairnessMetric(ClassificationMetric):
         uniform_size: int | None = None,
         reference: BinaryLabelDataset | None = None,
         seed: int | None = None,
+        table: Any = None,
     ) -> None:
         check_number("similarity", similarity, 0, 1)
         if threshold is not None:
@@ -104,7 +115,12 @@ class IndividualFairnessMetric(ClassificationMetric):
         }
         self._sizes = {"observed": effective_size(weights), "uniform": uniform_size}
         self._rates: dict[tuple[str, str], float] = {}
-        self._decider = Decider(classifier, dataset, self._protected, threshold, seed)
+        self._decider = Decider(classifier, dataset, self._protected, threshold, seed).prepared(
+            table
+        )
+        warn_of_doubts(dataset, self._protected, groups.attributes)
+        if self._decider.inputs.originals is None:
+            warn_of_replaced_numbers(dataset, groups.attributes)
         decisions, scores = self._decider.classify_dataset()
         classified = derived(dataset, labels=as_labels(dataset, decisions), scores=scores[:, None])
         super().__init__(derived(dataset), classified, groups.unprivileged, groups.privileged)
@@ -126,8 +142,11 @@ class IndividualFairnessMetric(ClassificationMetric):
         attributes = self._attributes(attribute)
         for each in attributes:
             if (pool, each.name) not in self._rates:
-                rate = flip_rate(self._decider.decide, self._pools[pool], each)
-                self._rates[pool, each.name] = rate
+                flipped = total = 0.0
+                for pairs, first, second in self._decided(pool, each):
+                    flipped += pairs.weight[first != second].sum()
+                    total += pairs.weight.sum()
+                self._rates[pool, each.name] = float(flipped / total)
         return fmean(self._rates[pool, each.name] for each in attributes)
 
     def individual_discrimination_interval(
@@ -155,9 +174,7 @@ class IndividualFairnessMetric(ClassificationMetric):
             check_count("limit", limit)
         tables: list[pd.DataFrame] = []
         for each in self._attributes(attribute):
-            for pairs, first, second in decided_pairs(
-                self._decider.decide, self._pools[pool], each
-            ):
+            for pairs, first, second in self._decided(pool, each):
                 split = np.flatnonzero(first != second)
                 table = self._pair_table(
                     each, pairs.first[split], pairs.second[split], first[split]
@@ -170,6 +187,15 @@ class IndividualFairnessMetric(ClassificationMetric):
                 if limit is not None and sum(map(len, tables)) >= limit:
                     break
         return pd.concat([table for table in tables if len(table)] or tables[:1]).iloc[:limit]
+
+    def _decided(self, pool: str, attribute: Category) -> Iterator[tuple[Pairs, Mask, Mask]]:
+        """Each block of pairs, with the decisions on its first and its second members."""
+        individuals, decide = None, self._decider.decide
+        for pairs in self._pools[pool].pairs(attribute):
+            rows = pairs.individual % len(self.dataset.labels)
+            if pairs.first is not individuals:
+                individuals, decisions = pairs.first, decide(pairs.first, rows)
+            yield pairs, decisions, decide(pairs.second, rows)
 
     def _attributes(self, name: str | None) -> tuple[Category, ...]:
         protected = self._protected

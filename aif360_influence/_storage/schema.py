@@ -34,6 +34,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "FittedRows": ("_aif360.fitted_rows", ""),
     "Grouping": ("_tables.problem", ""),
     "Groups": ("_aif360.groups", ""),
+    "Inputs": ("_estimators.classifier_inputs", ""),
     "Labels": ("_tables.problem", ""),
     "NumberField": ("_tables.fields", ""),
     "ObservedPool": ("_tables.pairs", ""),

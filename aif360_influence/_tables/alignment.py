@@ -62,7 +62,7 @@ def as_mask(values: Any, what: str, rows: int, index: pd.Index | None = None) ->
             f"{what} holds {listing(column.unique(), 4)}. Give a boolean for each row: a mask, "
             "not positions."
         )
-    return column.to_numpy(bool)
+    return column.to_numpy(bool, copy=True)
 
 
 def _by_label(column: pd.Series, what: str, index: pd.Index) -> pd.Series:

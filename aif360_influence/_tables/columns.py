@@ -17,12 +17,20 @@ BLANKS = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "null"])
 # Anything a person would call a number: with a currency, a unit sign or grouped digits.
 _NUMBER_LIKE = r"[(\-+−]?\s*[$€£¥]?\s*[\-+−]?[.,]?\d[\d.,'’\s]*(?:e[\-+]?\d+)?\s*[%$€£¥)]?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_YEAR = r"(?:19|20)\d\d"
 _DATE_LIKE = (
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d{2,4})(?:[t ]\d.*)?"
     rf"|{_MONTH}[-/. ]+(?:\d\d?,? )?\d{{2,4}}|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?"
+    rf"|{_YEAR}[-/](?:0[1-9]|1[0-2]|{_MONTH})|(?:0?[1-9]|1[0-2])[-/]{_YEAR}"
+    rf"|{_YEAR}[- ]?(?:q[1-4]|w\d\d)|q[1-4][- ]?{_YEAR}"
 )
 # More values than this that differ only in their digits are amounts, not codes such as A91.
 _MOST_CODES = 12
+# A number and then a unit, as in "12 months", "1 year" or "70kg". The group is the unit.
+_AMOUNT = r"^-?\d[\d.,]*\s*([^\W\d]{2,}?|(?<=\s)[^\W\d])s?\.?$"
+_ORDINALS = frozenset(["st", "nd", "rd", "th"])
+# Among numbers, these words can only mean that there is none.
+_NO_VALUE = r"[\W_]+|#.*|none|nil|unknown|missing|n\.?[ad]\.?|not (?:known|available|given)"
 
 
 @dataclass(frozen=True)
@@ -183,18 +191,30 @@ def _refuse_disguised_numbers(
     alike = text.str.casefold().str.replace(r"-?\d[\d.,]*", "0", regex=True).value_counts().max()
     # Where every cell differs it is more likely an ID, which has its own message.
     amounts = alike > max(_MOST_CODES, len(text) / 2) and counts.max() > 1
+    units = text.str.casefold().str.extract(_AMOUNT)[0]
+    one_unit = units.notna().all() and units.nunique() == 1 and units.iloc[0] not in _ORDINALS
+    amounts = amounts or (one_unit and len(text) > 1)
     if not (amounts or mostly(_NUMBER_LIKE)):
         return
     cell = text[unread].iloc[0]
     remedies = _formats_that_read(cell, cells)
-    if not re.search(r"\d", cell):
-        remedies.append(Remedy("count it as blank", "missing", cell))
+    words = text[unread & ~text.str.contains(r"\d")]
+    categories = Remedy("treat the column as categories", "categorical", name)
+    # A real word, such as "yes" among 1 and 0, must not be advised away as a blank.
+    if len(words) and words.str.fullmatch(_NO_VALUE, case=False).all():
+        remedies += [Remedy(f"count {word!r} as blank", "missing", word) for word in words[:5]]
+    elif len(words) and not remedies:
+        raise TableError(
+            f"Column {name!r} looks numeric, but also holds {listing(words, 6)}. Write them as "
+            "numbers, or leave the cells empty if they mean that there is no value.",
+            categories,
+        )
     raise TableError(
         f"Column {name!r} looks numeric, but {cell!r} is not a plain number"
         + ("." if remedies else ": remove any units and symbols from the cells."),
         *remedies,
-        Remedy("treat the column as categories", "categorical", name),
-        *[Remedy("leave it out", "ignore", name)] * (not remedies),
+        categories,
+        *([] if remedies else [Remedy("leave it out", "ignore", name)]),
     )
 
 

@@ -152,7 +152,7 @@ def _learn_sides(
             errors.append(TableError(error.problem, *_counting_as_values(df, {name: whole})))
             continue
         warn_of_merged(column, wanted[name], split.matches, role)
-        sides[name] = SideField.learn(column, wanted[name], split)
+        sides[name] = SideField.learn(df[name].iloc[positions], column, wanted[name], split)
     return sides, positions
 
 
@@ -196,6 +196,7 @@ def _encoded(
             dict(zip((0.0, 1.0), each.words, strict=True)) for each in schema.protected
         ],
         "blank_cells": blanks,
+        "merged_columns": [f.name for f in schema.fields if not f.restores(rows[f.name])],
         "skipped_rows": len(df) - len(positions),
         "integer_index": pd.api.types.is_integer_dtype(df.index),
     }

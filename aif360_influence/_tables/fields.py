@@ -62,6 +62,10 @@ class NumberField:
             return f"blanks in {self.name!r}, which count as its median"
         return None
 
+    def restores(self, raw: pd.Series) -> bool:
+        """Whether :meth:`decode` would give these very cells back."""
+        return self.flagged or not raw.hasnans
+
     def decode(self, numbers: Floats, cells: CellFormat) -> NDArray[Any]:
         values: NDArray[Any] = numbers[:, 0]
         if self.written:
@@ -112,6 +116,11 @@ class CategoryField:
         if unseen := [texts[k] for k in np.unique(spellings[codes < 0])]:
             return f"{listing(unseen, 6)} in {self.name!r}, which count as none of its levels"
         return None
+
+    def restores(self, raw: pd.Series) -> bool:
+        """Whether :meth:`decode` would give these very cells back."""
+        known = raw.isin(self.values) | (raw.isna() & pd.isna(self.values[-1]))
+        return bool(known.all())
 
     def decode(self, numbers: Floats, cells: CellFormat) -> NDArray[Any]:
         return np.fromiter(self.values, object)[numbers.argmax(axis=1)]

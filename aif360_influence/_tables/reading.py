@@ -64,7 +64,7 @@ def read_weights(sample_weight: Any, rows: int, index: pd.Index | None) -> Float
         return np.ones(rows)
     column = column_beside(sample_weight, "sample_weight", rows, index)
     try:
-        return as_weights(column, rows)
+        return np.array(as_weights(column, rows))
     except (TypeError, ValueError) as error:
         what = "" if "sample_weight" in str(error) else "sample_weight must hold numbers: "
         raise TableError(f"{what}{error}") from None

@@ -14,7 +14,6 @@ from . import frames
 from .errors import TableError, refuse
 from .fields import NumberField
 from .schema import Schema
-from .sides import SideField
 
 
 class Decoder(Protocol):
@@ -149,7 +148,6 @@ class AlteredTable(Table):
             return self.numbers
         differs, changes = self.numbers != self.originals.numbers, {}
         for each, span in self.schema.spans():
-            assert not isinstance(each, SideField)
             if len(rows := np.flatnonzero(differs[:, span].any(axis=1))):
                 values = each.decode(self.numbers[rows, span], self.schema.cells)
                 changes[self.schema.columns.index(each.name)] = rows, values

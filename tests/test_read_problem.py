@@ -1,0 +1,151 @@
+"""The arguments of ``repair``, read into labels, groups and weights."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from helpers import loans_table
+
+from aif360_influence._tables.pairs import ObservedPool
+from aif360_influence._tables.reading import read_problem
+from aif360_influence.exceptions import DataWarning
+
+pytestmark = pytest.mark.filterwarnings("error::aif360_influence.exceptions.DataWarning")
+TABLE = loans_table().assign(
+    race=np.resize(["Black", "White", "White"], 200), age=18 + np.arange(200) * 7 % 60
+)
+X, DENY, SEX = TABLE[["income", "debt", "job"]], TABLE["deny"], TABLE["sex"]
+GOOD = (DENY == "no").to_numpy()
+
+
+def read(X=X, y=DENY, **options):
+    return read_problem(X, y, **{"sensitive_features": SEX, "favorable": "no"} | options)
+
+
+def group_of_each_row(problem):
+    return [problem.groups.names[code] if code >= 0 else None for code in problem.groups.codes]
+
+
+def twins_of(problem):
+    table, space = problem.table, problem.space
+    pool = ObservedPool(space, 0, 0, table.numbers, problem.weights)
+    return [table.altered(p.individual, p.second).given for p in pool.pairs(space.protected[0])]
+
+
+@pytest.mark.parametrize(
+    ("y", "favorable"),
+    [
+        (DENY, "NO"),
+        (DENY.astype("category"), "no"),
+        (DENY.to_frame(), ["no"]),
+        (DENY.tolist(), "no"),
+        (pl.Series(DENY.tolist()), "no"),
+        (GOOD, None),
+        (pd.array(GOOD, "boolean"), True),
+        (1.0 * GOOD, None),
+        (pd.array(2 - GOOD, "Int64"), 1),
+        (np.where(GOOD, 14, 8), ">=12"),
+    ],
+)
+def test_labels_of_any_type_keep_their_values(y, favorable):
+    labels = read(y=y, favorable=favorable).labels
+    assert labels.favorable.tolist() == GOOD.tolist()
+    assert labels.classes[labels.codes].tolist() == np.ravel(y).tolist()
+
+
+def test_several_classes_may_be_favourable_and_merged_ones_are_named():
+    y = np.resize(["grant", "refer", "deny"], 200)
+    assert read(y=y, favorable=["grant", "refer"]).labels.favored.tolist() == [False, True, True]
+    with pytest.warns(DataWarning, match=r"unfavorable: 'refer' \(67\), 'deny' \(66\)"):
+        read(y=y, favorable="grant")
+
+
+@pytest.mark.parametrize(
+    ("X", "given"),
+    [
+        (X, TABLE[["sex", "race"]]),
+        (X, pl.from_pandas(TABLE[["sex", "race"]])),
+        (X, [SEX, TABLE["race"]]),
+        (X, {"sex": SEX.to_numpy(), "race": TABLE["race"]}),
+        (TABLE.drop(columns="deny"), ["sex", "race"]),
+        (X.set_index([SEX, TABLE["race"]]), ["sex", "race"]),
+    ],
+)
+def test_several_columns_make_intersections(X, given):
+    privileged = {"sex": "male", "race": "White"}
+    problem = read(X, DENY.to_numpy(), sensitive_features=given, privileged=privileged)
+    assert group_of_each_row(problem) == list("sex: " + SEX + ", race: " + TABLE["race"])
+    assert problem.groups.privileged.tolist() == [False, False, False, True]
+    assert (problem.space is not None) == ("sex" in X)
+
+
+def test_a_column_that_is_also_in_x_can_be_flipped():
+    (twins,) = twins_of(read(X.assign(sex=SEX)))
+    assert (twins["sex"] != SEX).all()
+
+
+def test_a_band_makes_two_groups_and_twins_take_real_ages_of_the_other():
+    problem = read(X.assign(age=TABLE["age"]), sensitive_features="age", privileged="25..60")
+    assert problem.groups.names == ("age: 18 to 24, 61 to 77", "age: 25 to 60")
+    (twins,) = twins_of(problem)
+    assert (twins["age"].between(25, 60) != TABLE["age"].between(25, 60)).all()
+    assert twins["age"].dtype == TABLE["age"].dtype and twins["age"].nunique() > 30
+
+
+@pytest.mark.parametrize("values", [["NA", "EU", None], [1.0, 2.0, np.nan]])
+@pytest.mark.filterwarnings("ignore:In the sensitive column 'region', 'NA' counts as a group")
+def test_a_blank_is_in_no_group_and_no_twin_is_blank(values):
+    region = pd.Series(values * 66 + values[:2], name="region")
+    with pytest.warns(DataWarning, match="'region' is blank in 66 row"):
+        problem = read(X.assign(region=region), sensitive_features="region")
+    assert len(problem.groups.names) == 2
+    assert (problem.groups.codes < 0).tolist() == region.isna().tolist()
+    (twins,) = twins_of(problem)
+    assert twins["region"].notna().all() and (twins["region"] != region).all()
+
+
+def test_a_group_that_may_mean_unknown_and_a_restated_one_are_named():
+    with pytest.warns(DataWarning, match="'unknown' counts as a group"):
+        read(sensitive_features=SEX.mask(TABLE.index < 20, "unknown"))
+    with pytest.warns(DataWarning, match="'gender_id' restates.*not blind"):
+        read(X.assign(gender_id=1 * (SEX == "male")))
+
+
+def test_indexes_are_matched_by_label_or_refused():
+    table = TABLE.set_index("id").assign(weight=np.arange(200.0), may=GOOD)
+    other = table[::-1]
+    problem = read(
+        table[list(X)],
+        other["deny"],
+        sensitive_features=other["sex"],
+        sample_weight=other["weight"],
+        editable=other["may"],
+    )
+    assert problem.labels.favorable.tolist() == problem.editable.tolist() == GOOD.tolist()
+    assert problem.weights.tolist() == list(range(200))
+    assert group_of_each_row(problem) == list("sex: " + SEX)
+    with pytest.raises(ValueError, match=r"index of y disagrees.*y\.to_numpy\(\)"):
+        read(X[::-1], sensitive_features=SEX[::-1])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"favorable": None}, "'no', 'yes'. Say which"),
+        ({"y": DENY.mask(TABLE.index == 4)}, r"blank in 1 row\(s\): 4"),
+        ({"y": TABLE["income"]}, "Cut a continuous outcome"),
+        ({"y": DENY[:10]}, "10 rows but X has 200"),
+        ({"y": ["no"] * 200}, "one class"),
+        ({"sensitive_features": "sex"}, "names 'sex', but X has 'income'"),
+        ({"sensitive_features": None}, "sensitive_features is None"),
+        ({"sensitive_features": TABLE["age"]}, "too many to be groups"),
+        ({"sensitive_features": TABLE[["sex", "race"]], "privileged": "male"}, "Give a dict"),
+        ({"privileged": "man"}, "'man' matches no row.*'female', 'male'"),
+        ({"editable": np.arange(200)}, "a mask, not positions"),
+        ({"sample_weight": SEX}, "sample_weight must hold numbers"),
+        ({"favorable": "ok", "privileged": "man", "editable": [1]}, "3 problems"),
+    ],
+)
+def test_mistakes_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        read(**options)
