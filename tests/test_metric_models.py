@@ -2,6 +2,7 @@
 
 import pickle
 
+import keras
 import numpy as np
 import pytest
 from aif360.sklearn.inprocessing import ExponentiatedGradientReduction
@@ -84,7 +85,9 @@ def test_what_the_dataset_lost_is_asked_for_and_the_right_table_is_required(tabl
     with pytest.raises(ValueError, match="table and dataset differ"):
         IndividualFairnessMetric(data, model, table=table[::-1].reset_index(drop=True))
     metric = IndividualFairnessMetric(data, model, table=table)
-    expected = np.mean(model.predict(X.assign(age=40.0)) == "no")
+    young, decisions = X["age"] < 60, model.predict(X)
+    others = [X["age"][side].sample(400, replace=True, random_state=0) for side in (~young, young)]
+    expected = np.mean(model.predict(X.assign(age=np.where(young, *others))) != decisions)
     assert metric.individual_discrimination() == pytest.approx(expected, abs=0.05)
 
 
@@ -97,6 +100,13 @@ def test_columns_are_matched_by_name_or_refused(model):
     assert_measures(metric, model.predict, X, X.assign(sex=1 - X["sex"]), y)
     with pytest.raises(ValueError, match=r"takes the columns.*'income'"):
         IndividualFairnessMetric(as_dataset(frame.rename(columns={"income": "pay"})), model)
+
+
+def test_a_keras_model_may_end_in_two_softmax_units(biased):
+    model = keras.Sequential([keras.Input((6,)), keras.layers.Dense(2, "softmax", use_bias=False)])
+    model.set_weights([np.outer([0, 1, 0, 0, 0, 0], [-1, 1])])
+    metric = IndividualFairnessMetric(biased, model)
+    assert metric.selection_rate() == np.mean(biased.features[:, 1] > 0)
 
 
 def test_a_blind_model_gets_only_its_own_columns(biased):
@@ -121,7 +131,7 @@ def test_a_threshold_optimizer_gets_the_groups_as_it_knows_them(groups):
     expected = model.predict(X, sensitive_features=sex, random_state=0).mean()
     assert metric.selection_rate() == pytest.approx(expected, abs=0.03)
     assert abs(metric.statistical_parity_difference()) < 0.05 < metric.individual_discrimination()
-    with pytest.raises(ValueError, match="fitted on the groups 'a', 'b'|'b', 'a'"):
+    with pytest.raises(ValueError, match="fit none of the dataset's protected attributes"):
         IndividualFairnessMetric(data, model.fit(X, y, sensitive_features=["a", "b"] * 200))
 
 
@@ -130,6 +140,10 @@ def test_estimators_of_aif360_get_the_groups_in_the_index(biased):
     y = X.pop("granted")
     twins = X.assign(sex=1 - X["sex"]).set_index("sex", drop=False)
     adjusted = RejectOptionClassifier("sex", margin=0.2)
+    # AIF360 0.6.1 asks for this, which scikit-learn 1.7 took away.
+    adjusted.__class__ = type(
+        "Tagged", (type(adjusted),), {"_get_tags": lambda _: {"requires_proba": True}}
+    )
     model = PostProcessingMeta(LogisticRegression(), adjusted, random_state=0).fit(X, y)
     assert_measures(IndividualFairnessMetric(biased, model), model.predict, X, twins, y)
     with pytest.raises(TypeError, match="adjusts another model's"):

@@ -93,11 +93,11 @@ def test_a_band_makes_two_groups_and_twins_take_real_ages_of_the_other():
 
 
 @pytest.mark.parametrize("values", [["NA", "EU", None], [1.0, 2.0, np.nan]])
-@pytest.mark.filterwarnings("ignore:In the sensitive column 'region', 'NA' counts as a group")
 def test_a_blank_is_in_no_group_and_no_twin_is_blank(values):
     region = pd.Series(values * 66 + values[:2], name="region")
-    with pytest.warns(DataWarning, match="'region' is blank in 66 row"):
+    with pytest.warns(DataWarning) as caught:
         problem = read(X.assign(region=region), sensitive_features="region")
+    assert "'region' is blank in 66 row" in str(caught[0].message)
     assert len(problem.groups.names) == 2
     assert (problem.groups.codes < 0).tolist() == region.isna().tolist()
     (twins,) = twins_of(problem)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
 
 from .._aif360.datasets import BinaryLabelDataset
 from .._aif360.metadata import schema_of
@@ -156,8 +157,7 @@ def fitted_names(classifier: Any) -> tuple[list[Any] | None, bool]:
     if (names := getattr(classifier, "fitted_columns_", None)) is not None:
         return list(names), hasattr(classifier, "feature_names_in_")
     # A Pipeline asks only its first step, which may be "passthrough" or keep no names.
-    steps = [step for _, step in getattr(classifier, "steps", ())]
-    pickers = [step for step in steps if isinstance(step, ColumnTransformer)]
+    pickers = [step for step in _steps(classifier) if isinstance(step, ColumnTransformer)]
     found = (_attributes(each, "feature_names_in_") for each in (classifier, *pickers))
     names = next(itertools.chain(*found), None)
     # Some versions of LightGBM make names up for an array's columns.
@@ -194,9 +194,12 @@ def _known_groups(classifier: Any) -> set[Any] | None:
 
 
 def _is_aif360_estimator(classifier: Any) -> bool:
-    steps = [step for _, step in getattr(classifier, "steps", ())]
-    classes = [cls for each in (classifier, *steps) for cls in type(each).__mro__]
+    classes = [cls for each in (classifier, *_steps(classifier)) for cls in type(each).__mro__]
     return any(cls.__module__.startswith("aif360.sklearn") for cls in classes)
+
+
+def _steps(classifier: Any) -> list[Any]:
+    return [step for _, step in classifier.steps] if isinstance(classifier, Pipeline) else []
 
 
 def _takes_groups(classifier: Any) -> bool:

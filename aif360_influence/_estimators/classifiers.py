@@ -130,8 +130,9 @@ class Decider:
             )
         elif self._gives_labels and self._label and len(np.unique(decisions)) > 1:
             reading = (
-                f"The favourable {self._label.name!r} is {self._label.words[1]} in the table, and 1 "
-                "in the dataset. Train it on the dataset's labels, or on the table's and pass table=."
+                f"The favourable {self._label.name!r} is {self._label.words[1]} in the table, "
+                "and 1 in the dataset. Train it on the dataset's labels, or on the table's and "
+                "pass table=."
             )
         else:
             return
@@ -194,6 +195,7 @@ class Decider:
         if not self._gives_labels:
             output = self._ask("__call__", X, rows)
             is_softmax = _is_keras(self.classifier) and output.shape == (len(X), 2)
+            is_softmax = is_softmax and np.allclose(output.sum(axis=1), 1, atol=0.01)
             return _checked_probabilities(output[:, 1] if is_softmax else output, len(X))
         if not hasattr(self.classifier, "predict_proba"):
             if self.threshold is not None:
@@ -203,8 +205,8 @@ class Decider:
         chances = np.asarray(self._ask("predict_proba", X, rows), np.float64)
         if chances.shape != (len(X), len(classes)):
             raise ValueError(
-                f"{type(self.classifier).__name__}.predict_proba returned shape {chances.shape} for "
-                f"{len(X)} rows. Return a column for each of {listing(classes)}, in that order."
+                f"{type(self.classifier).__name__}.predict_proba returned shape {chances.shape} "
+                f"for {len(X)} rows. Return a column for each of {listing(classes)}, in that order."
             )
         return np.asarray(chances @ self._are_favorable(classes, "The classifier's classes are"))
 

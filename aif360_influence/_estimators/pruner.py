@@ -182,14 +182,14 @@ class InfluencePruner(BaseTransformer):
         """The removed rows by instance name, in the order of :attr:`removed_indices_`.
 
         Categories are decoded, and the columns ``group``, ``label`` and ``score`` are added.
-        Names can repeat, so pick rows of your own table by position, with :attr:`kept_indices_`.
+        Names can repeat, so reset your table's index before you drop its rows by these.
         """
         removed, names = self.removed_indices_, self._rows.names
         if shared := np.isin(names[self.kept_indices_], names[removed]).sum():
             warn(
                 DataWarning(
                     f"{shared:,} kept rows have the same index as a removed row, so dropping by "
-                    "index would lose them too. Use table.iloc[pruner.kept_indices_]."
+                    "index would lose them too. Reset the table's index before you convert it."
                 )
             )
         return self._removed_rows.copy()
