@@ -73,12 +73,12 @@ class Planner:
         # Seen from the label that is to become rarer, every margin is to fall.
         side = np.where(shifts > 0, 1.0, -1.0)
         margins, boundary = side * self.margins.values, side * self.margins.boundary
-        costs, steep = _cost(margins), tuning.SHARPENING
+        # The plan turns every decision whose margin is under this.
+        turned = _margin_at(side * shifts)
         clearance = tuning.PART_CLEARANCE if action.divisible else tuning.WHOLE_CLEARANCE
-        wanted = np.maximum(steep * (costs - side * shifts), -clearance)
+        wanted = np.maximum(tuning.SHARPENING * (margins - turned), -clearance)
         # A small shift makes a small change.
-        stretch = np.divide(margins, costs, out=np.ones(len(costs)), where=costs != 0)
-        wanted = np.clip(wanted, margins - steep * stretch * side * shifts, margins)
+        wanted = np.clip(wanted, margins - tuning.SHARPENING * turned, margins)
         chances = expit(np.clip(boundary + np.array([margins, wanted]), -12, 12))
         has_rarer_label = self.problem.labels.favorable == (shifts > 0)
         return np.where(has_rarer_label, *action.dose_to_lower(*chances))
@@ -120,3 +120,8 @@ class Planner:
 def _cost(margins: Floats) -> Floats:
     """Near the boundary the margin itself. It levels off, as one decision can cost only so much."""
     return np.asarray(tuning.GREATEST_COST * np.tanh(margins / tuning.GREATEST_COST))
+
+
+def _margin_at(costs: Floats) -> Floats:
+    """The inverse of ``_cost``."""
+    return np.asarray(tuning.GREATEST_COST * np.arctanh(np.minimum(costs / tuning.GREATEST_COST, 0.9999)))
