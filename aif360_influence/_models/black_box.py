@@ -11,11 +11,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import VotingClassifier
 from sklearn.pipeline import Pipeline
 
 from .._utils.arrays import Floats, Mask
 from .._utils.checks import listing
 from .._utils.isolation import global_seed
+from .parts import parameters_of, parts_of
+from .weights import fit_with_weights
 
 
 class Coding(NamedTuple):
@@ -33,19 +36,55 @@ def is_black_box(model: Any) -> bool:
     return "dataset" not in inspect.signature(model.fit).parameters
 
 
-def fit_black_box(
-    template: Any, X: Floats, y: NDArray[Any], weights: Floats, names: Sequence[str], seed: int
-) -> Any:
-    """A fresh copy of ``template``, trained on the rows that have weight."""
-    model, rows = clone(template, safe=False), weights > 0
-    options = {_weight_argument(model): weights[rows]} if np.ptp(weights[rows]) > 0 else {}
+def fit_copy(template: Any, X: Any, y: NDArray[Any], weights: Floats, seed: int) -> Any:
+    """A fresh copy of ``template``, trained. It is seeded wherever the user left that open."""
+    model = clone(template, safe=False)
+    # XGBoost and LightGBM do not draw from NumPy's global generator.
+    settings = parameters_of(model).items()
+    if seeds := {k: seed for k, v in settings if k.split("__")[-1] == "random_state" and v is None}:
+        model.set_params(**seeds)
+    classes = np.unique(y)
+    if _wants_counted_labels(model) and classes.tolist() != list(range(len(classes))):
+        model = _translating_labels(model)
     with global_seed(seed):
-        model.fit(_as_input(model, X[rows], names), y[rows], **options)
+        fit_with_weights(model, X, y, weights)
     return model
 
 
+def _wants_counted_labels(model: Any) -> bool:
+    """XGBoost takes only the labels 0, 1, 2 and so on."""
+    kinds = (kind for part in (model, *parts_of(model)) for kind in type(part).__mro__)
+    return any(kind.__module__.startswith("xgboost") for kind in kinds)
+
+
+def _translating_labels(model: Any) -> Any:
+    """A vote of one turns labels into counts and back, and needs only scikit-learn to deploy."""
+    if not isinstance(model, Pipeline):
+        return VotingClassifier([("model", model)], voting="soft")
+    name, last = model.steps[-1]
+    return model.set_params(**{name: _translating_labels(last)})
+
+
+def fit_black_box(
+    template: Any, X: Floats, y: NDArray[Any], weights: Floats, names: Sequence[str], seed: int
+) -> Any:
+    """``fit_copy`` on those rows of an AIF360 dataset that have weight."""
+    rows = weights > 0
+    return fit_copy(template, named_for(template, X[rows], names), y[rows], weights[rows], seed)
+
+
+def class_scores(model: Any, X: Any, classes: NDArray[Any]) -> Floats | None:
+    """Each class's log-probability, up to a constant; ``None`` if the model only decides."""
+    if hasattr(model, "predict_proba"):
+        return np.log(np.maximum(_probabilities(model, X, classes), 1e-12))
+    if not hasattr(model, "decision_function"):
+        return None
+    scores = np.asarray(model.decision_function(X), np.float64)
+    return np.column_stack([np.zeros(len(scores)), scores]) if scores.ndim == 1 else scores
+
+
 def predict_labels(model: Any, X: Floats, names: Sequence[str]) -> NDArray[Any]:
-    return np.asarray(model.predict(_as_input(model, X, names))).ravel()
+    return np.asarray(model.predict(named_for(model, X, names))).ravel()
 
 
 def predict_favorable(model: Any, X: Floats, names: Sequence[str], coding: Coding) -> Mask:
@@ -59,13 +98,18 @@ def predict_probability(model: Any, X: Floats, names: Sequence[str], coding: Cod
     if not hasattr(model, "predict_proba"):
         return predict_favorable(model, X, names, coding).astype(np.float64)
     classes = np.asarray(getattr(model, "classes_", sorted(coding)))
-    probabilities = np.asarray(model.predict_proba(_as_input(model, X, names)), np.float64)
-    if probabilities.shape != (len(X), len(classes)):
-        raise ValueError(
-            f"{type(model).__name__}.predict_proba returned shape {probabilities.shape} for "
-            f"{len(X)} rows. Return a column for each of {listing(classes)}, in that order."
-        )
+    probabilities = _probabilities(model, named_for(model, X, names), classes)
     return np.asarray(probabilities @ (classes == coding.favorable))
+
+
+def _probabilities(model: Any, X: Any, classes: NDArray[Any]) -> Floats:
+    probabilities = np.asarray(model.predict_proba(X), np.float64)
+    if probabilities.shape[1:] != (len(classes),):
+        raise ValueError(
+            f"{type(model).__name__}.predict_proba returned shape {probabilities.shape}. "
+            f"Return a column for each of {listing(classes)}, in that order."
+        )
+    return probabilities
 
 
 def check_coding(labels: Any, coding: Coding, subject: str) -> None:
@@ -79,22 +123,20 @@ def check_coding(labels: Any, coding: Coding, subject: str) -> None:
         )
 
 
-def _as_input(model: Any, X: Floats, names: Sequence[str]) -> Any:
-    """A DataFrame for a model that knows columns by name, and otherwise the array."""
-    parts = model.get_params().values() if hasattr(model, "get_params") else ()
-    if hasattr(model, "feature_names_in_") or any(isinstance(p, ColumnTransformer) for p in parts):
+def named_for(model: Any, X: Floats, names: Sequence[str]) -> Any:
+    """A DataFrame for a model that knows columns by name, and otherwise the array.
+
+    Names are not forced on others, as XGBoost and LightGBM refuse some that AIF360 makes.
+    """
+    settings = [*parameters_of(model).values()]
+    by_name = any(isinstance(each, ColumnTransformer) or _mentions(each, names) for each in settings)
+    if by_name or hasattr(model, "feature_names_in_"):
         return pd.DataFrame(X, columns=list(names), copy=False)
     return X
 
 
-def _weight_argument(model: Any) -> str:
-    if isinstance(model, Pipeline):
-        name, last = model.steps[-1]
-        return f"{name}__{_weight_argument(last)}"
-    parameters = inspect.signature(model.fit).parameters.values()
-    if not any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters):
-        raise ValueError(
-            f"The rows have unequal weights, but {type(model).__name__}.fit takes no "
-            "sample_weight. Choose a model that does, or set the weights to 1."
-        )
-    return "sample_weight"
+def _mentions(setting: Any, names: Sequence[str]) -> bool:
+    """Whether a setting such as ``monotonic_cst={"income": 1}`` names a column."""
+    if not isinstance(setting, dict | list | set):
+        return False
+    return any(each in names if isinstance(each, str) else _mentions(each, names) for each in setting)

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
-from sklearn.base import clone
+from scipy.special import expit, logit
 
 from .._tables.problem import Edits, Problem
 from .._tables.table import Table
 from .._utils.arrays import Floats, Mask
+from .._utils.checks import listing
 from .._utils.isolation import global_seed
-from .black_box import _weight_argument
+from .attribution import Fitted, own_attributor
+from .black_box import class_scores, fit_copy, named_for
+from .parts import unwrap
 from .protocols import Attributor
+from .weights import check_takes_weights
 
 # Probabilities are held this far from 0 and 1, to keep their logits finite.
 LEAST_PROBABILITY = 0.001
@@ -26,15 +29,14 @@ class EstimatorLearner:
     differentiable = False
 
     def check_takes_weights(self, remedy: str) -> None:
-        _weight_argument(self.template)
+        check_takes_weights(self.template, remedy)
 
     def fit(self, problem: Problem, edits: Edits, seed: int) -> TrainedEstimator:
-        model, weights = clone(self.template, safe=False), problem.weights * edits.factors
+        weights, table = problem.weights * edits.factors, problem.table
         rows = np.flatnonzero(weights)
-        options = {_weight_argument(model): weights[rows]} if np.ptp(weights[rows]) > 0 else {}
+        X = _input(self.template, table if len(rows) == len(table) else table.take(rows))
         y = problem.labels.classes[edits.codes[rows]]
-        with global_seed(seed):
-            model.fit(problem.table.take(rows).given, y, **options)
+        model = fit_copy(self.template, X, y, weights[rows], seed)
         return TrainedEstimator(model, problem, edits, seed)
 
 
@@ -46,18 +48,51 @@ class TrainedEstimator:
     seed: int
 
     def logits(self, table: Table) -> Floats:
-        if hasattr(self.model, "predict_proba"):
-            chances = self.model.predict_proba(table.given) @ self.problem.labels.favored
+        """With more classes than two: the best favourable one's lead on the best of the others."""
+        labels = self.problem.labels
+        classes = np.asarray(getattr(self.model, "classes_", labels.classes))
+        scores = class_scores(self.model, _input(self.model, table), classes)
+        if scores is None:
+            leads = np.where(self.decide(table), np.inf, -np.inf)
         else:
-            chances = self.decide(table) * 1.0
-        return np.asarray(logit(np.clip(chances, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)))
+            favored = np.isin(classes, labels.classes[labels.favored])
+            best = [scores.max(axis=1, where=side, initial=-np.inf) for side in (favored, ~favored)]
+            leads = best[0] - best[1]
+        return np.asarray(np.clip(leads, logit(LEAST_PROBABILITY), -logit(LEAST_PROBABILITY)))
 
     def decide(self, table: Table) -> Mask:
         labels = self.problem.labels
         with global_seed(self.seed):
-            return np.isin(self.model.predict(table.given), labels.classes[labels.favored])
+            predicted = np.ravel(self.model.predict(_input(self.model, table)))
+        if len(unknown := predicted[~np.isin(predicted, labels.classes)]):
+            raise ValueError(
+                f"{type(self.model).__name__} predicts {listing(dict.fromkeys(unknown), 6)}, but "
+                f"the labels are {listing(labels.classes, 6)}. Give a classifier that predicts "
+                "the labels that it was trained on."
+            )
+        return np.isin(predicted, labels.classes[labels.favored])
 
     def attributor(self, rng: np.random.Generator, damping: float | None = None) -> Attributor:
+        """From the model's own leaves or coefficients or, failing those, a stand-in network."""
+        problem, table = self.problem, self.problem.table
+        fitted = Fitted(
+            self._unwrap(table.take(slice(2)))[0],
+            lambda rows: self._unwrap(rows)[1],
+            table,
+            problem.weights,
+            self.edits.factors,
+            expit(self.logits(table)),
+        )
+        if own := own_attributor(fitted):
+            return own
         from .keras.learner import STAND_IN
 
-        return STAND_IN.fit(self.problem, self.edits, self.seed).attributor(rng, damping)
+        return STAND_IN.fit(problem, self.edits, self.seed).attributor(rng, damping)
+
+    def _unwrap(self, table: Table) -> tuple[Any, Any]:
+        return unwrap(self.model, _input(self.model, table))
+
+
+def _input(model: Any, table: Table) -> Any:
+    """An AIF360 dataset keeps its features' names apart, and some models need them."""
+    return named_for(model, table.given, table.names) if table.schema is None else table.given

@@ -64,8 +64,9 @@ class _GroupModel:
     def __init__(self, X: Floats, codes: np.ndarray, weights: Floats, seed: int) -> None:
         self.groups = np.unique(codes)
         weights = weights / weights.mean()
-        self._linear = make_pipeline(StandardScaler(), Ridge(tuning.GROUP_RIDGE))
-        self._linear.fit(X, 1.0 * (codes[:, None] == self.groups), ridge__sample_weight=weights)
+        scaler, members = StandardScaler().fit(X), 1.0 * (codes[:, None] == self.groups)
+        ridge = Ridge(tuning.GROUP_RIDGE).fit(scaler.transform(X), members, weights)
+        self._linear = make_pipeline(scaler, ridge)
         self._trees = HistGradientBoostingClassifier(**tuning.GROUP_TREES, random_state=seed)
         unequal = weights if np.ptp(weights) else None
         self._trees.fit(np.column_stack([X, self._linear.predict(X)]), codes, unequal)
