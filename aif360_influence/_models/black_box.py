@@ -124,19 +124,25 @@ def check_coding(labels: Any, coding: Coding, subject: str) -> None:
 
 
 def named_for(model: Any, X: Floats, names: Sequence[str]) -> Any:
-    """A DataFrame for a model that knows columns by name, and otherwise the array.
+    return pd.DataFrame(X, columns=list(names), copy=False) if wants_names(model, names) else X
+
+
+def wants_names(model: Any, names: Sequence[str]) -> bool:
+    """Whether a model knows columns by name, and so needs an array made into a DataFrame.
 
     Names are not forced on others, as XGBoost and LightGBM refuse some that AIF360 makes.
     """
-    settings = [*parameters_of(model).values()]
-    by_name = any(isinstance(each, ColumnTransformer) or _mentions(each, names) for each in settings)
-    if by_name or hasattr(model, "feature_names_in_"):
-        return pd.DataFrame(X, columns=list(names), copy=False)
-    return X
+    settings = [each for each in parameters_of(model).values() if not isinstance(each, str)]
+    return hasattr(model, "feature_names_in_") or _mentions(settings, set(names))
 
 
-def _mentions(setting: Any, names: Sequence[str]) -> bool:
-    """Whether a setting such as ``monotonic_cst={"income": 1}`` names a column."""
-    if not isinstance(setting, dict | list | set):
-        return False
-    return any(each in names if isinstance(each, str) else _mentions(each, names) for each in setting)
+def _mentions(setting: Any, names: set[str]) -> bool:
+    """Whether a setting such as ``monotonic_cst={"income": 1}`` picks a column by name."""
+    if isinstance(setting, str):
+        return setting in names
+    if isinstance(setting, dict | list | set | pd.Index):
+        return any(_mentions(each, names) for each in setting)
+    if isinstance(setting, ColumnTransformer):
+        picks = [columns for _, _, columns in setting.transformers]
+        return any(callable(each) or _mentions(np.ravel(each).tolist(), names) for each in picks)
+    return False

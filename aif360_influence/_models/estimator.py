@@ -14,7 +14,7 @@ from .._utils.arrays import Floats, Mask
 from .._utils.checks import listing
 from .._utils.isolation import global_seed
 from .attribution import Fitted, own_attributor
-from .black_box import class_scores, fit_copy, named_for
+from .black_box import class_scores, fit_copy, wants_names
 from .parts import unwrap
 from .protocols import Attributor
 from .weights import check_takes_weights
@@ -95,4 +95,4 @@ class TrainedEstimator:
 
 def _input(model: Any, table: Table) -> Any:
     """An AIF360 dataset keeps its features' names apart, and some models need them."""
-    return named_for(model, table.given, table.names) if table.schema is None else table.given
+    return table.named if wants_names(model, table.schema.columns) else table.given

@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+from sklearn.base import clone
+
 from .black_box import is_black_box
 from .estimator import EstimatorLearner
 from .protocols import Learner
@@ -23,4 +25,4 @@ def as_learner(model: Any, n_features: int) -> Learner:
             f"model={model!r} cannot be trained. Give None, an MLP, a Keras model, or a "
             "classifier object with fit(X, y) and predict(X)."
         )
-    return EstimatorLearner(model)
+    return EstimatorLearner(clone(model, safe=False))

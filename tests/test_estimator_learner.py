@@ -1,0 +1,172 @@
+"""A user's estimator gets its own table, labels that it can take, weights and a seed."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from lightgbm import LGBMClassifier
+from scipy.special import expit
+from sklearn import ensemble
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from xgboost import XGBClassifier
+
+from aif360_influence import repair
+from aif360_influence._models.black_box import fit_black_box, fit_copy
+from aif360_influence._models.learners import as_learner
+from aif360_influence._tables.problem import Edits
+from aif360_influence._tables.reading import read_problem
+
+rng = np.random.default_rng(0)
+X = rng.normal(size=(600, 3))
+y = 1 * (rng.random(600) < expit(X[:, 0]))
+BOOSTERS = {
+    "xgboost": lambda **more: XGBClassifier(n_estimators=20, max_depth=3, n_jobs=1, **more),
+    "lightgbm": lambda **more: LGBMClassifier(
+        n_estimators=30, num_leaves=8, n_jobs=1, verbose=-1, **more
+    ),
+}
+
+
+def scaled(model=None):
+    return make_pipeline(StandardScaler(), model or LogisticRegression())
+
+
+def applicants(rows, seed):
+    rng = np.random.default_rng(seed)
+    sex = rng.choice(["female", "male"], rows)
+    job = np.where(rng.random(rows) < np.where(sex == "male", 0.8, 0.2), "driver", "nurse")
+    table = pd.DataFrame({"income": rng.normal(50, 12, rows), "job": job})
+    granted = rng.random(rows) < expit((table["income"] - 55) / 6 + 2 * (sex == "male"))
+    return table.mask(rng.random((rows, 2)) < 0.05), np.where(granted, "yes", "no"), sex
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.parametrize("action", ["remove", "relabel", "reweight"])
+@pytest.mark.parametrize("booster", BOOSTERS)
+def test_boosted_trees_in_a_pipeline_on_a_raw_table(booster, action):
+    encoder = make_column_transformer((OneHotEncoder(), ["job"]), remainder="passthrough")
+    table, labels, sex = applicants(3000, 0)
+    model = make_pipeline(encoder, BOOSTERS[booster]())
+    options = {"favorable": "yes", "action": action, "tolerance": 0.03, "seed": 0}
+    result = repair(table, labels, sensitive_features=sex, model=model, **options)
+    new, _, sex = applicants(10_000, 1)
+    before, after = (
+        np.ptp(pd.Series(each.predict(new) == "yes").groupby(sex).mean().to_numpy())
+        for each in (result.full_model, result.model)
+    )
+    assert after < 0.07 < 0.14 < before
+
+
+@pytest.mark.parametrize("labels", [(1, 2), ("no", "yes"), (-1, 1)])
+def test_xgboost_takes_any_labels(labels):
+    plain = fit_copy(BOOSTERS["xgboost"](), X, y, 1.0 + y, 0)
+    model = fit_copy(BOOSTERS["xgboost"](), X, np.array(labels)[y], 1.0 + y, 0)
+    assert type(plain) is XGBClassifier
+    np.testing.assert_array_equal(model.predict(X), np.array(labels)[plain.predict(X)])
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.parametrize("booster", BOOSTERS)
+def test_the_seed_reaches_boosted_trees_unless_they_have_their_own(booster):
+    def chances(seed, **own):
+        model = scaled(BOOSTERS[booster](colsample_bytree=0.5, **own))
+        return fit_copy(model, X, y, np.ones(600), seed).predict_proba(X)
+
+    assert np.array_equal(chances(1), chances(1))
+    assert not np.array_equal(chances(1), chances(2))
+    assert np.array_equal(chances(1, random_state=5), chances(2, random_state=5))
+
+
+GRID = {"logisticregression__C": [1, 2]}
+WRAPPED = {
+    "pipeline": scaled(),
+    "search": GridSearchCV(scaled(), GRID, cv=2),
+    "scored search": GridSearchCV(scaled(), GRID, cv=2, scoring="roc_auc"),
+    "search in a pipeline": scaled(GridSearchCV(LogisticRegression(), {"C": [1]}, cv=2)),
+    "vote": ensemble.VotingClassifier([("a", scaled()), ("b", scaled())]),
+    "stack": ensemble.StackingClassifier([("a", scaled())], cv=2),
+    "calibrated": CalibratedClassifierCV(scaled(), cv=2),
+    "threshold": FixedThresholdClassifier(scaled()),
+    "adaboost": ensemble.AdaBoostClassifier(LogisticRegression(C=1e4), n_estimators=2),
+}
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("name", WRAPPED)
+def test_weights_reach_the_classifier(name, routing):
+    with sklearn.config_context(enable_metadata_routing=routing):
+        model = fit_copy(WRAPPED[name], X, y, 1.0 + 9 * y, 0)
+    assert model.predict(X).mean() > 0.9
+
+
+def test_equal_weights_count_against_a_penalty():
+    model = fit_copy(LogisticRegression(C=0.001), X, y, np.full(600, 50.0), 0)
+    assert model.coef_ == pytest.approx(LogisticRegression(C=0.05).fit(X, y).coef_, abs=1e-3)
+
+
+def test_a_member_that_takes_no_weights_is_named():
+    model = GridSearchCV(scaled(KNeighborsClassifier()), {})
+    with pytest.raises(ValueError, match=r"KNeighborsClassifier\.fit takes no sample_weight"):
+        fit_copy(model, X, y, 1.0 + y, 0)
+
+
+@pytest.mark.parametrize(
+    ("model", "named"),
+    [
+        (ensemble.HistGradientBoostingClassifier(max_iter=2, monotonic_cst={"a": 1}), True),
+        (make_pipeline(make_column_transformer(("passthrough", ["a"])), scaled()), True),
+        (
+            make_pipeline(
+                make_column_transformer(("passthrough", make_column_selector("a"))), scaled()
+            ),
+            True,
+        ),
+        (make_pipeline(make_column_transformer(("passthrough", [0])), scaled()), False),
+    ],
+)
+def test_an_array_gets_names_only_for_a_model_that_uses_them(model, named):
+    fitted = fit_black_box(model, X, y, np.ones(600), ["a", "b", "c"], 0)
+    assert hasattr(fitted, "feature_names_in_") == named
+
+
+def responses(model, query):
+    problem = read_problem(X, y, sensitive_features=X[:, 2] > 0)
+    trained = as_learner(model, 3).fit(problem, Edits.none(problem), 0)
+    table = problem.table.like(query)
+    return trained, table, trained.attributor(rng).responses(table, np.ones((1, 1)))[0]
+
+
+def test_a_linear_model_responds_as_retraining_does():
+    trained, query, forecast = responses(scaled(LogisticRegression(tol=1e-9)), X[:1])
+    for row in np.argsort(-np.abs(forecast))[:3]:
+        codes = np.where(np.arange(600) == row, 1 - y, y)
+        retrained = as_learner(trained.model, 3).fit(trained.problem, Edits(codes, np.ones(600)), 0)
+        moved = retrained.logits(query) - trained.logits(query)
+        assert moved[0] == pytest.approx(forecast[row] * (1 - 2 * y[row]), rel=0.1)
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(scaled(make()) for make in BOOSTERS.values()),
+        ensemble.HistGradientBoostingClassifier(max_iter=20, max_leaf_nodes=8),
+        ensemble.RandomForestClassifier(20, min_samples_leaf=20),
+    ],
+    ids=[*BOOSTERS, "histogram", "forest"],
+)
+def test_the_rows_that_share_leaves_move_a_decision_most(model):
+    trained, query, forecast = responses(model, np.array([[-0.5, 0.5, 0.5]]))
+    denied = np.flatnonzero(y == 0)
+    order, moves = denied[np.argsort(-forecast[denied])], []
+    for rows in (order[:15], order[-15:]):
+        edits = Edits(np.where(np.isin(np.arange(600), rows), 1, y), np.ones(600))
+        retrained = as_learner(model, 3).fit(trained.problem, edits, 0)
+        moves.append((retrained.logits(query) - trained.logits(query))[0])
+    assert moves[0] > 0.5 > abs(moves[1])
