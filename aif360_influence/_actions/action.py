@@ -22,6 +22,8 @@ class Action(Protocol):
     doses: tuple[float, float]
     divisible: bool
     needs_weights: bool
+    # How many log-odds past the boundary edits should take like rows, for a model to follow.
+    clearance: float
 
     def push(self, favorable: Mask, chances: Floats) -> Floats:
         """How far a dose of 1 raises each label, in effect, given the model's ``chances``."""

@@ -13,6 +13,8 @@ class Relabel:
     doses = (0.0, 1.0)
     divisible = False
     needs_weights = False
+    # The rows stay, so a slim majority is enough.
+    clearance = 0.6
 
     def push(self, favorable: Mask, chances: Floats) -> Floats:
         return 1.0 - 2.0 * favorable

@@ -13,6 +13,8 @@ class Remove:
     doses = (0.0, 1.0)
     divisible = False
     needs_weights = False
+    # Few rows are left where a decision is to turn, so they must all but agree.
+    clearance = 4.0
 
     def push(self, favorable: Mask, chances: Floats) -> Floats:
         return chances - favorable

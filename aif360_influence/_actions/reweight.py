@@ -18,6 +18,8 @@ class Reweight(Remove):
     doses = (1 - GREATEST_FACTOR, 1 - LEAST_FACTOR)
     divisible = True
     needs_weights = True
+    # More would cost much of the effective sample.
+    clearance = 1.5
 
     def dose_to_lower(self, chances: Floats, wanted: Floats) -> tuple[Floats, Floats]:
         # Both labels share the change in odds equally, which loses the least effective sample.

@@ -67,7 +67,7 @@ CHASED_ERROR = 0.03
 # A plan keeps at least this share of the approvals, and of the denials.
 KEPT_SHARE_OF_DECISIONS = 0.4
 # A model follows about this share of a plan. Later rounds measure it, within these bounds.
-FIRST_GAIN, GAINS = 0.9, (0.25, 2.0)
+FIRST_GAIN, GAINS = 1.0, (0.25, 2.0)
 # A step in the rates that is smaller than this says nothing of that share.
 TELLING_STEP = 0.02
 # The shares of the full repair's gain at which the trade-off has a lighter repair.
@@ -76,23 +76,21 @@ LIGHTER_REPAIRS = (0.2, 0.4, 0.6, 0.8)
 # Prices are found on this many rows, which fix a rate to a third of a point.
 PLANNING_ROWS = 20_000
 # A plan's decisions are softened over this many log-odds, to give its objective a slope.
-PLAN_SOFTNESS = 0.1
+PLAN_SOFTNESS = 0.05
 # A price stops here when the limits cannot be met.
 GREATEST_PRICE = 50.0
 # A decision's cost levels off at this. At 2 it is the accuracy lost; more spares the surest rows,
 # which take most edits to turn.
 GREATEST_COST = 2.0
 # A model smooths edits away, so they ask for margins this many times as steep as the plan's.
-SHARPENING = 2.0
-# Edits take a row this many log-odds past the boundary. Weights are cheap, so they go further.
-WHOLE_CLEARANCE, PART_CLEARANCE = 0.6, 1.5
+SHARPENING = 10.0
 # A weight that would move by less stays as it is, so that a changed row is worth reading.
 LEAST_DOSE = 0.05
 # A model that knows nothing must still have its rows in order.
 LEAST_CALIBRATION_SLOPE = 0.05
 
 # The model of who is in which group is small and smooth, as its noise would pass into the edits.
-GROUP_RIDGE, GROUP_LINEAR_SHARE = 100.0, 0.3
+GROUP_RIDGE, GROUP_LINEAR_SHARE = 100.0, 0.5
 GROUP_TREES = {
     "max_iter": 25,
     "learning_rate": 0.2,

@@ -75,10 +75,9 @@ class Planner:
         margins, boundary = side * self.margins.values, side * self.margins.boundary
         # The plan turns every decision whose margin is under this.
         turned = _margin_at(side * shifts)
-        clearance = tuning.PART_CLEARANCE if action.divisible else tuning.WHOLE_CLEARANCE
-        wanted = np.maximum(tuning.SHARPENING * (margins - turned), -clearance)
-        # A small shift makes a small change.
-        wanted = np.clip(wanted, margins - tuning.SHARPENING * turned, margins)
+        # A small shift needs little clearance, and rows that have enough are left alone.
+        clearance = np.minimum(action.clearance, tuning.SHARPENING * turned)
+        wanted = np.minimum(margins, np.maximum(tuning.SHARPENING * (margins - turned), -clearance))
         chances = expit(np.clip(boundary + np.array([margins, wanted]), -12, 12))
         has_rarer_label = self.problem.labels.favorable == (shifts > 0)
         return np.where(has_rarer_label, *action.dose_to_lower(*chances))
