@@ -92,7 +92,7 @@ def test_the_forecast_agrees_with_retraining(action):
     for narrowing in (0.08, 0.16):
         prices = planner.prices(Request(np.array([[-1.0, 1, 0]]), np.array([-narrowing])))
         forecast = planner.forecast(prices)[:2]
-        edits = edits_from(planner.doses(prices, task.action), task.action, problem)
+        edits = edits_from(planner.doses(prices), task.action, problem)
         seen = rates(task.train(edits).model) - before
         assert np.diff(forecast) == pytest.approx(-narrowing, abs=0.002)
         assert np.diff(seen) == pytest.approx(-narrowing, rel=0.4)

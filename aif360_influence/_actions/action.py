@@ -28,6 +28,9 @@ class Action(Protocol):
     def push(self, favorable: Mask, chances: Floats) -> Floats:
         """How far a dose of 1 raises each label, in effect, given the model's ``chances``."""
 
+    def followed(self, chances: Floats) -> Floats:
+        """The share of decisions that edits can turn towards a label that has these ``chances``."""
+
     def dose_to_lower(self, chances: Floats, wanted: Floats) -> tuple[Floats, Floats]:
         """The mean doses that bring a label's share among like rows from ``chances`` down to
         ``wanted``: for the rows that have that label, and for those that have the other."""

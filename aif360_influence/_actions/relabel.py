@@ -19,6 +19,9 @@ class Relabel:
     def push(self, favorable: Mask, chances: Floats) -> Floats:
         return 1.0 - 2.0 * favorable
 
+    def followed(self, chances: Floats) -> Floats:
+        return np.ones(len(chances))
+
     def dose_to_lower(self, chances: Floats, wanted: Floats) -> tuple[Floats, Floats]:
         return 1 - wanted / chances, np.zeros(len(chances))
 

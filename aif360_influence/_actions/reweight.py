@@ -11,6 +11,8 @@ from .remove import Remove
 # Unbounded, a few rows would come to carry the model. No row is lost, so that none is removed
 # under another name.
 LEAST_FACTOR, GREATEST_FACTOR = 0.02, 4.0
+# The part of a change in log-odds that is made by adding weight, which costs more of the sample.
+RAISED_PART = 0.2
 
 
 class Reweight(Remove):
@@ -18,13 +20,12 @@ class Reweight(Remove):
     doses = (1 - GREATEST_FACTOR, 1 - LEAST_FACTOR)
     divisible = True
     needs_weights = True
-    # More would cost much of the effective sample.
-    clearance = 1.5
+    clearance = 3.0
 
     def dose_to_lower(self, chances: Floats, wanted: Floats) -> tuple[Floats, Floats]:
-        # Both labels share the change in odds equally, which loses the least effective sample.
+        # The other label gains a little, so that its rows are not drowned by their neighbours.
         kept = 1 - super().dose_to_lower(chances, wanted)[0]
-        raised = np.minimum(kept**-0.5, GREATEST_FACTOR)
+        raised = np.minimum(kept**-RAISED_PART, GREATEST_FACTOR)
         return 1 - kept * raised, 1 - raised
 
     def apply(self, problem: Problem, doses: Floats) -> Edits:

@@ -66,10 +66,14 @@ NEEDLESS_GAIN = 0.015
 CHASED_ERROR = 0.03
 # A plan keeps at least this share of the approvals, and of the denials.
 KEPT_SHARE_OF_DECISIONS = 0.4
-# A model follows about this share of a plan. Later rounds measure it, within these bounds.
-FIRST_GAIN, GAINS = 1.0, (0.25, 2.0)
-# A step in the rates that is smaller than this says nothing of that share.
-TELLING_STEP = 0.02
+# How far a model follows a plan is first taken as 1, give or take this, and kept in these bounds.
+GAIN_DOUBT, GAINS = 1.0, (0.25, 4.0)
+# Training again moves a gap by about this much.
+TRAINING_NOISE = 0.007
+# That gain changes by about this much for each unit that a gap moves.
+BENDING = 2.0
+# The model that is delivered is trained at most this often.
+DELIVERY_FITS = 2
 # The shares of the full repair's gain at which the trade-off has a lighter repair.
 LIGHTER_REPAIRS = (0.2, 0.4, 0.6, 0.8)
 

@@ -31,7 +31,7 @@ class Controller:
         self._b = np.array([*b, 1 - kept * (1 - before[-1]), -kept * before[-1]])
         self._before = self._measured = before
         self._forecast = np.zeros(len(before))
-        self._gain = tuning.FIRST_GAIN
+        self._seen, self._gain = [(self._forecast, before)], 1.0
 
     def excess(self, measured: Floats) -> float:
         """How far the widest gap is past the tolerance, the noise of small groups allowed."""
@@ -43,22 +43,31 @@ class Controller:
         return Request(self._A, (self._b - self._A @ start) / self._gain)
 
     def observe(self, forecast: Floats, measured: Floats) -> None:
-        """Take in a round: what the plan forecast, and what retraining gave."""
-        for planned, seen in (
-            (forecast - self._forecast, measured - self._measured),
-            # A short step is lost in the noise of training, so the whole way serves instead.
-            (forecast, measured - self._before),
-        ):
-            planned, seen = self._A[:-2] @ planned, self._A[:-2] @ seen
-            if np.abs(planned).max() > tuning.TELLING_STEP:
-                self._gain = float(np.clip(planned @ seen / (planned @ planned), *tuning.GAINS))
-                break
+        """Take in a round: what the plan forecast, and what retraining gave.
+
+        The gain is fitted by least squares to the steps from each earlier round. A short step
+        is mostly the noise of training, and a long one says little of the slope here.
+        """
+        sums = np.full(2, tuning.GAIN_DOUBT**-2)
+        for earlier_forecast, earlier_measured in self._seen:
+            planned = self._A[:-2] @ (forecast - earlier_forecast)
+            seen = self._A[:-2] @ (measured - earlier_measured)
+            if step := np.abs(planned).max():
+                slope = planned @ seen / (planned @ planned)
+                variance = (tuning.TRAINING_NOISE / step) ** 2 + (tuning.BENDING * step) ** 2
+                sums += np.array([slope, 1]) / variance
+        self._gain = float(np.clip(sums[0] / sums[1], *tuning.GAINS))
+        self._seen.append((forecast, measured))
+        self.stand_at(forecast, measured)
+
+    def stand_at(self, forecast: Floats, measured: Floats) -> None:
+        """Make the next request a step from here."""
         self._forecast, self._measured = forecast, measured
 
     def start_from(self, other: Controller) -> None:
         """Take over what was learnt on a sample of the rows."""
-        self._gain, self._forecast = other._gain, other._forecast
-        self._measured = self._before + other._measured - other._before
+        self._gain = other._gain
+        self.stand_at(other._forecast, self._before + other._measured - other._before)
 
 
 def _noise_allowed(rates: Rates, sizes: Floats, rate: float) -> Floats:

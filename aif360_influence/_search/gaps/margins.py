@@ -40,7 +40,7 @@ class Margins:
     def chances(self) -> Floats:
         return np.asarray(expit(self.boundary + self.values))
 
-    def take(self, rows: Ints) -> Margins:
+    def take(self, rows: Ints | slice) -> Margins:
         return Margins(self.values[rows], self.boundary)
 
 

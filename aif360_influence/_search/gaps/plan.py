@@ -40,6 +40,7 @@ class Planner:
     """Plans for one set of training rows. ``queue`` orders like rows for a partial edit."""
 
     problem: Problem
+    action: Action
     rates: Rates
     margins: Margins
     leans: Floats
@@ -67,7 +68,7 @@ class Planner:
         before, after = expit(np.array([costs, costs - leans @ prices]) / tuning.PLAN_SOFTNESS)
         return np.asarray(shares * (after - before) @ leans)
 
-    def mean_doses(self, prices: Floats, action: Action) -> Floats:
+    def mean_doses(self, prices: Floats) -> Floats:
         """The dose that each row needs on average, among rows like it that have its label."""
         shifts = self.shifts(prices)
         # Seen from the label that is to become rarer, every margin is to fall.
@@ -76,21 +77,21 @@ class Planner:
         # The plan turns every decision whose margin is under this.
         turned = _margin_at(side * shifts)
         # A small shift needs little clearance, and rows that have enough are left alone.
-        clearance = np.minimum(action.clearance, tuning.SHARPENING * turned)
+        clearance = np.minimum(self.action.clearance, tuning.SHARPENING * turned)
         wanted = np.minimum(margins, np.maximum(tuning.SHARPENING * (margins - turned), -clearance))
         chances = expit(np.clip(boundary + np.array([margins, wanted]), -12, 12))
         has_rarer_label = self.problem.labels.favorable == (shifts > 0)
-        return np.where(has_rarer_label, *action.dose_to_lower(*chances))
+        return np.where(has_rarer_label, *self.action.dose_to_lower(*chances))
 
-    def doses(self, prices: Floats, action: Action) -> Floats:
-        doses = self.mean_doses(prices, action)
-        if action.divisible:
+    def doses(self, prices: Floats) -> Floats:
+        doses = self.mean_doses(prices) * self.problem.candidates
+        if self.action.divisible:
             return np.where(np.abs(doses) < tuning.LEAST_DOSE, 0, doses)
         # Only a share of like rows is edited. Those whose own group is to move that way go first.
         own_shift = (prices[:-1] / self._sizes) @ self._members
         waits: Mask = own_shift * self.shifts(prices) < 0
         chosen = 1.0 * (doses > (self.queue + waits) / 2)
-        return sparing_last_rows(chosen, action, self.problem, doses)
+        return sparing_last_rows(chosen, self.action, self.problem, doses)
 
     def scores(self, prices: Floats, doses: Floats) -> Floats:
         """The dose, and among equal doses, how hard the row's label pulls against the plan."""
@@ -111,9 +112,11 @@ class Planner:
     @cached_property
     def _sample(self) -> tuple[Floats, Floats, Floats]:
         rows = slice(None, None, 1 + len(self.problem) // tuning.PLANNING_ROWS)
-        weights = self.problem.weights[rows]
+        weights, margins = self.problem.weights[rows], self.margins.take(rows)
         leans = np.column_stack([self.leans[rows], np.ones(len(weights))])
-        return _cost(self.margins.values[rows]), leans, weights / weights.sum()
+        turned_to = np.where(margins.values > 0, 1 - margins.chances, margins.chances)
+        shares = weights / weights.sum() * self.action.followed(turned_to)
+        return _cost(margins.values), leans, shares
 
 
 def _cost(margins: Floats) -> Floats:
@@ -123,4 +126,6 @@ def _cost(margins: Floats) -> Floats:
 
 def _margin_at(costs: Floats) -> Floats:
     """The inverse of ``_cost``."""
-    return np.asarray(tuning.GREATEST_COST * np.arctanh(np.minimum(costs / tuning.GREATEST_COST, 0.9999)))
+    return np.asarray(
+        tuning.GREATEST_COST * np.arctanh(np.minimum(costs / tuning.GREATEST_COST, 0.9999))
+    )

@@ -41,10 +41,11 @@ class Rounds:
         self._target, self._tolerance = cast(EqualRates, task.target), task.tolerance
         self.all: list[Round] = []
         self.planner: Planner | None = None
+        self.best_models = trial.models
         nothing = np.zeros(len(trial.rates) + 1), np.zeros(len(task.problem))
         self._record(*nothing, 0.0, trial.before)
         if task.problem.confirmed is not None and task.problem.confirmed.any():
-            self._record(*nothing, self._share(nothing[1]), trial.with_confirmed())
+            self._record(*nothing, self._share(nothing[1]), trial.with_confirmed()[1])
         # A reviewer's confirmed edits stay, so the search starts from them.
         self._first = len(self.all) - 1
         sizes = trial.rates.members(task.problem).sum(axis=1)
@@ -69,13 +70,15 @@ class Rounds:
         for _ in range(most):
             request = self.controller.request()
             prices = self.planner.prices(request)
-            scale, doses, changed = self._afford(self.planner, prices)
+            scale, doses, changed = self.afford(self.planner, prices)
             if scale < 1 and (was_cut or not doses.any()):
                 reason = StopReason.BUDGET
                 break
             was_cut = scale < 1
-            predictions = self.trial.rehearse(fold_planners, request, scale)
+            models, predictions = self.trial.rehearse(fold_planners, request, scale)
             latest = self._record(scale * prices, doses, changed, predictions)
+            if self.all[self.best] is latest:
+                self.best_models = models
             self.controller.observe(self.planner.forecast(latest.prices), latest.measured)
             if self._is_final(latest) or len(self.all) - 1 - self.best >= tuning.GAP_PATIENCE:
                 break
@@ -100,19 +103,19 @@ class Rounds:
     def _record(
         self, prices: Floats, doses: Floats, changed: float, predictions: Predictions
     ) -> Round:
-        measured = self.trial.measure(predictions)
+        measured = self.trial.measure(self.trial.tested, predictions.decisions)
         distance = self._target.spread(self.trial.rates, measured[:-1])
         self.all.append(Round(prices, doses, changed, predictions, measured, distance))
         self._progress(f"gap {distance:.1%}, changed {changed:.1%}")
         return self.all[-1]
 
-    def _afford(self, planner: Planner, prices: Floats) -> tuple[float, Floats, float]:
+    def afford(self, planner: Planner, prices: Floats) -> tuple[float, Floats, float]:
         """The greatest share of the prices that the budget allows, its doses, and their cost."""
         task = self.trial.task
         low, scale, high = 0.0, 1.0, 1.0
         best = 0.0, self.all[self._first].doses, self.all[self._first].changed
         while high - low > 1e-3 * high and high > 1e-5:
-            doses = planner.doses(scale * prices, task.action) * task.problem.candidates
+            doses = planner.doses(scale * prices)
             if (changed := self._share(doses)) <= task.max_changed:
                 low, best = scale, (scale, doses, changed)
             else:

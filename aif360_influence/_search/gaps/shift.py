@@ -17,10 +17,13 @@ from ...exceptions import DataWarning
 from .. import tuning
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Rehearsal, Task
+from .delivery import deliver
 from .margins import Margins, closeness
 from .plan import Planner
 from .rounds import Rounds
 from .trial_run import TrialRun
+
+_SUCCESSES = StopReason.REACHED, StopReason.NOISE
 
 
 def shift_boundary(task: Task, progress: Progress) -> Outcome:
@@ -73,22 +76,25 @@ def _outcome(rounds: Rounds, reason: StopReason) -> Outcome:
         }
         for each in rounds.all
     )
+    prices, doses, trained = best.prices, best.doses, None
+    if planner and doses.any() and len(task.folds) > 1 and reason in _SUCCESSES:
+        prices, doses, trained = deliver(rounds, planner)
     return Outcome(
-        best.doses,
-        best.doses if planner is None else planner.scores(best.prices, best.doses),
+        doses,
+        doses if planner is None else planner.scores(prices, doses),
         history.rename_axis("round"),
         [each.doses for each in rounds.all],
         reason,
         reached=reason in (StopReason.REACHED, StopReason.ALREADY_MET),
+        trained=trained,
         rehearsal=Rehearsal(task.tested_rows, rounds.trial.before, best.predictions),
-        path=_lighter(planner, best.prices, task) if planner and best.doses.any() else (),
+        path=_lighter(planner, prices) if planner and doses.any() else (),
     )
 
 
-def _lighter(planner: Planner, prices: Floats, task: Task) -> tuple[Floats, ...]:
+def _lighter(planner: Planner, prices: Floats) -> tuple[Floats, ...]:
     """The doses at lower prices, spaced evenly in the gain that is forecast for them."""
     scales = np.linspace(0, 1, 17) ** 2
     gains = np.array([-prices @ planner.forecast(scale * prices) for scale in scales])
     chosen = np.interp(gains[-1] * np.array(tuning.LIGHTER_REPAIRS), gains, scales)
-    candidates = task.problem.candidates
-    return tuple(planner.doses(scale * prices, task.action) * candidates for scale in chosen)
+    return tuple(planner.doses(scale * prices) for scale in chosen)

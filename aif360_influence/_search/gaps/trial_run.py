@@ -14,7 +14,7 @@ from ..._models.predictions import Predictions, outside
 from ..._models.protocols import Learner, Trained
 from ..._tables.problem import Edits, Problem
 from ..._targets.rates import Rates
-from ..._utils.arrays import Floats, Ints, blocks, rows_per_block
+from ..._utils.arrays import Floats, Ints, Mask, blocks, rows_per_block
 from ..._utils.workers import parallel
 from ..task import Task
 from . import leans
@@ -40,12 +40,12 @@ class TrialRun:
             Fold(rest, problem.take(rest), problem.take(fold))
             for rest, fold in zip(rests, task.folds, strict=True)
         ]
-        self.models, self.before = self._retrain([Edits.none(fold.train) for fold in self._folds])
+        self.models, self.before = self._train([Edits.none(fold.train) for fold in self._folds])
 
-    def measure(self, predictions: Predictions) -> Floats:
+    def measure(self, problem: Problem, decisions: Mask) -> Floats:
         """Each rate, and last the overall rate of approval."""
-        overall = np.average(predictions.decisions, weights=self.tested.weights)
-        return np.append(self.rates.of(self.tested, predictions.decisions), overall)
+        overall = np.average(decisions, weights=problem.weights)
+        return np.append(self.rates.of(problem, decisions), overall)
 
     def planners(self, margins: Margins) -> tuple[Planner, list[Planner]]:
         """One for all rows, and one for each fold's training rows."""
@@ -63,23 +63,26 @@ class TrialRun:
             whole = np.zeros((len(problem), len(self.rates)))
             for fold, found in zip(self._folds, by_fold, strict=True):
                 whole[fold.rest] += found / (len(self._folds) - 1)
-        return Planner(problem, self.rates, margins, whole, queue), [
-            Planner(fold.train, self.rates, margins.take(fold.rest), found, queue[fold.rest])
+        plan = functools.partial(Planner, action=task.action, rates=self.rates)
+        return plan(problem, margins=margins, leans=whole, queue=queue), [
+            plan(fold.train, margins=margins.take(fold.rest), leans=found, queue=queue[fold.rest])
             for fold, found in zip(self._folds, by_fold, strict=True)
         ]
 
-    def rehearse(self, planners: list[Planner], request: Request, scale: float) -> Predictions:
-        action, edits = self.task.action, []
-        for each in planners:
-            doses = each.doses(scale * each.prices(request), action)
-            edits.append(edits_from(doses, action, each.problem))
-        return self._retrain(edits)[1]
+    def rehearse(
+        self, planners: list[Planner], request: Request, scale: float
+    ) -> tuple[list[Trained], Predictions]:
+        return self._retrain([each.doses(scale * each.prices(request)) for each in planners])
 
-    def with_confirmed(self) -> Predictions:
+    def with_confirmed(self) -> tuple[list[Trained], Predictions]:
         """With only the edits that a reviewer has confirmed."""
-        action = self.task.action
-        edits = [edits_from(np.zeros(len(f.train)), action, f.train) for f in self._folds]
-        return self._retrain(edits)[1]
+        return self._retrain([np.zeros(len(fold.train)) for fold in self._folds])
+
+    def measure_on_own_rows(self, models: list[Trained]) -> Floats:
+        """The mean of what each fold's model does on the rows that it was trained on."""
+        pairs = zip(self._folds, models, strict=True)
+        measured = [self.measure(f.train, model.decide(f.train.table)) for f, model in pairs]
+        return np.asarray(np.mean(measured, axis=0))
 
     def predict_unseen(self, whole: Problem, sampled: Ints) -> Predictions:
         """For the table that this trial's rows were ``sampled`` from, all out of fold."""
@@ -87,7 +90,11 @@ class TrialRun:
         logits[sampled] = self.before.logits
         return Predictions(logits > threshold(self.before), logits)
 
-    def _retrain(self, edits: list[Edits]) -> tuple[list[Trained], Predictions]:
+    def _retrain(self, doses: list[Floats]) -> tuple[list[Trained], Predictions]:
+        pairs = zip(doses, self._folds, strict=True)
+        return self._train([edits_from(each, self.task.action, fold.train) for each, fold in pairs])
+
+    def _train(self, edits: list[Edits]) -> tuple[list[Trained], Predictions]:
         task = self.task
         results = parallel(task.options.n_jobs)(
             delayed(_train_and_predict)(task.learner, fold, each, task.model_seed)
