@@ -51,7 +51,7 @@ def applicants(rows, seed):
 @pytest.mark.parametrize("booster", BOOSTERS)
 def test_boosted_trees_in_a_pipeline_on_a_raw_table(booster, action):
     encoder = make_column_transformer((OneHotEncoder(), ["job"]), remainder="passthrough")
-    table, labels, sex = applicants(3000, 0)
+    table, labels, sex = applicants(6000, 0)
     model = make_pipeline(encoder, BOOSTERS[booster]())
     options = {"favorable": "yes", "action": action, "tolerance": 0.03, "seed": 0}
     result = repair(table, labels, sensitive_features=sex, model=model, **options)

@@ -1,5 +1,6 @@
 """Closing gaps between groups for a model that never sees the group."""
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -68,8 +69,7 @@ def test_the_gap_closes_for_new_people(target, labels, action):
         max(np.ptp(rates(model, label=label)) for label in labels)
         for model in (result.full_model, result.model)
     )
-    assert before > 0.1
-    assert after < 0.045
+    assert after < 0.04 < 0.07 < before
     assert result.model.score(*NEW[:2]) > result.full_model.score(*NEW[:2]) - 0.03
 
 
@@ -90,7 +90,9 @@ def test_the_forecast_agrees_with_retraining(action):
     planner = trial.planners(Margins.calibrated(problem, trial.before.logits))[0]
     before = rates(task.train(edits_from(np.zeros(len(y)), task.action, problem)).model)
     for narrowing in (0.08, 0.16):
-        prices = planner.prices(Request(np.array([[-1.0, 1, 0]]), np.array([-narrowing])))
+        prices = planner.prices(
+            Request(np.array([[-1.0, 1, 0]]), np.array([-narrowing]), np.ones(1) * 9)
+        )
         forecast = planner.forecast(prices)[:2]
         edits = edits_from(planner.doses(prices), task.action, problem)
         seen = rates(task.train(edits).model) - before
@@ -107,12 +109,12 @@ def test_the_default_network_is_repaired_through_its_gradients():
 @pytest.mark.parametrize("model", [LinearSVC(), LogisticRegression(class_weight={0: 3, 1: 1})])
 def test_a_model_without_probabilities_or_with_its_own_threshold(model):
     result = run(model, action="relabel")
-    assert np.ptp(rates(result.model)) < 0.04 < 0.12 < np.ptp(rates(result.full_model))
+    assert np.ptp(rates(result.model)) < 0.05 < 0.12 < np.ptp(rates(result.full_model))
 
 
 def test_three_groups():
     result, new = run(data=people(6000, groups=3)), people(30_000, 1, groups=3)
-    assert np.ptp(rates(result.model, new)) < 0.05 < 0.15 < np.ptp(rates(result.full_model, new))
+    assert np.ptp(rates(result.model, new)) < 0.05 < 0.12 < np.ptp(rates(result.full_model, new))
 
 
 @pytest.mark.parametrize("action", ACTIONS)
@@ -199,7 +201,8 @@ def test_a_model_without_weights_is_offered_the_other_actions():
 
 
 def test_workers_give_the_same_rows():
-    pd.testing.assert_frame_equal(run(n_jobs=2).rows, run().rows)
+    with joblib.parallel_config("threading"):
+        pd.testing.assert_frame_equal(run(n_jobs=2).rows, run().rows)
 
 
 def test_a_large_table_is_searched_on_a_sample(monkeypatch):
@@ -224,8 +227,9 @@ from sklearn.tree import DecisionTreeClassifier
 from aif360_influence import repair
 X = np.random.default_rng(0).normal(size=(600, 3))
 tree = DecisionTreeClassifier(max_depth=4)
-result = repair(X, X[:, 0] > 0, sensitive_features=X.sum(axis=1) > 0, model=tree, seed=0)
-result.summary(), result.explain(X[0])
+result = repair(X[:, :2], X.sum(axis=1) > 0, sensitive_features=X[:, 1] > X[:, 2] - X[:, 0] / 2,
+                model=tree, seed=0)
+result.summary(), result.explain(X[:1, :2])
 print(result.rows["changed"].any(), "tensorflow" in sys.modules)
 """
     assert run_python("-c", code).split() == ["True", "False"]

@@ -1,4 +1,4 @@
-"""Influence for models that have no gradients: through a tree's leaves, or a linear model's form."""
+"""Influence for models that have no gradients: through leaves, or through coefficients."""
 
 from __future__ import annotations
 

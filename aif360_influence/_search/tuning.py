@@ -62,8 +62,10 @@ GAP_ROUNDS, GAP_PATIENCE = 8, 3
 AIM_INSIDE = 0.005
 # A round that beats the tolerance by more than this has changed more rows than it needed to.
 NEEDLESS_GAIN = 0.015
-# A group's rate is chased to within the tolerance only if its standard error is below this.
-CHASED_ERROR = 0.03
+# A small group's rate may stray by this many times the part of its standard error above this.
+ERRORS_ALLOWED, CHASED_ERROR = 2.5, 0.02
+# Among rounds that miss, changing a third more of the rows must gain a point to be worth it.
+WORTH_OF_CHANGE = 0.03
 # A plan keeps at least this share of the approvals, and of the denials.
 KEPT_SHARE_OF_DECISIONS = 0.4
 # How far a model follows a plan is first taken as 1, give or take this, and kept in these bounds.
@@ -81,13 +83,16 @@ LIGHTER_REPAIRS = (0.2, 0.4, 0.6, 0.8)
 PLANNING_ROWS = 20_000
 # A plan's decisions are softened over this many log-odds, to give its objective a slope.
 PLAN_SOFTNESS = 0.05
-# A price stops here when the limits cannot be met.
-GREATEST_PRICE = 50.0
+# A gap's price stops at this times the smaller group's share of the rows: about twenty wrong
+# decisions for one more in that group. It binds when the columns cannot tell the groups apart.
+GREATEST_PRICE = 40.0
 # A decision's cost levels off at this. At 2 it is the accuracy lost; more spares the surest rows,
 # which take most edits to turn.
 GREATEST_COST = 2.0
 # A model smooths edits away, so they ask for margins this many times as steep as the plan's.
 SHARPENING = 10.0
+# Edits take a row at most this many times its shift past the boundary, lest a small one overshoot.
+CLEARANCE_BY_SHIFT = 2.5
 # A weight that would move by less stays as it is, so that a changed row is worth reading.
 LEAST_DOSE = 0.05
 # A model that knows nothing must still have its rows in order.

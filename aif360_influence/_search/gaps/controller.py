@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..._tables.problem import Problem
 from ..._targets.rates import EqualRates, Rates
 from ..._utils.arrays import Floats
 from .. import tuning
@@ -17,8 +18,13 @@ class Controller:
     """
 
     def __init__(
-        self, target: EqualRates, rates: Rates, sizes: Floats, tolerance: float, before: Floats
+        self, target: EqualRates, rates: Rates, problem: Problem, tolerance: float, before: Floats
     ) -> None:
+        sizes = rates.members(problem).sum(axis=1)
+        shares = np.array([np.mean(problem.groups.codes == group) for group in rates.groups])
+        self._greatest = tuning.GREATEST_PRICE * np.append(
+            shares[rates.pairs].min(axis=0, initial=1), [1, 1]
+        )
         noise = _noise_allowed(rates, sizes, before[-1])[rates.pairs].sum(axis=0)
         A, b = target.limits(rates, tolerance)
         self._limits = A, b + noise
@@ -40,7 +46,7 @@ class Controller:
 
     def request(self) -> Request:
         start = self._measured - self._gain * self._forecast
-        return Request(self._A, (self._b - self._A @ start) / self._gain)
+        return Request(self._A, (self._b - self._A @ start) / self._gain, self._greatest)
 
     def observe(self, forecast: Floats, measured: Floats) -> None:
         """Take in a round: what the plan forecast, and what retraining gave.
@@ -71,8 +77,9 @@ class Controller:
 
 
 def _noise_allowed(rates: Rates, sizes: Floats, rate: float) -> Floats:
-    """A smaller group may miss by the part of its standard error that is large, unchased."""
-    allowed = np.maximum(np.sqrt(rate * (1 - rate) / sizes) - tuning.CHASED_ERROR, 0)
+    """How far each rate may stray unchased. The two largest groups are always held to the aim."""
+    errors = np.sqrt(rate * (1 - rate) / sizes)
+    allowed = tuning.ERRORS_ALLOWED * np.maximum(errors - tuning.CHASED_ERROR, 0)
     for label in set(rates.labels):
         compared = np.flatnonzero([each == label for each in rates.labels])
         allowed[compared[np.argsort(-sizes[compared], kind="stable")[:2]]] = 0

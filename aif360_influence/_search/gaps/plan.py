@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
 from ..._actions import Action
@@ -29,10 +29,14 @@ from .margins import Margins
 
 @dataclass(frozen=True)
 class Request:
-    """Changes in the rates, and last in the overall rate, must meet ``A @ changes <= b``."""
+    """Changes in the rates, and last in the overall rate, must meet ``A @ changes <= b``.
+
+    A limit that would take more than its greatest price is met only in part.
+    """
 
     A: Floats
     b: Floats
+    greatest_prices: Floats
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Planner:
             value = softness * shares @ np.logaddexp(0, z) + multipliers @ room
             return float(value), room - request.A @ (shares * expit(z) @ leans)
 
-        start, bounds = np.zeros(len(room)), [(0, tuning.GREATEST_PRICE)] * len(room)
+        start, bounds = np.zeros(len(room)), Bounds(0, request.greatest_prices)
         options = {"maxiter": 100, "gtol": 2e-4, "ftol": 1e-10}
         found = minimize(dual, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
         return np.asarray(found.x @ request.A)
@@ -77,7 +81,7 @@ class Planner:
         # The plan turns every decision whose margin is under this.
         turned = _margin_at(side * shifts)
         # A small shift needs little clearance, and rows that have enough are left alone.
-        clearance = np.minimum(self.action.clearance, tuning.SHARPENING * turned)
+        clearance = np.minimum(self.action.clearance, tuning.CLEARANCE_BY_SHIFT * turned)
         wanted = np.minimum(margins, np.maximum(tuning.SHARPENING * (margins - turned), -clearance))
         chances = expit(np.clip(boundary + np.array([margins, wanted]), -12, 12))
         has_rarer_label = self.problem.labels.favorable == (shifts > 0)

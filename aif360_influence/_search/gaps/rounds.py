@@ -48,9 +48,8 @@ class Rounds:
             self._record(*nothing, self._share(nothing[1]), trial.with_confirmed()[1])
         # A reviewer's confirmed edits stay, so the search starts from them.
         self._first = len(self.all) - 1
-        sizes = trial.rates.members(task.problem).sum(axis=1)
         self.controller = Controller(
-            self._target, trial.rates, sizes, self._tolerance, self.all[-1].measured
+            self._target, trial.rates, task.problem, self._tolerance, self.all[-1].measured
         )
 
     def reason_not_to_start(self) -> StopReason | None:
@@ -95,8 +94,8 @@ class Rounds:
         def rank(number: int) -> tuple[bool, bool, float]:
             each = self.all[number]
             meets = self._meets(each)
-            nearness = each.changed if meets else self.controller.excess(each.measured)
-            return self._collapsed(each), not meets, nearness
+            excess = max(0, self.controller.excess(each.measured))
+            return self._collapsed(each), not meets, excess + tuning.WORTH_OF_CHANGE * each.changed
 
         return min(range(self._first, len(self.all)), key=rank)
 
