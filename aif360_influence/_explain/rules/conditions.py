@@ -41,7 +41,7 @@ class Conditions:
         if column.levels is not None:
             if holds[-1]:
                 return f"{name} is not {column.levels[int(np.argmin(holds))]}"
-            return f"{name} is {' or '.join(map(str, column.levels[inside]))}"
+            return f"{name} is {' or '.join(sorted(map(str, column.levels[inside])))}"
         assert column.starts is not None
         starts = [f"{start:.15g}" for start in column.starts]
         first, end = inside[0], inside[-1] + 1

@@ -39,6 +39,8 @@ COLUMNS = {
 MOST_ROWS, MOST_VALUES = 50_000, 10_000_000
 # A rule's rows were picked from thousands of sets, so a test within them must be this much surer.
 PICKED_FROM = 1_000
+# Edits that remove a smaller share of the distance explain nothing.
+LEAST_EFFECT = 0.02
 
 
 def find_rules(case: Case, max_rules: int, significance: float) -> pd.DataFrame:
@@ -64,7 +66,7 @@ def _confirmed(case: Case, max_rules: int, significance: float) -> Iterator[dict
         ):
             continue
         effects = _retrain(case, rows)
-        if case.aims_at_distance and not effects["effect"] > 0:
+        if case.aims_at_distance and not effects["effect"] > (0 if is_pocket else LEAST_EFFECT):
             continue
         yield effects | {
             "rule": words,

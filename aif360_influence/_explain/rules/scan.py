@@ -53,7 +53,9 @@ class Scan:
                 score, rule = self._extend(kept, scores)
                 if not rule or any(rule == other for _, other in tried):
                     break
-                tried.append((score / COLUMN_GAIN - signal.luck, rule))
+                ((column, condition),) = kept.items()
+                net = _discounted(np.array(score), self.columns[column].terms[condition], signal)
+                tried.append((float(net) / COLUMN_GAIN - signal.luck, rule))
         rule = max(tried, key=lambda pair: pair[0])[1]
         return rule if rule and signal.is_worth_stating(self._meets(rule), left) else {}
 
@@ -64,7 +66,7 @@ class Scan:
         for column, codes in zip(self.columns, self.codes, strict=True):
             bins, size = codes[inside], column.holds.shape[1]
             sums = np.array([np.bincount(bins, mass, size) for mass in masses]) @ column.holds.T
-            scores.append(signal.scores(sums, overall) / TERM_GAIN ** (column.terms - 1))
+            scores.append(_discounted(signal.scores(sums, overall), column.terms, signal))
         return scores
 
     def _starts(self, singles: list[Floats]) -> list[Rule]:
@@ -84,13 +86,12 @@ class Scan:
             for earlier in self.found
             if not any(self._apart(k, earlier)[c] for k, c in rule.items())
         ]
-        cost = np.prod([TERM_GAIN ** (self.columns[k].terms[c] - 1) for k, c in rule.items()])
         best: tuple[float, Rule] = 0.0, {}
         for k, allowed in enumerate(scores):
             for earlier in overlapped:
                 allowed = allowed * self._apart(k, earlier)
-            if k not in rule and allowed.max() / cost > best[0]:
-                best = float(allowed.max() / cost), rule | {k: int(allowed.argmax())}
+            if k not in rule and allowed.max() > best[0]:
+                best = float(allowed.max()), rule | {k: int(allowed.argmax())}
         return best
 
     def _apart(self, column: int, earlier: Rule) -> Mask:
@@ -102,3 +103,8 @@ class Scan:
 
     def _meets(self, rule: Rule) -> Mask:
         return np.all([self.columns[k].holds[c][self.codes[k]] for k, c in rule.items()], axis=0)
+
+
+def _discounted(scores: Floats, terms: Floats, signal: Signal) -> Floats:
+    """A condition with a second value has more ways to be lucky, and is harder to read."""
+    return np.asarray(scores / TERM_GAIN ** (terms - 1) - signal.luck * (terms - 1) / 2)
