@@ -11,6 +11,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from aif360.datasets import BinaryLabelDataset
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
@@ -24,10 +25,10 @@ from aif360_influence.exceptions import InfluenceWarning
 TARGETS = {"label_bias": "relabel", "flips": "remove", "statistical_parity": "relabel"}
 
 
-def as_table(dataset: object) -> tuple[pd.DataFrame, np.ndarray]:
+def as_table(dataset: BinaryLabelDataset) -> tuple[pd.DataFrame, np.ndarray]:
     frame = dataset.convert_to_dataframe(de_dummy_code=True, set_category=False)[0]
-    labels = frame.pop(dataset.label_names[0])
-    return frame, (labels == dataset.favorable_label).to_numpy(int)
+    favorable = dataset.labels.ravel() == dataset.favorable_label
+    return frame.drop(columns=dataset.label_names), favorable.astype(int)
 
 
 def pipeline(classifier: object) -> Pipeline:

@@ -184,9 +184,9 @@ class Repair:
         """Short descriptions of the changed rows, best first. No row meets two of them.
 
         ``rule`` holds for ``rows`` rows, at ``positions``, which are the share ``support`` of
-        all, and have ``share_of_edits``. Those edits fall ``mostly`` on one group and label.
-        Retraining with them alone moves the target's distance from ``before`` to ``after``,
-        which removes the share ``effect``, and moves these rows' approval by ``approval_change``.
+        all. Of them ``changed`` were changed: that is ``share_of_edits``, ``mostly`` of one group
+        and label. Retraining with those edits alone moves the target's distance from ``before``
+        to ``after``, by the share ``effect``, and these rows' approval by ``approval_change``.
 
         A ``pocket`` comes first: there the group bears on the recorded label more than elsewhere.
         There is no rule unless the recorded labels differ between the groups, at the level
