@@ -1,15 +1,26 @@
 import numpy as np
+import pandas as pd
 import pytest
 from aif360.algorithms import Transformer
 from aif360.algorithms.preprocessing import LFR, Reweighing
 from aif360.algorithms.transformer import NotFittedError
 from aif360.metrics import ClassificationMetric
-from helpers import MEN, WOMEN, as_dataset, assert_same_rows, biased_dataset, biased_frame, chosen
+from helpers import (
+    MEN,
+    WOMEN,
+    as_dataset,
+    assert_same_rows,
+    biased_dataset,
+    biased_frame,
+    chosen,
+    loans_table,
+)
 from sklearn.preprocessing import StandardScaler
 
-from aif360_influence import InfluencePruner
+from aif360_influence import MLP, InfluencePruner, from_dataframe
 from aif360_influence._estimators import result as result_module
 from aif360_influence.datasets import load_german
+from aif360_influence.exceptions import DataWarning
 
 
 def test_the_output_is_an_ordered_subset_and_the_input_is_unchanged(biased):
@@ -230,3 +241,35 @@ def test_use_before_fit(biased, use):
     with pytest.raises(NotFittedError, match="Call fit"):
         getattr(InfluencePruner(), use)(*arguments)
     assert not hasattr(InfluencePruner(), "scores_")
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index(np.arange(200) / 4),
+        pd.MultiIndex.from_product([["north", "south"], range(100)]),
+        pd.date_range("2020-01-01", periods=200),
+        pd.Index(np.arange(200) % 100),
+    ],
+    ids=["floats", "levels", "dates", "repeats"],
+)
+def test_removed_rows_are_found_in_a_table_with_any_index(index):
+    table = loans_table().drop(columns="id").set_axis(index)
+    data = from_dataframe(table, label="deny", favorable="no", protected="sex", privileged="male")
+    pruner = InfluencePruner(model=MLP(()), seed=0).fit(data)
+    kept = table.iloc[pruner.kept_indices_]
+    assert len(kept) < 200
+    income = pruner.transform(data).features[:, data.feature_names.index("income")]
+    assert kept["income"].tolist() == income.tolist()
+    if index.is_unique:
+        pd.testing.assert_frame_equal(table.drop(pruner.removed_rows().index), kept)
+    else:
+        with pytest.warns(DataWarning, match=r"same index.*table\.iloc"):
+            assert pruner.removed_rows().index.equals(index[pruner.removed_indices_])
+
+
+def test_the_result_agrees_with_the_pruners_own_attributes(fitted):
+    result = fitted.result_
+    assert (result.target, result.action, result.model) == ("flips", "remove", fitted.model_)
+    assert np.flatnonzero(result.rows["changed"]).tolist() == fitted.removed_indices_.tolist()
+    assert result.history["distance"].equals(fitted.history_["observed"])

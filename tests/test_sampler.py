@@ -1,27 +1,43 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import biased_frame, loans_table
 from imblearn.pipeline import make_pipeline
+from lightgbm import LGBMClassifier
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
+from xgboost import XGBClassifier
 
-from aif360_influence import InfluenceSampler
+from aif360_influence import MLP, InfluencePruner, InfluenceSampler
+from aif360_influence._estimators import sampler as sampler_module
+from aif360_influence.exceptions import RepairWarning
 
-pytestmark = pytest.mark.filterwarnings("ignore:The cell")
+pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.RepairWarning")
 X = biased_frame()
 y = X.pop("granted")
 
 
-@parametrize_with_checks(
-    [InfluenceSampler(0, max_removed=0, seed=0)],
-    expected_failed_checks=lambda _: {"check_estimators_pickle": "it blanks the protected column"},
-)
-def test_estimator_checks(estimator, check):
-    check(estimator)
+def test_estimator_checks_pass_while_rows_are_removed(monkeypatch):
+    removed, remove_rows = [], sampler_module.remove_rows
+
+    def counting(problem, options):
+        result = remove_rows(problem, options)
+        removed.append(result.rows["changed"].sum())
+        return result
+
+    monkeypatch.setattr(sampler_module, "remove_rows", counting)
+    refused = {"check_estimators_pickle": "it blanks the protected column"}
+    sampler = InfluenceSampler(0, model=MLP(()), method="paper", seed=0)
+    with warnings.catch_warnings(action="ignore"):
+        check_estimator(sampler, expected_failed_checks=refused)
+    print(removed)
+    assert np.count_nonzero(removed) >= 5
 
 
 @pytest.mark.parametrize(
@@ -92,3 +108,44 @@ def test_the_index_gives_the_groups_where_a_column_holds_the_raw_number():
     with pytest.warns(UserWarning, match="varies within"):
         history = InfluenceSampler("debt", max_removed=0, seed=0).fit(table, y).history_
     assert history["observed"][0] > 0.1
+
+
+@pytest.mark.parametrize(
+    "trees",
+    [XGBClassifier(n_estimators=20, max_depth=3), LGBMClassifier(n_estimators=20, verbose=-1)],
+    ids=["xgboost", "lightgbm"],
+)
+def test_a_pipeline_of_trees_gets_the_raw_table_with_its_text_blanks_and_labels(trees):
+    table = loans_table(600).drop(columns="id")
+    table.loc[::11, "income"], table.loc[::13, "job"] = np.nan, None
+    labels = table.pop("deny")
+    encoder = make_column_transformer((OneHotEncoder(), ["sex", "job"]), remainder="passthrough")
+    model = Pipeline([("encode", encoder), ("trees", trees.set_params(n_jobs=1))])
+    sampler = InfluenceSampler("sex", model=model, pos_label="no", seed=0)
+    X_kept, _ = sampler.fit_resample(table, labels)
+    pd.testing.assert_frame_equal(X_kept, table[~sampler.result_.rows["changed"]])
+
+    def flips(fitted):
+        men, women = (fitted.predict(table.assign(sex=sex)) for sex in ("male", "female"))
+        assert set(men) == {"no", "yes"}
+        return np.mean(men != women)
+
+    assert flips(sampler.result_.model) < flips(sampler.result_.full_model) / 2
+
+
+def test_it_has_the_pruners_options_with_the_same_defaults_and_effect(biased):
+    ours, theirs = InfluenceSampler().get_params(), InfluencePruner().get_params()
+    del ours["prot_attr"], ours["pos_label"], theirs["privileged_groups"]
+    assert ours | {"unprivileged_groups": None} == theirs
+    options = {"method": "paper", "stop": "grid_minimum", "damping": 0.1, "guards": False}
+    options |= {"model": MLP(()), "max_removed": 0.04, "pairs_per_row": 10, "seed": 0}
+    sampler = InfluenceSampler("sex", **options).fit(X, y)
+    assert sampler.history_["removed_rows"].tolist() == [0, 4, 8, 12, 16]
+    np.testing.assert_allclose(sampler.scores_, InfluencePruner(**options).fit(biased).scores_)
+
+
+def test_a_missed_aim_is_put_in_the_samplers_own_words():
+    with pytest.warns(RepairWarning, match="missed.*exceed max_removed") as caught:
+        sampler = InfluenceSampler("sex", model=MLP(()), max_removed=0.01, seed=0).fit(X, y)
+    assert caught[0].filename == __file__ and sampler.result_.stop_reason == "budget"
+    assert sampler.stop_reason_ == "Guard: removing more would exceed max_removed."

@@ -173,7 +173,7 @@ class InfluenceSampler(BaseEstimator):
         tags.estimator_type = "sampler"
         tags.target_tags.required = True
         tags.classifier_tags = ClassifierTags(multi_class=False)
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,0 +1,142 @@
+"""Every public object pickles by public names alone, and as the schema says."""
+
+import io
+import pickle
+import warnings
+
+import keras
+import numpy as np
+import pytest
+from helpers import TESTS, biased_dataset, loans_table
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+import aif360_influence as package
+from aif360_influence import study
+from aif360_influence._storage import pickling, plain, schema
+
+NOTHING_TO_STORE = {"Technique"}
+
+
+def blind_pipeline():
+    encoder = make_column_transformer((OneHotEncoder(), ["job"]), remainder=StandardScaler())
+    return make_pipeline(encoder, LogisticRegression())
+
+
+def make_objects():
+    """One or more of each public class, in every state that holds something different."""
+    data, table = biased_dataset(200), loans_table(400).drop(columns="id")
+    X, y = table.drop(columns="deny"), table["deny"]
+    aware = {"sensitive_features": "sex", "favorable": "no", "seed": 0}
+    blind = {"X": X.drop(columns="sex"), "y": y, "sensitive_features": X["sex"]}
+    options = {"favorable": "no", "privileged": "male", "seed": 0}
+    network = keras.Sequential([keras.Input((6,)), keras.layers.Dense(1)])
+    trees = HistGradientBoostingClassifier(max_iter=5)
+
+    pruner = package.InfluencePruner(model=network, seed=0).fit(data)
+    metric = package.IndividualFairnessMetric(data, pruner, uniform_size=100, seed=0)
+    metric.individual_discrimination()
+    three_classes = y.where(X["debt"] < 550, "later")
+    results = [
+        package.repair(X, y, target="flips", action="relabel", **aware),
+        package.repair(X, three_classes, model=package.MLP(()), **aware),
+        package.repair(**blind, model=blind_pipeline(), target="label_bias", **options),
+    ]
+    for result in results:
+        result.summary()
+    dataset = package.from_dataframe(
+        table, label="deny", favorable="no", protected="sex", privileged="male"
+    )
+    return [
+        *results,
+        *(result.model for result in results),
+        results[0].stop_reason,
+        results[0].explain(X.iloc[[0]]),
+        package.audit(**blind, model=blind_pipeline(), **options),
+        pruner,
+        pruner.model_,
+        metric,
+        package.IndividualFairnessTextExplainer(metric),
+        package.MLP((), seed=0).fit(data.features, data.labels.ravel()),
+        package.InfluenceRepairer(model=trees, blind=True, seed=0).fit(dataset),
+        package.InfluenceSampler("sex", pos_label="no", seed=0).fit(X, y),
+        package.RepairedClassifier(blind_pipeline(), **options).fit(**blind),
+        package.Massaging().fit(data),
+        package.PreferentialSampling().fit(data),
+        package.compare(data, techniques=["full", Keeper()], splits=1, seed=0),
+        Keeper.trial,
+        study.load_study(TESTS / "fixtures" / "study-format-1"),
+        dataset,
+    ]
+
+
+class Keeper(package.Technique):
+    name = "keeper"
+
+    def fit(self, trial):
+        Keeper.trial = trial
+        return trial.fit_model(trial.train)
+
+
+@pytest.fixture(scope="module")
+def objects():
+    with warnings.catch_warnings(action="ignore"):
+        return make_objects()
+
+
+def names_in(value):
+    found = set()
+
+    class Reader(pickle.Unpickler):
+        def find_class(self, module, name):
+            found.add((module, name))
+            return super().find_class(module, name)
+
+    Reader(io.BytesIO(pickle.dumps(value))).load()
+    return found
+
+
+def stored_fields(objects, monkeypatch):
+    """The fields that pickling these objects writes, by class."""
+    found = {}
+
+    def noting(owner):
+        fields = schema.fields_of(owner)
+        options = owner.get_params(deep=False) if hasattr(owner, "get_params") else ()
+        declared = getattr(owner, "__dataclass_fields__", ())
+        found.setdefault(type(owner).__name__, set()).update({*fields, *declared} - {*options})
+        return fields
+
+    monkeypatch.setattr(plain, "fields_of", noting)
+    monkeypatch.setattr(pickling, "fields_of", noting)
+    pickle.dumps(objects)
+    return found
+
+
+def test_pickles_name_every_public_class_and_nothing_private(objects):
+    public = {
+        (module.__name__, name)
+        for module in (package, study)
+        for name in set(module.__all__) - NOTHING_TO_STORE
+        if isinstance(getattr(module, name), type)
+    }
+    names = names_in(objects)
+    assert {each for each in names if each[0].startswith("aif360_influence")} == public
+    assert not any(module.startswith("keras") for module, _ in names)
+
+
+def test_the_schema_lists_exactly_what_is_stored(objects, monkeypatch):
+    listed = {kind: set(schema.listed_fields(kind)) for kind in schema.PUBLIC | schema.PRIVATE}
+    assert stored_fields(objects, monkeypatch) == listed
+
+
+def test_a_result_is_stored_without_what_can_be_worked_out_again():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 50))
+    group, y = X[:, 0] + rng.normal(size=2000) > 0, X[:, :3].sum(axis=1) > 0
+    result = package.repair(X, y, sensitive_features=group, model=LogisticRegression(), seed=0)
+    result.summary()
+    assert X.nbytes < len(pickle.dumps(result)) < 1.5 * X.nbytes
