@@ -33,7 +33,8 @@ def test_estimator_checks_pass_while_rows_are_removed(monkeypatch):
 
     monkeypatch.setattr(sampler_module, "remove_rows", counting)
     refused = {"check_estimators_pickle": "it blanks the protected column"}
-    sampler = InfluenceSampler(0, model=MLP(()), method="paper", seed=0)
+    options = {"method": "paper", "stop": "grid_minimum", "guards": False, "chunk_size": 0.1}
+    sampler = InfluenceSampler(0, model=MLP(()), similarity=0.3, seed=0, **options)
     with warnings.catch_warnings(action="ignore"):
         check_estimator(sampler, expected_failed_checks=refused)
     print(removed)
@@ -99,7 +100,7 @@ def test_mistakes_are_named():
         InfluenceSampler("sex").fit(X, np.arange(400) % 3)
     with pytest.raises(ValueError, match="index level 'id' has 400 values"):
         InfluenceSampler().fit(X.set_index(loans_table(400)["id"]), y)
-    with pytest.raises(ValueError, match=r"'when' holds dates.*in an earlier step\.$"):
+    with pytest.raises(ValueError, match=r"'when' holds dates.*Convert or drop it"):
         InfluenceSampler("sex").fit(X.assign(when=pd.Timestamp("2020-01-01")), y)
 
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import hashlib
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from .._utils.alerts import warn
 from .._utils.arrays import Ints, blocks, rows_per_block
+from ..exceptions import DataWarning
 from .datasets import BinaryLabelDataset, copy_of, is_favorable
 
 
@@ -52,12 +53,12 @@ class FittedRows:
 
 def passed_through(dataset: BinaryLabelDataset, owner: object) -> BinaryLabelDataset:
     """What ``transform`` returns for a dataset that it was not fitted on."""
-    warnings.warn(
+    message = (
         f"{type(owner).__name__} returned this dataset of {len(dataset.labels):,} rows unchanged: "
         "they are not the rows that it was fitted on. Only the training set is altered, since an "
-        "altered test set would flatter the model.",
-        stacklevel=4,
+        "altered test set would flatter the model."
     )
+    warn(DataWarning(message))
     return copy_of(dataset)
 
 
