@@ -33,12 +33,13 @@ def test_estimator_checks_pass_while_rows_are_removed(monkeypatch):
 
     monkeypatch.setattr(sampler_module, "remove_rows", counting)
     refused = {"check_estimators_pickle": "it blanks the protected column"}
-    options = {"method": "paper", "stop": "grid_minimum", "guards": False, "chunk_size": 0.1}
-    sampler = InfluenceSampler(0, model=MLP(()), similarity=0.3, seed=0, **options)
+    # Their classes lie far apart, so only distant twins get different decisions.
+    options = {"similarity": 0.3, "method": "paper", "stop": "grid_minimum", "guards": False}
+    cheaply = {"model": MLP((), steps=15), "chunk_size": 0.2, "pairs_per_row": 30}
+    sampler = InfluenceSampler(0, seed=0, **options, **cheaply)
     with warnings.catch_warnings(action="ignore"):
         check_estimator(sampler, expected_failed_checks=refused)
-    print(removed)
-    assert np.count_nonzero(removed) >= 5
+    assert np.count_nonzero(removed) > len(removed) / 2
 
 
 @pytest.mark.parametrize(
