@@ -45,6 +45,12 @@ HASHED = {
     "MLP": "_core.mlp",
 }
 
+# Private attributes that nothing reads any more.
+UNUSED = {
+    "InfluencePruner": ("_named_cells", "_wording"),
+    "Trial": ("_groups", "_protected", "_pruner_options", "_removable", "_selections"),
+}
+
 # How a pruner's ``stop_reason_`` begins, for each StopReason.
 OPENINGS = {
     "Almost no pairs": "negligible",
@@ -78,13 +84,12 @@ def _find(home: str, name: str) -> Any:
 
 def fields_in(state: dict[str, Any], kind: str) -> dict[str, Any]:
     """An object's attributes. Only the pruner had a state of its own, with tagged values."""
-    if kind != "InfluencePruner":
-        return state
-    settings = _untagged(state["settings"])
-    model = settings["model"]
-    described = settings | {"model": None if model is None else type(model).__name__}
-    fitted = {k: v for k, v in state["fitted"].items() if k not in ("_named_cells", "_wording")}
-    return settings | _untagged(fitted) | {"_params": described}
+    if kind == "InfluencePruner":
+        settings = _untagged(state["settings"])
+        model = settings["model"]
+        described = settings | {"model": None if model is None else type(model).__name__}
+        state = settings | _untagged(state["fitted"]) | {"_params": described}
+    return {name: value for name, value in state.items() if name not in UNUSED.get(kind, ())}
 
 
 def stop_reason_in(prose: str) -> tuple[str, tuple[str, ...]]:

@@ -2,12 +2,18 @@ import json
 import pickle
 import pickletools
 
+import keras
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import TESTS, as_dataset, biased_dataset, run_python
+from helpers import TESTS, as_dataset, biased_dataset, loans_table, run_python
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
-from aif360_influence import InfluencePruner
+from aif360_influence import MLP, InfluencePruner, Repair, repair
+from aif360_influence._estimators.pruner import result_of
+from aif360_influence._models.keras.learner import NetworkLearner
 
 FIXTURES = TESTS / "fixtures"
 
@@ -54,3 +60,67 @@ def test_a_pruner_stored_in_format_1_still_opens_whole(name):
     assert pruner.history_.query("chosen")["removed_rows"].item() == (~kept).sum()
     assert len(pruner.scores_) == len(pruner.full_model_.predict(dataset.features)) == len(kept)
     assert pruner.seed == 0 and pruner.stop_reason_
+
+
+@pytest.mark.parametrize("name", ["mlp", "keras"])
+def test_a_pruner_from_format_1_gives_a_result_of_its_own_selection(name):
+    pruner = pickle.loads((FIXTURES / f"pruner-format-1-{name}.pkl").read_bytes())
+    table = pd.read_csv(FIXTURES / "pruner-format-1.csv", converters=dict.fromkeys(range(7), float))
+    dataset = as_dataset(table.iloc[:, :7])
+    result = result_of(pruner, dataset.subset(np.arange(150)[::-1]))
+    assert result.rows["changed"].tolist() == (~table[f"{name}_kept"]).tolist()
+    assert result.history["distance"].equals(pruner.history_["observed"])
+    assert "chosen by release 0.1.0" in result.notes[-1] and not hasattr(pruner, "result_")
+    with pytest.raises(ValueError, match="149 rows are not those"):
+        result_of(pruner, dataset.subset(np.arange(149)))
+
+
+def repaired(model):
+    table = loans_table(400)
+    X, groups = table[["income", "debt"]], table["sex"]
+    options = {"model": model, "action": "relabel", "favorable": "no"}
+    return X, repair(X, table["deny"], sensitive_features=groups, **options)
+
+
+def test_a_saved_result_keeps_its_model_and_measures_and_trains_nothing(tmp_path, monkeypatch):
+    X, result = repaired(MLP((3,)))
+    summary, path = result.summary(), tmp_path / "repair.pkl"
+    result.save(path)
+    monkeypatch.setattr(NetworkLearner, "fit", lambda *_: pytest.fail("it trained"))
+    again = Repair.load(str(path))
+    pd.testing.assert_frame_equal(again.rows, result.rows)
+    assert (again.summary(), again.record) == (summary, result.record)
+    assert again.stop_reason is result.stop_reason
+    np.testing.assert_array_equal(again.model.predict_proba(X), result.model.predict_proba(X))
+
+
+class Doubling(keras.layers.Layer):
+    """Keras does not know this layer, so it could not open a model that holds it."""
+
+    def call(self, inputs):
+        return 2 * inputs
+
+
+def test_a_result_for_a_keras_model_with_its_own_layer_opens_and_trains_again():
+    X, result = repaired(keras.Sequential([keras.Input((2,)), Doubling(), keras.layers.Dense(1)]))
+    again = pickle.loads(pickle.dumps(result))
+    np.testing.assert_allclose(
+        again.full_model.predict_proba(X), result.full_model.predict_proba(X)
+    )
+
+
+def test_a_failed_save_spares_the_old_file_and_a_wrong_file_is_named(tmp_path):
+    _, result = repaired(
+        make_pipeline(FunctionTransformer(lambda X: X / 100), LogisticRegression())
+    )
+    path = tmp_path / "repair.pkl"
+    path.write_text("income,debt")
+    with pytest.raises(ValueError, match=r"Nothing was written.*no lambda"):
+        result.save(path)
+    assert path.read_text() == "income,debt"
+    whole = pickle.dumps(InfluencePruner())
+    wrong = {b"a,b": "not a pickle", whole[:-9]: "cut short", whole: "type InfluencePruner"}
+    for content, message in wrong.items():
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match=f"repair.pkl.*{message}"):
+            Repair.load(path)

@@ -6,6 +6,7 @@ import warnings
 
 import keras
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import TESTS, biased_dataset, loans_table
 from sklearn.compose import make_column_transformer
@@ -126,6 +127,14 @@ def test_pickles_name_every_public_class_and_nothing_private(objects):
     names = names_in(objects)
     assert {each for each in names if each[0].startswith("aif360_influence")} == public
     assert not any(module.startswith("keras") for module, _ in names)
+
+
+@pytest.mark.skipif(int(pd.__version__[0]) < 3, reason="format 1 holds the tables of pandas 3")
+def test_what_was_opened_from_format_1_is_saved_without_private_names():
+    files = [*TESTS.glob("fixtures/format-1/*.pkl"), *TESTS.glob("fixtures/*.pkl")]
+    modules = {module for module, _ in names_in([pickle.loads(f.read_bytes()) for f in files])}
+    ours = {module for module in modules if module.startswith("aif360_influence")}
+    assert ours == {"aif360_influence", "aif360_influence.study"}
 
 
 def test_the_schema_lists_exactly_what_is_stored(objects, monkeypatch):

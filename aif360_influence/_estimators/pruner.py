@@ -20,8 +20,9 @@ from .._tables.problem import Problem
 from .._utils.alerts import warn
 from .._utils.arrays import Floats, Ints, Mask
 from ..exceptions import DataWarning
+from .face import state_of_face
 from .removal import MAX_REMOVED, rebuilt_result, removal_attributes, removal_options, remove_rows
-from .result import Repair, case_of, state_of_face
+from .result import Repair, case_of
 from .transformer import BaseTransformer
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from .._search.task import Outcome
 from .._tables.problem import Problem
 from .._targets import TARGETS
 from .._utils.checks import check_number
+from .face import options_of
 from .result import Repair, carry_out, case_of
 
 MAX_REMOVED = TARGETS["flips"].max_changed
@@ -27,9 +27,7 @@ HISTORY_NAMES = {"changed_rows": "removed_rows", "changed": "removed", "distance
 
 def removal_options(face: Any) -> Options:
     check_number("max_removed", face.max_removed, 0, 1)
-    names = {each.name for each in fields(Options)} - {"target", "action", "max_changed"}
-    given = {name: getattr(face, name) for name in names if hasattr(face, name)}
-    return Options("flips", "remove", max_changed=face.max_removed, **given)
+    return options_of(face, target="flips", action="remove", max_changed=face.max_removed)
 
 
 def remove_rows(problem: Problem, options: Options) -> Repair:

@@ -13,11 +13,13 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._search.options import Options
+from .._search.run import prepare
 from .._storage import stored
+from .._tables.reading import read_problem
 from .._utils.alerts import warn
 from ..exceptions import RepairWarning
-from .repair import repair
-from .result import Repair, state_of_face
+from .face import options_of, state_of_face
+from .result import Repair, carry_out
 
 
 def _estimator_has(method: str) -> Callable[[RepairedClassifier], bool]:
@@ -28,7 +30,7 @@ def _estimator_has(method: str) -> Callable[[RepairedClassifier], bool]:
 class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """A classifier that repairs its training rows, and then trains on them.
 
-    It runs :func:`repair` in ``fit``, so that cross-validation repairs each training fold and
+    Its ``fit`` does what :func:`repair` does, so cross-validation repairs each training fold and
     leaves each test fold whole. It needs no protected value to predict.
 
     Parameters
@@ -154,16 +156,17 @@ class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         if sensitive_features is None:
             result, model = None, self._fit_unrepaired(X, y, sample_weight)
         else:
-            options = self.get_params(deep=False)
-            result = repair(
+            options = options_of(self, model=self.estimator)
+            problem = read_problem(
                 X,
                 y,
                 sensitive_features=sensitive_features,
+                favorable=self.favorable,
+                privileged=self.privileged,
                 sample_weight=sample_weight,
                 editable=editable,
-                model=options.pop("estimator"),
-                **options,
             )
+            result = carry_out(prepare(problem, options))
             model = result.model
         self.result_, self.estimator_ = result, model
         return self

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
@@ -17,7 +16,8 @@ from .._storage import stored
 from .._targets import TARGETS
 from .._utils.arrays import Ints
 from .._utils.checks import check_choice
-from .result import Repair, carry_out, case_of, state_of_face
+from .face import options_of, state_of_face
+from .result import Repair, carry_out, case_of
 from .transformer import BaseTransformer
 
 
@@ -134,8 +134,7 @@ class InfluenceRepairer(BaseTransformer):
         editable : boolean array of shape (rows,), optional
             The rows that may change; all by default.
         """
-        names = (each.name for each in fields(Options))
-        options = Options(**{name: getattr(self, name) for name in names if hasattr(self, name)})
+        options = options_of(self)
         check_choice("blind", self.blind, (True, False))
         problem = read_dataset(
             dataset,

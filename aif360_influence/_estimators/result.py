@@ -24,7 +24,7 @@ from .._explain.trade_off import TradeOff
 from .._search.run import run
 from .._search.stop_reason import StopReason
 from .._search.task import Task
-from .._storage import state_of, stored
+from .._storage import stored
 from .._tables.files import write_sheet
 from .._tables.schema import Schema
 from . import storage
@@ -304,9 +304,3 @@ def carry_out(task: Task, budget_name: str = "max_changed") -> Repair:
     case = Case(task, run(task), make_record(task))
     warn_of_concerns(case, budget_name)
     return Repair(case)
-
-
-def state_of_face(face: object) -> dict[str, Any]:
-    """What a pickle holds of an estimator that has a ``result_`` once it is fitted."""
-    result = vars(face).get("result_")
-    return state_of(face) if result is None else storage.state_with_task(face, case_of(result).task)

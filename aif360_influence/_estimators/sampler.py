@@ -17,8 +17,9 @@ from .._storage import stored
 from .._tables.problem import Problem
 from .._utils.arrays import Floats, Ints
 from .._utils.checks import listing
+from .face import state_of_face
 from .removal import MAX_REMOVED, removal_attributes, removal_options, remove_rows
-from .result import Repair, case_of, state_of_face
+from .result import Repair, case_of
 from .sampler_table import read_for_sampler
 
 

@@ -44,7 +44,7 @@ def load(cls: type[Saved], path: str | os.PathLike[str]) -> Saved:
         except (pickle.UnpicklingError, EOFError) as error:
             raise ValueError(f"{str(path)!r} is damaged or cut short. {remedy}") from error
     if not isinstance(found, cls):
-        raise ValueError(f"{str(path)!r} holds a {type(found).__name__}. {remedy}")
+        raise ValueError(f"{str(path)!r} holds the type {type(found).__name__}. {remedy}")
     return found
 
 

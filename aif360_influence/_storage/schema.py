@@ -2,7 +2,7 @@
 
 Moving a class changes only its home here. A new field needs a default on its class, so that
 older pickles open. Any other change needs a new FORMAT, and an upgrade from the last.
-tests/test_storage.py fails when a class and its entry disagree.
+tests/test_stored_schema.py fails when a class and its entry disagree.
 """
 
 from __future__ import annotations
@@ -14,44 +14,96 @@ from typing import Any
 FORMAT = 2
 PACKAGE = "aif360_influence"
 
-# An estimator also stores its constructor's arguments.
-PUBLIC: dict[str, str] = {}
+# The fields of each class. An estimator also stores its constructor's arguments.
+PUBLIC: dict[str, str] = {
+    "Audit": "_measured _record _task",
+    "Comparison": "blind runs target test_size",
+    "Explanation": "against decisions note towards",
+    "IndividualFairnessMetric": (
+        "_decider _pools _protected _rates _sizes classified_dataset dataset privileged_groups "
+        "unprivileged_groups"
+    ),
+    "IndividualFairnessTextExplainer": "metric",
+    "InfluencePruner": (
+        "_coding _feature_names _params _removable _removed_rows _rows _summary full_model_ "
+        "history_ kept_indices_ model_ removed_indices_ result_ scores_ stop_reason_"
+    ),
+    "InfluenceRepairer": "_params _rows result_",
+    "InfluenceSampler": (
+        "feature_names_in_ history_ n_features_in_ result_ sample_indices_ scores_ stop_reason_"
+    ),
+    "KerasClassifier": (
+        "classes_ feature_names_in_ l2_ limit_ n_features_in_ offset_ pos_label_ scale_ schema_ "
+        "weights_"
+    ),
+    "MLP": (
+        "classes_ feature_names_in_ heads_ l2_ limit_ n_features_in_ offset_ pos_label_ scale_ "
+        "schema_ weights_"
+    ),
+    "Massaging": "_params _rows flipped_indices_ scores_",
+    "PreferentialSampling": "_params _rows copies_ scores_",
+    "Repair": "_case",
+    "RepairedClassifier": "estimator_ result_",
+    "Schema": "cells columns fields label protected unused weights",
+    "StudyResults": "runs settings",
+    "Trial": "_hidden _template privileged_groups seed train trained_on unprivileged_groups",
+}
 
 # The home of each class, and its fields.
 PRIVATE: dict[str, tuple[str, str]] = {
-    "Blueprint": ("_models.keras.architecture", ""),
-    "BlueprintRecipe": ("_models.keras.architecture", ""),
-    "Case": ("_explain.case", "trained full before after"),
-    "Measurement": ("_explain.measures", ""),
-    "Category": ("_tables.categories", ""),
-    "CategoryField": ("_tables.fields", ""),
-    "CellFormat": ("_tables.columns", ""),
-    "Decider": ("_estimators.classifiers", ""),
-    "DenseRecipe": ("_models.keras.dense", ""),
-    "Edits": ("_tables.problem", ""),
-    "FeatureSpace": ("_tables.space", ""),
-    "Fit": ("_models.keras.fitting", ""),
-    "FittedRows": ("_aif360.fitted_rows", ""),
-    "Grouping": ("_tables.problem", ""),
-    "Groups": ("_aif360.groups", ""),
-    "Inputs": ("_estimators.classifier_inputs", ""),
-    "Labels": ("_tables.problem", ""),
-    "NumberField": ("_tables.fields", ""),
-    "ObservedPool": ("_tables.pairs", ""),
-    "Options": ("_search.options", ""),
-    "Outcome": ("_search.task", ""),
-    "Predictions": ("_models.predictions", ""),
-    "Problem": ("_tables.problem", ""),
-    "ProtectedColumns": ("_aif360.protected", ""),
-    "Rehearsal": ("_search.task", ""),
-    "Scaling": ("_models.keras.scaling", ""),
-    "SideField": ("_tables.sides", ""),
-    "Table": ("_tables.table", "given"),
-    "TablePart": ("_tables.table", ""),
-    "Task": ("_search.task", ""),
-    "TrainedEstimator": ("_models.estimator", ""),
-    "TrainedNetwork": ("_models.keras.learner", ""),
-    "UniformPool": ("_tables.pairs", ""),
+    "Blueprint": (
+        "_models.keras.architecture",
+        "config custom_objects digest fixed_weights n_features scales_itself",
+    ),
+    "BlueprintRecipe": ("_models.keras.architecture", "blueprint scaling"),
+    "Case": ("_explain.case", "after before full outcome record task trained"),
+    "Category": (
+        "_tables.categories",
+        "background chances columns cuts level_columns level_names level_values members name "
+        "stretches",
+    ),
+    "CategoryField": ("_tables.fields", "levels name values"),
+    "CellFormat": ("_tables.columns", "decimal missing not_missing thousands"),
+    "Decider": ("_estimators.classifiers", "classifier dataset protected seed threshold"),
+    "DenseRecipe": (
+        "_models.keras.dense",
+        "activation batch_size class_weight cosine_decay hidden_units l2 learning_rate scaling "
+        "solver steps",
+    ),
+    "Edits": ("_tables.problem", "codes factors"),
+    "FeatureSpace": (
+        "_tables.space",
+        "alike blanks categories guessed high low names numeric protected",
+    ),
+    "Fit": ("_models.keras.fitting", "l2 recipe scaling theta"),
+    "FittedRows": ("_aif360.fitted_rows", "cells content names"),
+    "Grouping": ("_tables.problem", "codes names privileged"),
+    "Labels": ("_tables.problem", "classes codes favored name words"),
+    "Measurement": ("_explain.measures", "predictions problem"),
+    "NumberField": ("_tables.fields", "blank flagged median name written"),
+    "ObservedPool": ("_tables.pairs", "X seed similarity space weights"),
+    "Options": (
+        "_search.options",
+        "action chunk_size damping guards max_changed method model n_jobs pairs_per_row "
+        "reference seed similarity stop target tolerance verbose",
+    ),
+    "Outcome": (
+        "_search.task",
+        "doses findings full history notes path reached rehearsal rounds scores stop_reason "
+        "trained",
+    ),
+    "Predictions": ("_models.predictions", "decisions flips logits"),
+    "Problem": ("_tables.problem", "confirmed editable groups labels space table weights"),
+    "ProtectedColumns": ("_aif360.protected", "categories space values words"),
+    "Rehearsal": ("_search.task", "after before delivered rows"),
+    "Scaling": ("_models.keras.scaling", "limit offset scale"),
+    "SideField": ("_tables.sides", "name others text wanted words"),
+    "Table": ("_tables.table", "decoder given index schema"),
+    "TablePart": ("_tables.table", "decoder index rows schema whole"),
+    "Task": ("_search.task", "options problem seed"),
+    "TrainedEstimator": ("_models.estimator", "edits model problem seed"),
+    "TrainedNetwork": ("_models.keras.learner", "edits fit model problem seed template"),
+    "UniformPool": ("_tables.pairs", "seed similarity size space"),
 }
 
 
