@@ -264,7 +264,7 @@ def test_removed_rows_are_found_in_a_table_with_any_index(index):
     if index.is_unique:
         pd.testing.assert_frame_equal(table.drop(pruner.removed_rows().index), kept)
     else:
-        with pytest.warns(DataWarning, match=r"same index.*table\.iloc"):
+        with pytest.warns(DataWarning, match=r"same index.*Reset"):
             assert pruner.removed_rows().index.equals(index[pruner.removed_indices_])
 
 

@@ -46,7 +46,7 @@ PUBLIC: dict[str, str] = {
     "RepairedClassifier": "estimator_ result_",
     "Schema": "cells columns fields label protected unused weights",
     "StudyResults": "runs settings",
-    "Trial": "_hidden _template privileged_groups seed train trained_on unprivileged_groups",
+    "Trial": ("_hidden _template privileged_groups seed train trained_on unprivileged_groups"),
 }
 
 # The home of each class, and its fields.
@@ -64,7 +64,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
     ),
     "CategoryField": ("_tables.fields", "levels name values"),
     "CellFormat": ("_tables.columns", "decimal missing not_missing thousands"),
-    "Decider": ("_estimators.classifiers", "classifier dataset protected seed threshold"),
+    "Decider": ("_estimators.classifiers", "classifier dataset inputs protected seed threshold"),
     "DenseRecipe": (
         "_models.keras.dense",
         "activation batch_size class_weight cosine_decay hidden_units l2 learning_rate scaling "
@@ -78,6 +78,10 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "Fit": ("_models.keras.fitting", "l2 recipe scaling theta"),
     "FittedRows": ("_aif360.fitted_rows", "cells content names"),
     "Grouping": ("_tables.problem", "codes names privileged"),
+    "Inputs": (
+        "_estimators.classifier_inputs",
+        "as_frame columns group_type groups groups_in_index originals",
+    ),
     "Labels": ("_tables.problem", "classes codes favored name words"),
     "Measurement": ("_explain.measures", "predictions problem"),
     "NumberField": ("_tables.fields", "blank flagged median name written"),
@@ -97,7 +101,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "ProtectedColumns": ("_aif360.protected", "categories space values words"),
     "Rehearsal": ("_search.task", "after before delivered rows"),
     "Scaling": ("_models.keras.scaling", "limit offset scale"),
-    "SideField": ("_tables.sides", "name others text wanted words"),
+    "SideField": ("_tables.sides", "examples name others text wanted words"),
     "Table": ("_tables.table", "decoder given index schema"),
     "TablePart": ("_tables.table", "decoder index rows schema whole"),
     "Task": ("_search.task", "options problem seed"),
