@@ -240,6 +240,19 @@ def test_a_missing_extra_gives_the_pip_command(monkeypatch, name, library, extra
         read(name, TEXT)
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv.gz", "a.parquet", "a.xlsx"])
+def test_too_many_columns_are_refused(name):
+    write_sheet(pd.DataFrame([range(2002)], columns=["deny", *map(str, range(2001))]), name)
+    with pytest.raises(ValueError, match="2,001 features; the limit is 2,000"):
+        read(name)
+
+
+def test_too_many_rows_of_parquet_are_refused_from_its_footer():
+    pq.write_table(pa.table({"deny": pa.nulls(5_000_001)}), "a.parquet")
+    with pytest.raises(ValueError, match="5,000,001 rows; the limit"):
+        read("a.parquet")
+
+
 def test_a_read_only_file_is_not_replaced():
     path = Path("a.csv")
     path.write_text("old")

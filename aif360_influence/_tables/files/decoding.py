@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import gzip
 import io
+import itertools
 import string
 import zlib
 from pathlib import Path
@@ -13,7 +14,8 @@ from typing import IO, cast
 from ..._utils.checks import MAX_ROWS
 from ..errors import Remedy, TableError
 from .contract import Layout, check_bytes
-from .formats import is_gzip
+from .formats import is_gzip, is_tab_separated
+from .records import reader
 
 _CHUNK = 2**22
 
@@ -26,7 +28,7 @@ def read_lines(path: Path, layout: Layout) -> tuple[list[str], str]:
             while file.read(_CHUNK):
                 check_bytes(path, file.tell())
         with io.TextIOWrapper(_open(path), codec, newline="") as text:
-            _check_rows(path, text, layout)
+            _check_shape(path, text, layout)
         with io.TextIOWrapper(_open(path), codec, newline="") as text:
             return text.readlines(), codec
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
@@ -55,21 +57,26 @@ def _exact_codec(encoding: str, start: bytes) -> str:
     return name.removesuffix("-sig")
 
 
-def _check_rows(path: Path, text: IO[str], layout: Layout) -> None:
+def _check_shape(path: Path, text: IO[str], layout: Layout) -> None:
     """Counting quotes is several times quicker than parsing, and tells where rows end."""
-    rows = -layout.skip_rows - (layout.columns is None)
-    filler, quotes = layout.separator + string.whitespace + '"', 0
-    for line in text:
+    separator = "\t" if is_tab_separated(path) else layout.separator
+    filler = separator + string.whitespace + '"'
+    rows, width, quotes = -(layout.columns is None), 0, 0
+    for line in itertools.islice(text, layout.skip_rows, None):
         if "\0" in line:
             raise _not_text(path, layout.encoding, "it holds zero bytes")
         quotes += line.count('"')
         if not quotes & 1 and line.lstrip(filler):
             rows += 1
+            if not width:
+                width = len(next(reader([line], separator)))
+                layout.check_size(0, width)
             if rows > MAX_ROWS:
                 raise TableError(
                     f"{str(path)!r} has more than the limit of {MAX_ROWS:,} rows. Use a sample "
                     "of the rows."
                 )
+    layout.check_size(rows, width)
 
 
 def _not_text(path: Path, encoding: str, cause: str) -> TableError:

@@ -115,7 +115,6 @@ def read_text(path: Path, layout: Layout, needed: Sequence[str]) -> TextFile:
             raise TableError(f"{str(path)!r} is empty. Give a file with a header and rows.")
         if not has_columns(header, needed):
             explain_header(plain, layout, header, needed)
-    layout.check_size(0, len(header))
     names, rows = column_names(header), {}
     for first, last, cells in found:
         if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):

@@ -73,7 +73,7 @@ def read_workbook(path: Path, layout: Layout, needed: Sequence[str]) -> Workbook
             check_bytes(path, sum(member.file_size for member in archive.infolist()))
         book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         sheet = _chosen_sheet(book, layout.sheet)
-        rows = _filled_rows(sheet)
+        rows = _filled_rows(sheet, layout)
     except (zipfile.BadZipFile, KeyError, OSError, SyntaxError) as error:
         raise TableError(
             f"{str(path)!r} is not an .xlsx workbook ({error}). Save it as one, without a password."
@@ -87,14 +87,13 @@ def read_workbook(path: Path, layout: Layout, needed: Sequence[str]) -> Workbook
     padded = list(zip(*itertools.zip_longest(*rows.values()), strict=True))
     grid = pd.DataFrame(padded, pd.Index(list(rows), name="row"), dtype=object)
     grid = grid.loc[layout.skip_rows + 1 :].dropna(axis=1, how="all")
-    layout.check_size(len(numbers), grid.shape[1])
     names = column_names(layout.columns or grid.iloc[0].where(grid.iloc[0].notna(), ""))
     if len(names) != grid.shape[1]:
         raise TableError(f"{len(names)} names were given for {grid.shape[1]} columns. Name each.")
     places = {name: int(place) + 1 for name, place in zip(names, grid.columns, strict=True)}
     cells = grid.loc[numbers].set_axis(names, axis=1).infer_objects()
     if cells.isna().any(axis=None):
-        _warn_of_bare_formulas(content, sheet.title, cells, places)
+        _warn_of_bare_formulas(content, sheet.title, layout, cells, places)
     return WorkbookFile(cells, content, sheet.title, header, places)
 
 
@@ -106,13 +105,14 @@ def _chosen_sheet(book: Workbook, name: str | None) -> Any:
     return sheets[name] if name else next(shown, book.worksheets[0])
 
 
-def _filled_rows(sheet: Any) -> _Rows:
+def _filled_rows(sheet: Any, layout: Layout) -> _Rows:
     sheet.reset_dimensions()  # Some programs record a size that is too small.
-    return {
-        number: row
-        for number, row in enumerate(sheet.iter_rows(values_only=True), 1)
-        if any(str(cell).strip() for cell in row if cell is not None)
-    }
+    rows = {}
+    for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+        if any(str(cell).strip() for cell in row if cell is not None):
+            layout.check_size(0, len(row) - row.count(None))
+            rows[number] = row
+    return rows
 
 
 def _names_all(row: Sequence[Any], needed: Sequence[str]) -> bool:
@@ -134,10 +134,10 @@ def _explain_header(book: Workbook, title: str, rows: _Rows, needed: Sequence[st
 
 
 def _warn_of_bare_formulas(
-    content: bytes, title: str, cells: pd.DataFrame, places: dict[str, int]
+    content: bytes, title: str, layout: Layout, cells: pd.DataFrame, places: dict[str, int]
 ) -> None:
     """A formula has a stored value only if a spreadsheet program has saved the file."""
-    written = _filled_rows(load_workbook(io.BytesIO(content), read_only=True)[title])
+    written = _filled_rows(load_workbook(io.BytesIO(content), read_only=True)[title], layout)
     names = [
         name
         for name, place in places.items()
