@@ -139,8 +139,9 @@ def test_the_noise_of_small_groups_is_not_chased():
     fair = people(bias=0)
     many = np.where(np.arange(len(y)) < 160, 2 + np.arange(len(y)) % 4, np.arange(len(y)) % 2)
     result = run(data=(*fair[:2], many), tolerance=0.05)
-    assert result.stop_reason == StopReason.NOISE
-    assert result.history["changed"].max() < 0.01
+    assert result.history["distance"][0] > 0.1
+    assert (result.reached, result.stop_reason) == (False, StopReason.NOISE)
+    assert not result.rows["changed"].any()
 
 
 def test_a_table_within_the_tolerance_comes_back_unchanged():

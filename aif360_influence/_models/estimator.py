@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +38,10 @@ class EstimatorLearner:
         X = _input(self.template, table if len(rows) == len(table) else table.take(rows))
         y = problem.labels.classes[edits.codes[rows]]
         model = fit_copy(self.template, X, y, weights[rows], seed)
+        if table.decoder is not None:
+            # An AIF360 dataset's features are a bare array, and the metric matches them by name.
+            with contextlib.suppress(AttributeError):
+                model.fitted_columns_ = list(table.names)
         return TrainedEstimator(model, problem, edits, seed)
 
 

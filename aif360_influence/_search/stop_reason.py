@@ -25,7 +25,7 @@ class StopReason(StrEnum):
     STALLED = "stalled", "Further rounds gained too little."
     NOISE = (
         "noise",
-        "What is left of the gap is within the sampling error of the smaller groups.",
+        "What is left of the gap is within its sampling error, so it was not chased.",
     )
     TOO_FEW_ROWS = (
         "too_few_rows",

@@ -64,6 +64,10 @@ AIM_INSIDE = 0.005
 NEEDLESS_GAIN = 0.015
 # A small group's rate may stray by this many times the part of its standard error above this.
 ERRORS_ALLOWED, CHASED_ERROR = 2.5, 0.02
+# No search starts for a gap that is past the tolerance by less than this many standard errors.
+ERRORS_TO_START = 0.5
+# A round may cost a point of accuracy, and this many more for each point of gap that it closes.
+ACCURACY_FOR_FREE, ACCURACY_BY_GAP = 0.01, 3.0
 # Among rounds that miss, changing a third more of the rows must gain a point to be worth it.
 WORTH_OF_CHANGE = 0.03
 # A plan keeps at least this share of the approvals, and of the denials.
@@ -91,8 +95,6 @@ GREATEST_PRICE = 40.0
 GREATEST_COST = 2.0
 # A model smooths edits away, so they ask for margins this many times as steep as the plan's.
 SHARPENING = 10.0
-# Edits take a row at most this many times its shift past the boundary, lest a small one overshoot.
-CLEARANCE_BY_SHIFT = 2.5
 # A weight that would move by less stays as it is, so that a changed row is worth reading.
 LEAST_DOSE = 0.05
 # A model that knows nothing must still have its rows in order.

@@ -28,6 +28,7 @@ class Controller:
         noise = _noise_allowed(rates, sizes, before[-1])[rates.pairs].sum(axis=0)
         A, b = target.limits(rates, tolerance)
         self._limits = A, b + noise
+        self._errors = np.sqrt(A**2 @ (before[-1] * (1 - before[-1]) / sizes))
         inside = tuning.AIM_INSIDE / (max(before[-1], 0.1) if target.as_ratio else 1)
         A, b = target.limits(rates, max(0.0, tolerance - inside))
         b = b + noise
@@ -39,10 +40,11 @@ class Controller:
         self._forecast = np.zeros(len(before))
         self._seen, self._gain = [(self._forecast, before)], 1.0
 
-    def excess(self, measured: Floats) -> float:
-        """How far the widest gap is past the tolerance, the noise of small groups allowed."""
+    def excess(self, measured: Floats, errors: float = 0) -> float:
+        """How far the widest gap is past the tolerance, the noise of small groups allowed, and
+        this many standard ``errors`` more."""
         A, b = self._limits
-        return float(np.max(A @ measured[:-1] - b))
+        return float(np.max(A @ measured[:-1] - b - errors * self._errors))
 
     def request(self) -> Request:
         start = self._measured - self._gain * self._forecast

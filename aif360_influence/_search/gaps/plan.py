@@ -80,8 +80,9 @@ class Planner:
         margins, boundary = side * self.margins.values, side * self.margins.boundary
         # The plan turns every decision whose margin is under this.
         turned = _margin_at(side * shifts)
-        # A small shift needs little clearance, and rows that have enough are left alone.
-        clearance = np.minimum(self.action.clearance, tuning.CLEARANCE_BY_SHIFT * turned)
+        # A model smooths over a step, so the two sides of a small one must be equally far from the
+        # boundary. Rows that are far enough already are left alone.
+        clearance = np.minimum(self.action.clearance, turned + turned**2)
         wanted = np.minimum(margins, np.maximum(tuning.SHARPENING * (margins - turned), -clearance))
         chances = expit(np.clip(boundary + np.array([margins, wanted]), -12, 12))
         has_rarer_label = self.problem.labels.favorable == (shifts > 0)

@@ -31,6 +31,7 @@ class Round:
     # Each rate, and last the overall rate.
     measured: Floats
     distance: float
+    accuracy: float
 
 
 class Rounds:
@@ -59,7 +60,7 @@ class Rounds:
             return StopReason.CONSTANT_MODEL
         if self._meets(self.all[-1]):
             return StopReason.REACHED if self._first else StopReason.ALREADY_MET
-        if self._within_noise(self.all[-1]):
+        if self.controller.excess(self.all[-1].measured, tuning.ERRORS_TO_START) <= 0:
             return StopReason.NOISE
         return None if self.trial.task.problem.candidates.any() else StopReason.NO_CANDIDATES
 
@@ -95,7 +96,7 @@ class Rounds:
             each = self.all[number]
             meets = self._meets(each)
             excess = max(0, self.controller.excess(each.measured))
-            return self._collapsed(each), not meets, excess + tuning.WORTH_OF_CHANGE * each.changed
+            return self._spoilt(each), not meets, excess + tuning.WORTH_OF_CHANGE * each.changed
 
         return min(range(self._first, len(self.all)), key=rank)
 
@@ -104,7 +105,9 @@ class Rounds:
     ) -> Round:
         measured = self.trial.measure(self.trial.tested, predictions.decisions)
         distance = self._target.spread(self.trial.rates, measured[:-1])
-        self.all.append(Round(prices, doses, changed, predictions, measured, distance))
+        right = predictions.decisions == self.trial.tested.labels.favorable
+        accuracy = float(np.average(right, weights=self.trial.tested.weights))
+        self.all.append(Round(prices, doses, changed, predictions, measured, distance, accuracy))
         self._progress(f"gap {distance:.1%}, changed {changed:.1%}")
         return self.all[-1]
 
@@ -127,14 +130,20 @@ class Rounds:
         return edits_from(doses, task.action, task.problem).share(task.problem)
 
     def _meets(self, each: Round) -> bool:
-        return each.distance <= self._tolerance and not self._collapsed(each)
+        return each.distance <= self._tolerance and not self._spoilt(each)
 
     def _within_noise(self, each: Round) -> bool:
-        return self.controller.excess(each.measured) <= 0 and not self._collapsed(each)
+        return self.controller.excess(each.measured) <= 0 and not self._spoilt(each)
 
     def _is_final(self, each: Round) -> bool:
         needless = self.controller.excess(each.measured) < -tuning.NEEDLESS_GAIN
         return self._within_noise(each) and not (needless and self._meets(each))
+
+    def _spoilt(self, each: Round) -> bool:
+        start = self.all[self._first]
+        worth = tuning.ACCURACY_BY_GAP * max(0, start.distance - each.distance)
+        too_dear = start.accuracy - each.accuracy > tuning.ACCURACY_FOR_FREE + worth
+        return too_dear or self._collapsed(each)
 
     def _collapsed(self, each: Round) -> bool:
         before, now = self.all[0].measured[-1], each.measured[-1]

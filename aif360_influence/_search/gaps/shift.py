@@ -63,14 +63,14 @@ def _search_a_sample(rounds: Rounds, progress: Progress) -> StopReason:
 
 
 def _outcome(rounds: Rounds, reason: StopReason) -> Outcome:
-    task, tested, planner = rounds.trial.task, rounds.trial.tested, rounds.planner
+    task, planner = rounds.trial.task, rounds.planner
     number = len(rounds.all) - 1 if planner is None else rounds.best
-    best, favorable = rounds.all[number], tested.labels.favorable
+    best = rounds.all[number]
     history = pd.DataFrame(
         {
             "changed": each.changed,
             "distance": each.distance,
-            "accuracy": np.average(each.predictions.decisions == favorable, weights=tested.weights),
+            "accuracy": each.accuracy,
             "selection_rate": each.measured[-1],
             "chosen": each is best,
         }
