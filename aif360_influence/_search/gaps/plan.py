@@ -80,9 +80,9 @@ class Planner:
         margins, boundary = side * self.margins.values, side * self.margins.boundary
         # The plan turns every decision whose margin is under this.
         turned = _margin_at(side * shifts)
-        # A model smooths over a step, so the two sides of a small one must be equally far from the
-        # boundary. Rows that are far enough already are left alone.
-        clearance = np.minimum(self.action.clearance, turned + turned**2)
+        # A model smooths over a step, so a small shift with a wide clearance would overshoot.
+        # Rows that are clear already are left alone.
+        clearance = np.minimum(self.action.clearance, turned * (2 + turned))
         wanted = np.minimum(margins, np.maximum(tuning.SHARPENING * (margins - turned), -clearance))
         chances = expit(np.clip(boundary + np.array([margins, wanted]), -12, 12))
         has_rarer_label = self.problem.labels.favorable == (shifts > 0)
@@ -92,10 +92,7 @@ class Planner:
         doses = self.mean_doses(prices) * self.problem.candidates
         if self.action.divisible:
             return np.where(np.abs(doses) < tuning.LEAST_DOSE, 0, doses)
-        # Only a share of like rows is edited. Those whose own group is to move that way go first.
-        own_shift = (prices[:-1] / self._sizes) @ self._members
-        waits: Mask = own_shift * self.shifts(prices) < 0
-        chosen = 1.0 * (doses > (self.queue + waits) / 2)
+        chosen = 1.0 * (doses > self._places(prices))
         return sparing_last_rows(chosen, self.action, self.problem, doses)
 
     def scores(self, prices: Floats, doses: Floats) -> Floats:
@@ -106,13 +103,28 @@ class Planner:
     def shifts(self, prices: Floats) -> Floats:
         return np.asarray(self.leans @ prices[:-1] + prices[-1])
 
+    def _places(self, prices: Floats) -> Floats:
+        """Each row's place in the queue of like rows, of which only a share may need an edit.
+
+        A row waits behind the others if the edit goes against its own group's way.
+        """
+        problem, shifts = self.problem, self.shifts(prices)
+        favorable, chances = problem.labels.favorable, self.margins.chances
+        of_label = np.maximum(np.where(favorable, chances, 1 - chances), 1e-6)
+        waits, share_waiting = np.zeros(len(problem), bool), np.zeros(len(problem))
+        for k, (members, label) in enumerate(zip(self._members, self.rates.labels, strict=True)):
+            against = prices[k] * shifts < 0
+            membership = self.leans[:, k] * np.average(members, weights=problem.weights)
+            if label is not None:
+                membership *= (favorable == label) / of_label
+            waits |= against & members
+            share_waiting += against * membership
+        ahead = np.clip(1 - share_waiting, 0.01, 0.99)
+        return np.where(waits, ahead + self.queue * (1 - ahead), self.queue * ahead)
+
     @cached_property
     def _members(self) -> Mask:
         return self.rates.members(self.problem)
-
-    @cached_property
-    def _sizes(self) -> Floats:
-        return np.asarray(np.maximum(self._members @ self.problem.weights, 1e-12))
 
     @cached_property
     def _sample(self) -> tuple[Floats, Floats, Floats]:
