@@ -10,6 +10,8 @@ STUDY = "results --experiments D3 --permutations 1 --architectures 1 --max-pairs
 # Each script's arguments, and what its output must hold.
 RUNS = [
     ("quickstart.py", "", r"Removed [1-9]\d? of 800 rows.*real rows +\d+\.\d+% +0\.\d+%"),
+    ("blind_pipeline.py", "--rows 2000 --bounds 0.02", r"fairlearn.*Female +\d"),
+    ("harder_gaps.py", "--rows 2000 --cases xgboost", r"xgboost +reweight +\d"),
     ("loan_table.py", "--seeds 2", r"ranking \[2, "),
     ("planted_bias.py", "--rows 600 --seeds 1", r"only minority denials removable +\d"),
     ("evaluate.py", "D3 --splits 1", r"logistic.*mean +\d"),

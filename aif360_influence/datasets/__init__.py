@@ -7,6 +7,7 @@ The others are read from ``data_dir``, or else from the folder named by the envi
 
 from ._loaders import (
     EXPERIMENTS,
+    adult_table,
     load_adult,
     load_compas,
     load_default,
@@ -18,6 +19,7 @@ from ._loaders import (
 
 __all__ = [
     "EXPERIMENTS",
+    "adult_table",
     "load_adult",
     "load_compas",
     "load_default",

@@ -144,7 +144,8 @@ def load_experiment(name: str, *, data_dir: Folder = None) -> BinaryLabelDataset
     return _EXPERIMENTS[name](data_dir)
 
 
-def _read_adult() -> pd.DataFrame:
+def adult_table() -> pd.DataFrame:
+    """Adult as it was published: 48,842 rows with text and blanks. ``income`` is the label."""
     parts = [
         pd.read_csv(
             BUNDLED / name,
@@ -155,9 +156,13 @@ def _read_adult() -> pd.DataFrame:
         )
         for name, title in (("adult.data.gz", 0), ("adult.test.gz", 1))
     ]
-    table = pd.concat(parts, ignore_index=True).dropna()
-    table = table.drop(columns=["relationship", "education-num"])
+    table = pd.concat(parts, ignore_index=True)
     table["income"] = table["income"].str.rstrip(".")
+    return table
+
+
+def _read_adult() -> pd.DataFrame:
+    table = adult_table().dropna().drop(columns=["relationship", "education-num"])
     for name, tops in _ADULT_BINS.items():
         table[name] = np.digitize(table[name], tops, right=True)
     return table
