@@ -8,8 +8,11 @@ import sys
 import pandas as pd
 import pytest
 from helpers import loans_table, run_python
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from aif360_influence import InfluencePruner, from_dataframe
+from aif360_influence import InfluencePruner, compare, from_dataframe
 from aif360_influence._cli.main import main
 
 ROLES = shlex.split("--label deny --favorable no --protected sex --privileged male --ignore id")
@@ -137,6 +140,23 @@ def test_compare_prints_a_summary_and_writes_runs_and_a_plot(tmp_path, capsys):
     assert "drop_protected" in capsys.readouterr().out
     assert len(pd.read_csv("runs.csv")) == 12
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_compare_takes_a_blind_model_and_a_target(tmp_path, capsys):
+    (tmp_path / "in.csv").write_text(CLEAN)
+    more = "--blind --model logistic --target equal_opportunity --splits 2 --techniques full"
+    assert main(["compare", "in.csv", *ROLES, *more.split(), "-o", "runs.parquet"]) == 0
+    roles = {"label": "deny", "favorable": "no", "protected": "sex", "privileged": "male"}
+    expected = compare(
+        from_dataframe(loans_table(), ignore="id", **roles),
+        techniques=["full"],
+        splits=2,
+        model=make_pipeline(StandardScaler(), LogisticRegression()),
+        blind=True,
+        seed=0,
+    )
+    assert list(pd.read_parquet("runs.parquet")["accuracy"]) == list(expected.runs["accuracy"])
+    assert "opportunity" in capsys.readouterr().out
 
 
 def test_help_loads_no_heavy_library():

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import run_python
+from sklearn.linear_model import LogisticRegression
 
 from aif360_influence import Repair, repair
 from aif360_influence._actions import ACTIONS
@@ -45,6 +46,7 @@ def applicants(rows=600):
 
 
 TABLE = applicants()
+UNPREPARED = LogisticRegression()
 
 
 @pytest.fixture(autouse=True)
@@ -144,7 +146,10 @@ def test_a_missed_aim_is_a_warning(capsys):
 @pytest.mark.parametrize(
     ("options", "headline"),
     [
-        ("--model trees --blind --target equal_opportunity --tolerance 0.05", "equal opportunity"),
+        (
+            "--model logistic --blind --target equal_opportunity --tolerance 0.05",
+            "equal opportunity",
+        ),
         ("--model logistic --target flips --action remove", "flips"),
         ("--model logistic --blind --target label_bias --privileged male", "label bias"),
     ],
@@ -192,6 +197,24 @@ def test_a_band_a_group_called_na_and_their_intersections(capsys):
         assert len(found["groups"]) == 4 and found["distance"] == pytest.approx(expected)
 
 
+def test_decisions_are_cut_at_the_labels_threshold(capsys):
+    TABLE.assign(made=TABLE["income"] + 5 * (TABLE["sex"] == "male")).to_csv("in.csv", index=False)
+    options = "--label income --favorable '>=50' --protected sex --decisions"
+    made = np.where(pd.read_csv("in.csv")["made"] >= 50, "no", "yes")
+    found = audited(capsys, f"{options} made")
+    assert found["distance"] == pytest.approx(gap(made, TABLE["sex"]))
+    TABLE.assign(made=TABLE.index % 2).to_csv("in.csv", index=False)
+    assert run(f"audit in.csv {options} made --tolerance 0.1") == 2
+
+
+@pytest.mark.parametrize("model", ["logistic", "trees"])
+def test_the_built_in_models_take_blanks_anywhere(model, capsys):
+    blanks = {name: TABLE[name].mask(TABLE.index % 20 == 0) for name in FEATURES}
+    TABLE.assign(empty=None, **blanks).to_csv("in.csv", index=False)
+    found = audited(capsys, f"{ROLES} --model {model}")
+    assert found["record"]["rows"] == len(TABLE) and found["measures"]["accuracy"]["value"] > 0.7
+
+
 def test_given_weights_count(capsys):
     weights = 1 + 3 * (TABLE["job"] == "cook")
     TABLE.assign(made=TABLE["deny"], w=weights).to_csv("in.csv", index=False)
@@ -218,6 +241,9 @@ def test_every_bad_column_is_named_at_once(command, capsys):
         ("repair --model nowhere:model", "cannot be imported"),
         ("repair --model sklearn.pipeline:Pipeline", "cannot be called without arguments"),
         ("repair --model math:pi", "cannot be trained"),
+        ("repair --model sklearn.neighbors:KNeighborsClassifier", "--action 'remove'"),
+        ("repair --model test_cli_repair:UNPREPARED", "failed with.*text in 'sex', 'job'"),
+        ("audit --model test_cli_repair:UNPREPARED", "Put it in a Pipeline"),
         ("repair --blind --target flips", "Leave out --blind"),
         ("repair --target label_bias", "Add --privileged"),
         ("repair --tolerance 5", "--tolerance=5.0"),

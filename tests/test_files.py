@@ -4,7 +4,9 @@ import codecs
 import csv
 import datetime as dt
 import gzip
+import re
 import sys
+import zipfile
 from decimal import Decimal
 from pathlib import Path
 
@@ -179,6 +181,17 @@ def test_a_formula_without_a_value_is_named_and_follows_its_row():
         file = read("a.xlsx")
     book = openpyxl.load_workbook(write(file, "b.xlsx", Changes([2])))
     assert list(book.active.values) == [("deny", "twice"), (1, "=A2*2")]
+
+
+def test_a_formula_is_read_and_written_as_its_stored_value():
+    pd.DataFrame({"deny": [0, 1], "x": [4, "=B2*2"]}).to_excel("bare.xlsx", index=False)
+    with zipfile.ZipFile("bare.xlsx") as bare, zipfile.ZipFile("a.xlsx", "w") as stored:
+        for name in bare.namelist():
+            stored.writestr(name, re.sub(rb"</f><v ?(/|></v)>", b"</f><v>8</v>", bare.read(name)))
+    file = read("a.xlsx")
+    with pytest.warns(DataWarning, match=r"1 formula\(s\)"):
+        written = write(file, "b.xlsx", Changes([2]))
+    assert list(file.cells["x"]) == [4, 8] and list(pd.read_excel(written)["x"]) == [8]
 
 
 @pytest.mark.parametrize("name", ["b.xlsx", "b.parquet"])

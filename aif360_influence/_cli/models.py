@@ -5,6 +5,9 @@ from __future__ import annotations
 import inspect
 import pkgutil
 import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +20,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from .._utils.checks import listing
 
 
 @dataclass(frozen=True)
@@ -41,16 +46,17 @@ class ChosenModel:
         return Pipeline([("encoder", ColumnTransformer(parts)), ("classifier", self.model)])
 
     def for_encoded(self) -> Any:
-        if self.for_numbers in (None, "passthrough"):
-            return self.model
-        return make_pipeline(StandardScaler(), self.model)
+        if isinstance(self.for_numbers, Pipeline):
+            return make_pipeline(StandardScaler(), self.model)
+        return self.model
 
 
 def model_named(name: str | None) -> ChosenModel:
     if name is None or name == "mlp":
         return ChosenModel(None)
     if name == "trees":
-        return ChosenModel(HistGradientBoostingClassifier(), "passthrough")
+        # These trees take blanks, but fail on a column that is all blank, as it may be in a fold.
+        return ChosenModel(HistGradientBoostingClassifier(), _filled())
     if name == "logistic":
         return ChosenModel(LogisticRegression(max_iter=1000), _standardised())
     found = _imported(name)
@@ -82,9 +88,30 @@ def load_fitted(path: str) -> Any:
     return model
 
 
+@contextmanager
+def explaining_failures(name: str | None, features: pd.DataFrame) -> Iterator[None]:
+    """The error of a user's own model seldom says what it was given. ``name`` is None for ours."""
+    try:
+        yield
+    except (ValueError, TypeError, KeyError) as error:
+        *_, (raiser, _) = traceback.walk_tb(error.__traceback__)
+        if name is None or raiser.f_globals["__name__"].startswith("aif360_influence."):
+            raise
+        text = list(features.select_dtypes(exclude=["number", "bool"]))
+        blank = list(features.columns[features.isna().any()])
+        raise ValueError(
+            f"The model {name!r} failed with {error!r}. It is given the columns "
+            f"{listing(features)}, with text in {listing(text) or 'none'} and blanks in "
+            f"{listing(blank) or 'none'}. Put it in a Pipeline that takes them."
+        ) from error
+
+
+def _filled() -> SimpleImputer:
+    return SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+
+
 def _standardised() -> Pipeline:
-    filled = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-    return make_pipeline(filled, StandardScaler())
+    return make_pipeline(_filled(), StandardScaler())
 
 
 def _imported(name: str) -> Any:

@@ -67,7 +67,7 @@ def open_source(options: Namespace) -> Source:
     )
     path = Path(options.file)
     file = read_file(path, layout, [options.label, *options.protected])
-    roles = _as_spelt(roles | {"categorical": options.categorical}, list(file.cells))
+    roles = _as_spelt(roles | {"categorical": options.categorical}, list(file.cells.columns))
     if options.command in ("prune", "repair") and options.output:
         check_output(file, Path(options.output))
     privileged = _sort_by_column(roles["protected"], options.privileged or [])

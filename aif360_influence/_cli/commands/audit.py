@@ -14,16 +14,17 @@ from ..._estimators.audit import audit_problem
 from ..._search.options import Options
 from ..._tables.columns import fold, is_text
 from ..._tables.errors import TableError
-from ..._tables.matching import matching_any
+from ..._tables.matching import split_by
 from ..._utils.checks import listing
 from ..console import Status, say_lines, write_all
-from ..models import load_fitted, model_named
+from ..models import explaining_failures, load_fitted, model_named
 from ..raw_table import RawTable, feature_names, read_raw_table
 from ..source import Source, open_source
 
 
 def run(options: Namespace) -> Status:
     source, model, decisions = open_source(options), None, None
+    own_name = options.fitted
     if source.decisions:
         table, decisions = _with_decisions(source, source.decisions)
     elif options.fitted:
@@ -34,10 +35,13 @@ def run(options: Namespace) -> Status:
         names = feature_names(source, blind=options.blind)
         table = read_raw_table(source, names, own_model=chosen.is_own)
         model = chosen.for_table(table.features)
+        own_name = options.model if chosen.is_own else None
     settings = Options(
         options.target, "remove", model, options.tolerance, seed=options.seed, n_jobs=options.jobs
     )
-    found = audit_problem(table.problem(), settings, bool(options.fitted), decisions)
+    problem = table.problem()
+    with explaining_failures(own_name, table.features):
+        found = audit_problem(problem, settings, bool(options.fitted), decisions)
 
     # Standard output holds nothing but the JSON, if that is where it goes.
     stream = sys.stderr if options.json == "-" else sys.stdout
@@ -57,7 +61,8 @@ def _with_decisions(source: Source, name: str) -> tuple[RawTable, pd.Series]:
     table = read_raw_table(source, [name])
     decisions, outcome = table.features[name], table.outcome
     if table.favorable != source.favorable and pd.api.types.is_numeric_dtype(decisions):
-        labels = pd.Series(matching_any(decisions, source.favorable, source.cells), outcome.index)
+        split = split_by(decisions, source.favorable, "favorable", source.cells)
+        labels = pd.Series(split.matches, outcome.index)
     else:
         key = fold if is_text(outcome) else lambda value: value
         known = {key(label): label for label in table.labels.unique()}
@@ -82,7 +87,8 @@ def _for_fitted(source: Source, model: Any, *, blind: bool) -> RawTable:
         )
     table = read_raw_table(source, names, own_model=True)
     features = table.features.copy()
-    for name, column in table.features.items():
+    for name in names:
+        column = features[name]
         if pd.api.types.infer_dtype(column) == "string":
             features[name] = cells.loc[column.index, name].where(column.notna()).infer_objects()
     return replace(table, features=features)

@@ -15,7 +15,7 @@ from ..._tables.files import edited, read_sheet
 from ...exceptions import RepairWarning
 from ..console import Status, in_flags, progress, say, say_lines, write_all
 from ..edits import changes_for, check_weight_column
-from ..models import model_named
+from ..models import explaining_failures, model_named
 from ..raw_table import RawTable, feature_names, read_raw_table
 from ..results import review_sheet, say_changes, with_file_record
 from ..source import Source, open_source
@@ -44,7 +44,9 @@ def run(options: Namespace) -> Status:
         similarity=options.similarity,
         reference=options.reference,
     )
-    result = with_file_record(_reviewed(prepare(table.problem(), settings), options.review), source)
+    task = prepare(table.problem(), settings)
+    with explaining_failures(options.model if chosen.is_own else None, table.features):
+        result = with_file_record(_reviewed(task, options.review), source)
     progress(options, "Measuring on held-out rows")
     summary, files = result.summary(), _files(result, source, table, options)
     say_lines(in_flags(summary))

@@ -115,7 +115,8 @@ def read_text(path: Path, layout: Layout, needed: Sequence[str]) -> TextFile:
             raise TableError(f"{str(path)!r} is empty. Give a file with a header and rows.")
         if not has_columns(header, needed):
             explain_header(plain, layout, header, needed)
-    names, rows = column_names(header), {}
+    names = column_names(header)
+    rows: dict[int, tuple[str, ...]] = {}
     for first, last, cells in found:
         if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
             raise ragged(first, cells, names, layout, is_first=not rows)

@@ -57,8 +57,8 @@ class WorkbookFile:
         if changes.weights is not None:
             place = max(self.places.values()) + 1
             heading = [(self.header, changes.weights.name)] if self.header else []
-            for row, value in [*heading, *changes.weights.items()]:
-                put(sheet.cell(row, place), value)
+            for number, value in [*heading, *changes.weights.items()]:
+                put(sheet.cell(number, place), value)
         _delete_rows(sheet, sorted(changes.removed))
         for cell in all_cells(book):
             if cell.hyperlink:
