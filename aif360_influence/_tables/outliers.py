@@ -43,7 +43,7 @@ def _last_tame(tail: Floats, start: float) -> float:
 def warn_of_wild_values(columns: Iterable[pd.Series]) -> None:
     found = []
     for column in columns:
-        if column.dtype.kind not in "iuf" or not column.notna().any():
+        if column.dtype.kind not in "iuf":
             continue
         values = np.ascontiguousarray(column.to_numpy(float, na_value=np.nan))
         if not (finite := np.isfinite(values)).any():
