@@ -4,6 +4,7 @@ import pickle
 
 import keras
 import numpy as np
+import pandas as pd
 import pytest
 from aif360.sklearn.inprocessing import ExponentiatedGradientReduction
 from aif360.sklearn.postprocessing import PostProcessingMeta, RejectOptionClassifier
@@ -100,6 +101,15 @@ def test_columns_are_matched_by_name_or_refused(model):
     assert_measures(metric, model.predict, X, X.assign(sex=1 - X["sex"]), y)
     with pytest.raises(ValueError, match=r"takes the columns.*'income'"):
         IndividualFairnessMetric(as_dataset(frame.rename(columns={"income": "pay"})), model)
+
+
+def test_a_test_set_that_was_encoded_apart_is_sent_to_the_schema():
+    table = loans_table().drop(columns="id")
+    train = from_dataframe(table, **ROLES)
+    X = pd.DataFrame(train.features, columns=train.feature_names)
+    model = LogisticRegression(solver="newton-cholesky").fit(X, train.labels.ravel())
+    with pytest.raises(ValueError, match=r"'job=cook', which the dataset lacks.*schema="):
+        IndividualFairnessMetric(from_dataframe(table.query("job != 'cook'"), **ROLES), model)
 
 
 def test_a_keras_model_may_end_in_two_softmax_units(biased):

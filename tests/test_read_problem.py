@@ -84,6 +84,16 @@ def test_a_column_that_is_also_in_x_can_be_flipped():
     assert (twins["sex"] != SEX).all()
 
 
+@pytest.mark.parametrize("dtype", [bool, int])
+def test_the_users_own_dummies_change_together_and_it_is_said(dtype):
+    dummies = pd.get_dummies(X, dtype=dtype)
+    with pytest.warns(DataWarning, match="guessed to be the dummies"):
+        problem = read(dummies, sensitive_features="job_cook")
+    for twins in twins_of(problem):
+        assert (twins.filter(like="job").sum(axis=1) == 1).all()
+        assert twins.dtypes.equals(dummies.dtypes)
+
+
 def test_a_band_makes_two_groups_and_twins_take_real_ages_of_the_other():
     problem = read(X.assign(age=TABLE["age"]), sensitive_features="age", privileged="25..60")
     assert problem.groups.names == ("age: 18 to 24, 61 to 77", "age: 25 to 60")
@@ -141,6 +151,7 @@ def test_indexes_are_matched_by_label_or_refused():
         ({"sensitive_features": TABLE["age"]}, "too many to be groups"),
         ({"sensitive_features": TABLE[["sex", "race"]], "privileged": "male"}, "Give a dict"),
         ({"privileged": "man"}, "'man' matches no row.*'female', 'male'"),
+        ({"sample_weight": 1.0 * (SEX == "male")}, "zero in all groups but one"),
         ({"editable": np.arange(200)}, "a mask, not positions"),
         ({"sample_weight": SEX}, "sample_weight must hold numbers"),
         ({"favorable": "ok", "privileged": "man", "editable": [1]}, "3 problems"),

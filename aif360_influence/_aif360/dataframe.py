@@ -136,7 +136,7 @@ def as_dataset(table: EncodedTable) -> BinaryLabelDataset:
         privileged_protected_attributes=[np.ones(1) for _ in table.protected],
         metadata=dict(table.metadata),
     )
-    dataset.features = np.require(table.features, requirements="OW")
+    dataset.features = np.require(table.features, requirements=["OWNDATA", "WRITEABLE"])
     dataset.feature_names = list(table.schema.feature_names)
     if table.weights is not None:
         dataset.instance_weights = np.array(table.weights)

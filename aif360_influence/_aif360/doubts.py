@@ -49,6 +49,6 @@ def warn_of_replaced_numbers(dataset: BinaryLabelDataset, flipped: Sequence[str]
                 DataWarning(
                     f"The model sees {field.name!r} only as 1 ({field.words[1]}) or 0 "
                     f"({field.words[0]}), so its flips are not those of a model that sees the "
-                    "number. To keep the number, pass keep_protected=True to from_dataframe."
+                    "number. from_dataframe(..., keep_protected=True) keeps the number."
                 )
             )

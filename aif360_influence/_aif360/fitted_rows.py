@@ -20,15 +20,15 @@ class FittedRows:
     """A 64-bit digest of each row's content, of its label and groups alone, and of its name."""
 
     content: Ints
-    cells: Ints
+    cells: Ints  # of the label and groups; stored pruners fix its name
     names: Ints
 
     @classmethod
     def of(cls, dataset: BinaryLabelDataset) -> FittedRows:
-        cells = [is_favorable(dataset), dataset.protected_attributes]
+        outcomes = [is_favorable(dataset), dataset.protected_attributes]
         return cls(
-            _digests(_rows(dataset.features, *cells)),
-            _digests(_rows(*cells)),
+            _digests(_rows(dataset.features, *outcomes)),
+            _digests(_rows(*outcomes)),
             _digests(str(name).encode(errors="replace") for name in dataset.instance_names),
         )
 
@@ -41,8 +41,8 @@ class FittedRows:
         ours, theirs = (np.lexsort((rows.names, rows.content)) for rows in (self, given))
         if np.array_equal(self.content[ours], given.content[theirs]):
             return np.asarray(ours[np.argsort(theirs)])
-        our_cells, their_cells = (np.sort(rows.cells ^ rows.names) for rows in (self, given))
-        if np.array_equal(given.cells, self.cells) or np.array_equal(our_cells, their_cells):
+        ours, theirs = (np.sort(rows.cells ^ rows.names) for rows in (self, given))
+        if np.array_equal(given.cells, self.cells) or np.array_equal(ours, theirs):
             raise ValueError(
                 f"These {len(self.content):,} rows have the fitted labels and groups but other "
                 "features, as if rescaled after fit. Transform first and scale afterwards, or "

@@ -30,6 +30,12 @@ def original_rows(dataset: BinaryLabelDataset, wanted: Sequence[str], table: Any
             f"{listing(dataset.feature_names, 12)}. Give a dataset with its columns, or one that "
             "from_dataframe made of its table, with the features unchanged."
         )
+    dummies = [name for name in wanted if name.partition("=")[0] in schema.blocks.keys() - {name}]
+    if absent := [name for name in dummies if name not in schema.feature_names]:
+        raise ValueError(
+            f"The classifier takes the column(s) {listing(absent)}, which the dataset lacks. "
+            'Encode it with from_dataframe(rows, schema=train.metadata["schema"]).'
+        )
     rows = _decoded(dataset, schema, wanted) if table is None else _found(dataset, table)
     rows = frames.lined_up(rows, list(dict.fromkeys([*wanted, *schema.needed])))
     schema = replace(schema, columns=tuple(frames.names_of(rows)))

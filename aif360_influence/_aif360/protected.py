@@ -37,7 +37,8 @@ class ProtectedColumns:
     def learn(cls, dataset: BinaryLabelDataset, flipped: Sequence[str]) -> ProtectedColumns:
         X, schema = features_of(dataset), schema_of(dataset)
         weights = np.asarray(dataset.instance_weights)
-        space = FeatureSpace.learn(X, dataset.feature_names, weights, schema and schema.blocks)
+        known = schema.blocks if schema else None
+        space = FeatureSpace.learn(X, dataset.feature_names, weights, known)
         kept = {f.name for f in schema.fields if isinstance(f, NumberField)} if schema else set()
         categories, values = {}, {}
         names = dataset.protected_attribute_names

@@ -47,7 +47,7 @@ class Inputs:
         """The table and the keywords for individuals that are ``rows``, or are made from them."""
         names = protected.space.names
         whole = X if self.originals is None else self.originals.altered(rows, X).given
-        table = whole
+        table: Any = whole
         if self.columns is not None:
             ours, theirs = (list(each) for each in zip(*self.columns, strict=True))
             table = frames.lined_up(whole, names if self.originals is None else ours, ours)
@@ -135,7 +135,8 @@ def _fitting(
     forms: list[Inputs], known: set[Any], dataset: BinaryLabelDataset, protected: ProtectedColumns
 ) -> Inputs:
     """The form whose groups the classifier knows. fairlearn would deny all others in silence."""
-    X, found = features_of(dataset), {}
+    X = features_of(dataset)
+    found: dict[tuple[str, ...], Inputs] = {}
     for form in forms:
         groups = form.group_values(X, form.originals and form.originals.given, protected)
         rows = groups.drop_duplicates().to_numpy().tolist()

@@ -113,7 +113,7 @@ class Decider:
             twins[:, each.columns] = each.background
             each.mark(twins, (each.codes(X) + 1) % len(each))
         try:
-            return not np.array_equal(*(self._probabilities(each, rows) for each in (X, twins)))
+            return bool((self._probabilities(X, rows) != self._probabilities(twins, rows)).any())
         except ValueError:
             return False
 
@@ -149,7 +149,7 @@ class Decider:
     @property
     def _label(self) -> SideField | None:
         schema = schema_of(self.dataset)
-        return schema and schema.label
+        return schema.label if schema else None
 
     def _are_favorable(self, labels: Any, subject: str) -> Mask:
         """A model of the user's table may speak in the table's labels, and not the dataset's."""

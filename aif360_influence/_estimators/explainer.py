@@ -15,6 +15,11 @@ class IndividualFairnessTextExplainer(MetricTextExplainer):
 
     Each method takes the arguments of the metric's method of the same name.
 
+    Parameters
+    ----------
+    metric : IndividualFairnessMetric
+        The measures to put into words.
+
     Examples
     --------
     >>> from aif360_influence import IndividualFairnessMetric, IndividualFairnessTextExplainer

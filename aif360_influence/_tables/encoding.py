@@ -21,7 +21,7 @@ from .fields import NumberField, learn_field
 from .grouping import privileged_by_name
 from .matching import as_list, split_by, warn_of_merged
 from .outliers import warn_of_wild_values
-from .schema import Field, Schema
+from .schema import Field, Schema, check_distinct
 from .sides import SideField
 
 
@@ -92,6 +92,7 @@ def encode_table(
         for name in names
         if name not in columns or columns[name].notna().any()
     ]
+    check_distinct(fields)
     check_size(len(rows), sum(len(each.names) for each in fields))
     schema = Schema(
         tuple(names),
@@ -141,8 +142,11 @@ def _learn_sides(
     """How the label and each protected column divide, and the rows that have them all."""
     deciding, sides = {}, {}
     for name in wanted:
-        with noting(errors):
+        try:
             deciding[name] = read_column(df[name], cells, categorical=name in categorical)
+        except TableError as error:
+            remedies = (each for each in error.remedies if each.option != "ignore")
+            errors.append(TableError(error.problem, *remedies))
     positions = _complete_rows(df, deciding)
     for name, whole in deciding.items():
         role, column = "favorable" if name == label else "privileged", whole.iloc[positions]
@@ -157,7 +161,9 @@ def _learn_sides(
 
 
 def _complete_rows(df: pd.DataFrame, deciding: Mapping[str, pd.Series]) -> Ints:
-    filled = np.all([np.ones(len(df), bool), *(c.notna() for c in deciding.values())], axis=0)
+    filled = np.ones(len(df), dtype=bool)
+    for column in deciding.values():
+        filled &= column.notna().to_numpy()
     if not filled.any():
         raise TableError(
             f"No row has a value in all of {listing(deciding)}. Fill some in.",
@@ -188,7 +194,9 @@ def _encoded(
     rows = df if len(positions) == len(df) else df.iloc[positions]
     fields = tuple(each for each in (*schema.protected, schema.label) if each.name in df)
     names = [each.name for each in fields]
-    sides = Schema(tuple(names), fields, cells=schema.cells).numbers(rows, list(rows), new=new)
+    sides = Schema(tuple(names), fields, cells=schema.cells).numbers(
+        rows, frames.names_of(rows), new=new
+    )
     metadata = {
         "schema": schema,
         "label_maps": [dict(zip((0.0, 1.0), schema.label.words, strict=True))],

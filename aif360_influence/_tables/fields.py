@@ -31,9 +31,10 @@ class NumberField:
     name: str
     median: float
     flagged: bool
-    # How the user's table writes a blank, and whether it holds its numbers as text.
+    # How the user's table writes a blank, and whether it holds its numbers as text or as booleans.
     blank: Any = None
     written: bool = False
+    boolean: bool = False
 
     @classmethod
     def learn(cls, raw: pd.Series, column: pd.Series) -> NumberField:
@@ -46,6 +47,7 @@ class NumberField:
             bool(blank.any()),
             _plain(raw.iloc[int(blank.argmax())]) if blank.any() else None,
             isinstance(raw.iloc[int(blank.argmin())], str),
+            raw.dtype.kind == "b",
         )
 
     @property
@@ -67,7 +69,7 @@ class NumberField:
         return self.flagged or not raw.hasnans
 
     def decode(self, numbers: Floats, cells: CellFormat) -> NDArray[Any]:
-        values: NDArray[Any] = numbers[:, 0]
+        values: NDArray[Any] = numbers[:, 0] > 0.5 if self.boolean else numbers[:, 0]
         if self.written:
             texts = [f"{value:.15g}".replace(".", cells.point) for value in values]
             values = np.array(texts, dtype=object)

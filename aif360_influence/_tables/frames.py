@@ -45,7 +45,7 @@ def as_table(X: Any) -> Any:
 def as_rows(X: Any) -> Any:
     """As :func:`as_table`, but a Series, a dict of values or a flat array is one row."""
     if isinstance(X, pd.Series):
-        X = pd.DataFrame([X.to_dict()], pd.Index([X.name or 0], tupleize_cols=False))
+        X = pd.DataFrame([X]).infer_objects()
     elif isinstance(X, Mapping):
         X = pd.DataFrame(X if all(map(pd.api.types.is_list_like, X.values())) else [X])
     elif isinstance(X, np.ndarray):

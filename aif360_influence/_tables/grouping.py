@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.alerts import warn
-from .._utils.arrays import Ints, Mask
+from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
 from ..exceptions import DataWarning
 from .columns import BLANKS, LITERAL, fold, is_text, read_column
@@ -106,11 +106,16 @@ def intersect(attributes: Sequence[Attribute]) -> Grouping:
     return Grouping(codes, names, np.all(marks, axis=0) if marks else None)
 
 
-def check_groups(groups: Grouping, names: Sequence[str]) -> None:
+def check_groups(groups: Grouping, names: Sequence[str], weights: Floats) -> None:
     if not 2 <= len(groups.names) <= MAX_GROUPS:
         raise TableError(
             f"The values of {listing(names)} make {len(groups.names):,} group(s). Give columns "
             f"that make from 2 to {MAX_GROUPS}."
+        )
+    if len(np.setdiff1d(np.unique(groups.codes[weights > 0]), -1)) < 2:
+        raise TableError(
+            "sample_weight is zero in all groups but one, which leaves nothing to compare. Give "
+            f"weight to rows of at least two of {listing(groups.names, 12)}."
         )
     if groups.privileged is not None and len(np.unique(groups.privileged)) < 2:
         raise TableError(

@@ -31,14 +31,14 @@ def read_table(
     """The table, and its space if it holds any attributes: those that are ``seen``."""
     names = frames.names_of(X)
     text = [a for a in seen if not a.cut and a.columns == (a.name,)]
-    text = [a for a in text if frames.column_of(X, names.index(a.name)).dtype.kind in "Ob"]
+    text = [a for a in text if frames.column_of(X, names.index(a.name)).dtype.kind == "O"]
     # Where "NA" is a group, it cannot be a blank as well.
     groups = {fold(level) for each in text for level in each.levels} & BLANKS
     schema = Schema.learn(X, categorical=[each.name for each in text], not_missing=sorted(groups))
     table = Table.read(X, schema)
     warn_of_wild_values(frames.column_of(X, position) for position in range(len(names)))
     space = _space_of(table, seen, weights) if seen else None
-    own = [name for each in seen for name in each.columns]
+    own = [each.columns[0] for each in seen]
     if space is not None:
         own += [space.names[column] for each in space.protected for column in each.columns]
     rows = sample_rows(len(table))

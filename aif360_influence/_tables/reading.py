@@ -52,7 +52,7 @@ def read_problem(
                 attributes.append(read_attribute(column, wanted.get(str(column.name))))
     refuse(errors)
     groups = intersect(attributes)
-    check_groups(groups, [each.name for each in attributes])
+    check_groups(groups, [each.name for each in attributes], weights)
     pairs = zip(attributes, columns, strict=True)
     seen = [replace(each, columns=(each.name,)) for each, raw in pairs if _is_in(X, raw)]
     table, space = read_table(X, attributes, seen, weights)

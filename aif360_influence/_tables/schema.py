@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,7 @@ from .._utils.arrays import Floats
 from .._utils.checks import MAX_FEATURES, check_size, listing
 from ..exceptions import DataWarning
 from . import frames
-from .columns import CellFormat
+from .columns import CellFormat, read_numbers
 from .errors import TableError, noting, refuse
 from .features import read_feature
 from .fields import CategoryField, NumberField, learn_field
@@ -66,11 +66,6 @@ class Schema:
     protected: tuple[SideField, ...] = ()
     weights: str | None = None
 
-    def __post_init__(self) -> None:
-        if (names := pd.Index(self.feature_names)).has_duplicates:
-            twice = listing(names[names.duplicated()].unique())
-            raise TableError(f"Two columns are both encoded as {twice}. Rename one.")
-
     @classmethod
     def learn(
         cls,
@@ -108,7 +103,13 @@ class Schema:
         for position, name in enumerate(names):
             raw = frames.column_of(table, position)
             try:
-                column = read_feature(raw, cells, categorical=name in codes)
+                # Booleans count as 1 and 0, so that those of get_dummies are seen as dummies.
+                as_number = raw.dtype.kind == "b" and name not in codes
+                column = (
+                    read_numbers(raw, cells)
+                    if as_number
+                    else read_feature(raw, cells, categorical=name in codes)
+                )
             except TableError as error:
                 unused[name] = error.problem
                 continue
@@ -119,6 +120,7 @@ class Schema:
             unused[widest.name] = (
                 f"Column {widest.name!r} would take the table past {MAX_FEATURES:,} features."
             )
+        check_distinct(fields)
         return cls(tuple(names), tuple(fields), unused, cells)
 
     @cached_property
@@ -203,3 +205,9 @@ class Schema:
         kinds = {each.name: _KINDS[type(each)] for each in self.fields}
         described = [f"{name!r}: {kinds.get(name, 'unused')}" for name in self.columns]
         return f"Schema({', '.join(described[:40])}{', ...' if described[40:] else ''})"
+
+
+def check_distinct(fields: Iterable[Field]) -> None:
+    if (names := pd.Index([name for each in fields for name in each.names])).has_duplicates:
+        twice = listing(names[names.duplicated()].unique())
+        raise TableError(f"Two columns are both encoded as {twice}. Rename one.")

@@ -38,7 +38,8 @@ def locate(
     numbers = pd.Series(X[:, column])
     medians = numbers.groupby(groups).median().sort_values()
     category = Category.of_column(name, column, np.unique(medians))
-    by_number = pd.Series(medians.index.get_indexer(groups)).groupby(numbers).agg(["min", "max"])
+    ranked = pd.Series(groups).map({group: rank for rank, group in enumerate(medians.index)})
+    by_number = ranked.groupby(numbers).agg(["min", "max"])
     levels, values = by_number["min"].to_numpy(), by_number.index.to_numpy()
     changes = np.flatnonzero(np.diff(levels))
     # Groups that overlap, or alternate more often than two bands would, are not ranges.
