@@ -195,4 +195,10 @@ def test_a_real_word_among_numbers_is_not_first_offered_as_a_blank(table):
         return [each.option for each in caught.value.remedies]
 
     assert remedies(["1", "0", "1", "0", "yes", "no"]) == ["categorical"]
-    assert remedies(["1", "0", "1", "-"]) == ["missing", "categorical"]
+    for mark in ("-", "#DIV/0!"):
+        assert remedies(["1", "0", "1", mark]) == ["missing", "categorical"]
+
+
+def test_an_accent_is_one_level_however_it_is_written(table):
+    data = convert(table.assign(town=np.resize(["Li\u00e8ge", "Lie\u0300ge", "Gent"], 400)))
+    assert data.feature_names[-2:] == ["town=Gent", "town=Li\u00e8ge"]

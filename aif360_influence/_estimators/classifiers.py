@@ -69,11 +69,11 @@ class Decider:
             return self._taking(original_inputs(classifier, dataset, table))
         decider = self._taking(encoded)
         # "sex" may name the table's text or the dataset's 0/1: the same name for other values.
-        if encoded.as_frame and schema_of(dataset) and not decider._sees_groups():
+        if encoded.as_frame and schema_of(dataset) and not decider.sees_groups():
             with contextlib.suppress(ValueError):
                 if (
                     other := self._taking(original_inputs(classifier, dataset, None))
-                )._sees_groups():
+                ).sees_groups():
                     return other
         return decider
 
@@ -84,7 +84,7 @@ class Decider:
             return self._from_algorithm(individuals)[0]
         if self._gives_labels and self.threshold is None:
             labels = np.ravel(self._ask("predict", X, rows))
-            return self._are_favorable(labels, f"{type(self.classifier).__name__} predicts")
+            return self.are_favorable(labels, f"{type(self.classifier).__name__} predicts")
         return self._above_threshold(self._probabilities(X, rows))
 
     def classify_dataset(self) -> tuple[Mask, Floats]:
@@ -102,10 +102,10 @@ class Decider:
             inputs = with_groups(inputs, self.classifier, self.dataset, self.protected)
         decider = replace(self, inputs=inputs)
         if hasattr(self.classifier, "classes_"):
-            decider._are_favorable(self.classifier.classes_, "The classifier's classes are")
+            decider.are_favorable(self.classifier.classes_, "The classifier's classes are")
         return decider
 
-    def _sees_groups(self) -> bool:
+    def sees_groups(self) -> bool:
         """Whether the classifier takes this form, and its output moves with a protected value."""
         X = features_of(self.dataset)[:_TRIAL_ROWS]
         twins, rows = X.copy(), np.arange(len(X))
@@ -151,7 +151,7 @@ class Decider:
         schema = schema_of(self.dataset)
         return schema.label if schema else None
 
-    def _are_favorable(self, labels: Any, subject: str) -> Mask:
+    def are_favorable(self, labels: Any, subject: str) -> Mask:
         """A model of the user's table may speak in the table's labels, and not the dataset's."""
         labels, field = np.asarray(labels), self._label
         if field and (self.inputs.originals is not None or labels.dtype.kind in "OU"):
@@ -208,7 +208,7 @@ class Decider:
                 f"{type(self.classifier).__name__}.predict_proba returned shape {chances.shape} "
                 f"for {len(X)} rows. Return a column for each of {listing(classes)}, in that order."
             )
-        return np.asarray(chances @ self._are_favorable(classes, "The classifier's classes are"))
+        return np.asarray(chances @ self.are_favorable(classes, "The classifier's classes are"))
 
     def _above_threshold(self, scores: Floats) -> Mask:
         return scores > (0.5 if self.threshold is None else self.threshold)

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._aif360.cells import label_names, with_columns
 from .._aif360.datasets import (
     BinaryLabelDataset,
     ClassificationMetric,
@@ -20,6 +19,7 @@ from .._aif360.datasets import (
 )
 from .._aif360.doubts import warn_of_doubts, warn_of_replaced_numbers
 from .._aif360.groups import GroupList, Groups
+from .._aif360.listings import label_names, with_columns
 from .._aif360.protected import ProtectedColumns
 from .._aif360.validation import check_dataset, features_of
 from .._storage import stored

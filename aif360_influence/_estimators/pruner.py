@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from .._aif360.cells import label_names, summarise_cells, with_columns
 from .._aif360.datasets import BinaryLabelDataset, coding_of, take
 from .._aif360.groups import GroupList, Groups
+from .._aif360.listings import label_names, summarise_removal, with_columns
 from .._aif360.predicted import with_predictions
 from .._aif360.reading import read_dataset
 from .._aif360.validation import check_dataset
@@ -161,7 +161,7 @@ class InfluencePruner(BaseTransformer):
             model_=result.model,
             full_model_=result.full_model,
             _removed_rows=_removed_table(result, names),
-            _summary=summarise_cells(names, problem.labels.favorable, ~changed),
+            _summary=summarise_removal(names, problem.labels.favorable, ~changed),
             _feature_names=list(dataset.feature_names),
             _coding=tuple(coding_of(dataset)),
             _removable=problem.editable,

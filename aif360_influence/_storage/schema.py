@@ -84,7 +84,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
     ),
     "Labels": ("_tables.problem", "classes codes favored name words"),
     "Measurement": ("_explain.measures", "predictions problem"),
-    "NumberField": ("_tables.fields", "blank flagged median name written"),
+    "NumberField": ("_tables.fields", "blank boolean flagged median name written"),
     "ObservedPool": ("_tables.pairs", "X seed similarity space weights"),
     "Options": (
         "_search.options",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -30,7 +31,7 @@ _MOST_CODES = 12
 _AMOUNT = r"^-?\d[\d.,]*\s*([^\W\d]{2,}?|(?<=\s)[^\W\d])s?\.?$"
 _ORDINALS = frozenset(["st", "nd", "rd", "th"])
 # Among numbers, these words can only mean that there is none.
-_NO_VALUE = r"[\W_]+|#.*|none|nil|unknown|missing|n\.?[ad]\.?|not (?:known|available|given)"
+_NO_VALUE = r"[\W_]+|#\D.*|none|nil|unknown|missing|n\.?[ad]\.?|not (?:known|available|given)"
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,12 @@ class CellFormat:
 
 def fold(value: object) -> str:
     """Text as it is compared: letter case and stray spaces make no difference."""
-    return " ".join(str(value).split()).casefold()
+    return _tidy(value).casefold()
+
+
+def _tidy(value: object) -> str:
+    """Without stray spaces, and with an accented letter always written in the same way."""
+    return unicodedata.normalize("NFC", " ".join(str(value).split()))
 
 
 def read_column(column: pd.Series, cells: CellFormat, *, categorical: bool = False) -> pd.Series:
@@ -103,7 +109,7 @@ def read_column(column: pd.Series, cells: CellFormat, *, categorical: bool = Fal
             f"Column {name!r} holds collections ({error}). Give each cell one value.",
             Remedy("leave the column out", "ignore", name),
         ) from None
-    text = pd.Series([" ".join(str(cell).split()) for cell in distinct], dtype=object)
+    text = pd.Series([_tidy(cell) for cell in distinct], dtype=object)
     counts = np.bincount(codes[codes >= 0], minlength=len(text))
     filled = ~cells.is_blank(text)
     if not categorical:
@@ -121,7 +127,7 @@ def read_numbers(column: pd.Series, cells: CellFormat) -> pd.Series:
     if column.dtype.kind in "iufb":
         return _finite(column, cells)
     codes, distinct = pd.factorize(column)
-    text = pd.Series([" ".join(str(cell).split()) for cell in distinct], dtype=object)
+    text = pd.Series([_tidy(cell) for cell in distinct], dtype=object)
     numbers = cells.numbers(text)
     if (unread := numbers.isna() & ~cells.is_blank(text)).any():
         raise TableError(
@@ -198,7 +204,7 @@ def _refuse_disguised_numbers(
         return
     cell = text[unread].iloc[0]
     remedies = _formats_that_read(cell, cells)
-    words = text[unread & ~text.str.contains(r"\d")]
+    words = text[unread & (~text.str.contains(r"\d") | text.str.match(r"#\D"))]
     categories = Remedy("treat the column as categories", "categorical", name)
     # A real word, such as "yes" among 1 and 0, must not be advised away as a blank.
     if len(words) and words.str.fullmatch(_NO_VALUE, case=False).all():
