@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator, parametrize_with_checks
 
 from aif360_influence import RepairedClassifier, repair
 from aif360_influence.exceptions import RepairWarning
@@ -31,6 +33,24 @@ def classifier(**options):
 @parametrize_with_checks([classifier()])
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+class WithGroups(RepairedClassifier):
+    """scikit-learn's checks give no groups, so without this they would never reach a repair."""
+
+    def fit(self, X, y):
+        rows = X.shape[0] if hasattr(X, "shape") else len(np.asarray(X))
+        return super().fit(X, y, sensitive_features=np.arange(rows) % 2)
+
+
+def test_estimator_checks_through_a_repair():
+    expected = {
+        "check_classifiers_classes": "text labels need `favorable`",
+        "check_complex_data": "refused in other words",
+        "check_estimators_empty_data_messages": "refused in other words",
+    }
+    with warnings.catch_warnings(action="ignore"):
+        check_estimator(WithGroups(LogisticRegression(), seed=0), expected_failed_checks=expected)
 
 
 @pytest.mark.parametrize("action", ["remove", "relabel", "reweight"])
@@ -70,6 +90,8 @@ def test_without_groups_it_says_that_nothing_was_repaired():
         fitted = classifier().fit(X, y)
     assert fitted.result_ is None and caught[0].filename == __file__
     np.testing.assert_array_equal(fitted.estimator_.coef_, LogisticRegression().fit(X, y).coef_)
+    with pytest.raises(ValueError, match="no sensitive_features"):
+        RepairedClassifier(None).fit(X, y)
 
 
 def test_it_has_only_the_methods_of_its_estimator():

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from .._search.options import Options
 from .._search.run import prepare
@@ -36,7 +37,7 @@ class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     estimator : classifier
-        A scikit-learn classifier or Pipeline, or an :class:`MLP`. It is copied, never changed.
+        Any classifier or Pipeline, an :class:`MLP` or a Keras model. It is copied, never changed.
     target : str, default="statistical_parity"
         Or "disparate_impact", "equal_opportunity", "equalized_odds", "label_bias" or "flips".
     action : {"reweight", "remove", "relabel"}, default="reweight"
@@ -153,6 +154,10 @@ class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         editable : boolean array of shape (rows,), optional
             The rows that may change; all by default.
         """
+        if y is None:
+            raise ValueError("fit requires y to be passed, but the target y is None.")
+        if isinstance(y, np.ndarray):
+            y = column_or_1d(y, warn=True)
         if sensitive_features is None:
             result, model = None, self._fit_unrepaired(X, y, sample_weight)
         else:
@@ -207,13 +212,13 @@ class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return self.estimator_.feature_names_in_
 
     def _fit_unrepaired(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> Any:
-        warn(
-            RepairWarning(
-                "Nothing was repaired, because fit got no sensitive_features. Call "
-                "fit(X, y, sensitive_features=groups), or give cross_validate "
-                "params={'sensitive_features': groups}."
-            )
+        advice = (
+            "fit got no sensitive_features. Call fit(X, y, sensitive_features=groups), or give "
+            "cross_validate params={'sensitive_features': groups}."
         )
+        if not hasattr(self.estimator, "get_params"):
+            raise ValueError(advice)
+        warn(RepairWarning(f"Nothing was repaired, because {advice}"))
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
         model = clone(self.estimator)
         model.fit(X, y, **weights)
