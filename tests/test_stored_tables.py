@@ -48,7 +48,7 @@ def round_trip(value):
 @pytest.mark.parametrize("index", INDEXES, ids=lambda index: str(index.dtype))
 def test_a_table_keeps_its_values_types_and_index(index):
     table = pd.DataFrame(PLAIN | RARE).set_axis(index)
-    for each in (table, table[:0], table[[]], table[["text", "text"]]):
+    for each in (table, table.iloc[:0], table[[]], table[["text", "text"]]):
         pd.testing.assert_frame_equal(round_trip(each), each, check_index_type=True)
     pd.testing.assert_series_equal(round_trip(table["text"]), table["text"])
     assert b"pandas" not in stored(table[list(PLAIN)])
