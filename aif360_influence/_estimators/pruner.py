@@ -23,7 +23,7 @@ from ..exceptions import DataWarning
 from .face import state_of_face
 from .removal import MAX_REMOVED, rebuilt_result, removal_attributes, removal_options, remove_rows
 from .result import Repair, case_of
-from .transformer import BaseTransformer
+from .transformer import BaseTransformer, in_fitted_order
 
 
 @stored
@@ -149,7 +149,7 @@ class InfluencePruner(BaseTransformer):
             The rows that may go; all by default.
         """
         options = removal_options(self)
-        problem = self._read(dataset, removable)
+        problem = _read(self, dataset, removable)
         result = remove_rows(problem, options)
         groups = Groups.resolve(dataset, self.unprivileged_groups, self.privileged_groups)
         names, changed = groups.names(dataset), case_of(result).changed
@@ -199,11 +199,6 @@ class InfluencePruner(BaseTransformer):
         """By ``group`` and ``label``: the ``rows``, those ``removed``, and their ``share``."""
         return self._summary.copy()
 
-    def _read(self, dataset: BinaryLabelDataset, removable: ArrayLike | None) -> Problem:
-        check_dataset(dataset)
-        groups = self.unprivileged_groups, self.privileged_groups
-        return read_dataset(dataset, *groups, editable=removable, mask_name="removable")
-
     def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset:
         return take(dataset, np.flatnonzero(~np.isin(positions, self.removed_indices_)))
 
@@ -216,18 +211,18 @@ def result_of(transformer: Any, dataset: BinaryLabelDataset) -> Repair:
 
     A pruner from format 1 has none, so one is made from its selection and these rows.
     """
-    fitted = transformer._rows
-    check_dataset(dataset, multiclass=True)
-    positions = fitted.positions_in_fit(dataset)
-    if positions is None:
-        raise ValueError(
-            f"These {len(dataset.labels):,} rows are not those that the "
-            f"{type(transformer).__name__} was fitted on. Give the whole training set."
-        )
+    rows = in_fitted_order(transformer, dataset)
     if hasattr(transformer, "result_"):
         return transformer.result_
-    problem = transformer._read(take(dataset, np.argsort(positions)), transformer._removable)
+    removable = transformer._removable  # noqa: SLF001 (this module's own)
+    problem = _read(transformer, take(dataset, rows), removable)
     return rebuilt_result(transformer, problem)
+
+
+def _read(pruner: InfluencePruner, dataset: BinaryLabelDataset, removable: Any) -> Problem:
+    check_dataset(dataset)
+    groups = pruner.unprivileged_groups, pruner.privileged_groups
+    return read_dataset(dataset, *groups, editable=removable, mask_name="removable")
 
 
 def _removed_table(result: Repair, group_names: NDArray[Any]) -> pd.DataFrame:

@@ -135,7 +135,17 @@ class InfluenceSampler(BaseEstimator):
         sample_weight: ArrayLike | None = None,
         removable: ArrayLike | None = None,
     ) -> Self:
-        """Choose the rows to keep. ``removable`` is a boolean mask of the rows that may go."""
+        """Choose the rows to keep.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, columns)
+            It may hold text and blanks.
+        y : array-like of shape (rows,)
+        sample_weight : array-like of shape (rows,), optional
+        removable : boolean array of shape (rows,), optional
+            The rows that may go; all by default.
+        """
         options = removal_options(self)
         # A stand-in takes n_features_in_ and feature_names_in_ until the fit has succeeded.
         validate_data(described := BaseEstimator(), X, skip_check_array=True)
@@ -152,7 +162,7 @@ class InfluenceSampler(BaseEstimator):
             _check_two_classes(problem)
         result = remove_rows(problem, options)
         # One update, so that an interruption leaves the sampler as it was.
-        vars(self).update(
+        self.__dict__.update(
             vars(described) | removal_attributes(result),
             sample_indices_=np.flatnonzero(~case_of(result).changed),
         )

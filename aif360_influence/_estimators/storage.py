@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pickle
+import sys
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -51,5 +52,6 @@ def load(cls: type[Saved], path: str | os.PathLike[str]) -> Saved:
 def state_with_task(owner: object, task: Task) -> dict[str, Any]:
     """A Keras model is stored as its architecture, as Keras cannot open unregistered layers."""
     model = task.options.model
-    is_keras = any(cls.__module__.startswith("keras.src.models") for cls in type(model).__mro__)
+    # Whoever holds a Keras model has loaded Keras.
+    is_keras = "keras" in sys.modules and isinstance(model, sys.modules["keras"].Model)
     return state_of(owner, [(model, task.learner.template)] if is_keras else [])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator
 
 from .._aif360.datasets import BinaryLabelDataset, NotFittedError, Transformer
@@ -42,7 +43,7 @@ class BaseTransformer(Transformer, BaseEstimator):
 
     def _keep(self, dataset: BinaryLabelDataset, **fitted: Any) -> None:
         """One update, so that an interruption leaves the transformer as it was."""
-        vars(self).update(fitted, _rows=FittedRows.of(dataset), _params=self._described())
+        self.__dict__.update(fitted, _rows=FittedRows.of(dataset), _params=self._described())
 
     def _described(self) -> dict[str, Any]:
         """What AIF360 attaches to every output dataset, so a model appears by name only."""
@@ -57,3 +58,16 @@ class BaseTransformer(Transformer, BaseEstimator):
         if is_fitted_state and "_rows" not in vars(self):
             raise NotFittedError.of(self)
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+
+def in_fitted_order(transformer: BaseTransformer, dataset: BinaryLabelDataset) -> Ints:
+    """The rows of ``dataset`` in the order that they had at ``fit``. Other rows are refused."""
+    fitted = transformer._rows  # noqa: SLF001 (this module's own)
+    check_dataset(dataset, multiclass=True)
+    positions = fitted.positions_in_fit(dataset)
+    if positions is None:
+        raise ValueError(
+            f"These {len(dataset.labels):,} rows are not those that the "
+            f"{type(transformer).__name__} was fitted on. Give the whole training set."
+        )
+    return np.argsort(positions)

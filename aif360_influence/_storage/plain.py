@@ -57,9 +57,6 @@ class Restorer:
         tag, content = flat
         if tag in CODECS:
             return CODECS[tag].build(*self.restore(content))
-        cls, fields = class_of(tag), self.restore(content)
-        if issubclass(cls, tuple):
-            return cls(**fields)
-        whole = object.__new__(cls)
-        vars(whole).update(fields)
+        whole = object.__new__(class_of(tag))
+        vars(whole).update(self.restore(content))
         return whole

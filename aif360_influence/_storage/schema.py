@@ -131,8 +131,6 @@ def private_kind(value: object) -> str | None:
 
 def fields_of(owner: Any) -> dict[str, Any]:
     """All but the caches that the schema does not list. What a user has attached is kept too."""
-    if isinstance(owner, tuple):
-        return owner._asdict()  # type: ignore[attr-defined]
     cls = type(owner)
     listed = listed_fields(cls.__name__)
     return {
