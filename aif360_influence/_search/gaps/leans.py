@@ -16,9 +16,10 @@ from sklearn.preprocessing import StandardScaler
 from ..._models.protocols import Trained
 from ..._tables.problem import Problem
 from ..._targets.rates import Rates
-from ..._utils.arrays import Floats, blocks, rows_per_block
+from ..._utils.arrays import Floats, Ints, blocks, rows_per_block
 from .. import tuning
 from .margins import Margins
+from .resampling import repeated_rows
 
 
 def by_influence(trained: Trained, problem: Problem, rates: Rates, seed: int) -> Floats:
@@ -61,15 +62,18 @@ def by_regression(problem: Problem, margins: Margins, rates: Rates, seed: int) -
 class _GroupModel:
     """A linear model finds what many columns say faintly, and trees find the rest."""
 
-    def __init__(self, X: Floats, codes: np.ndarray, weights: Floats, seed: int) -> None:
+    def __init__(self, X: Floats, codes: Ints, weights: Floats, seed: int) -> None:
         self.groups = np.unique(codes)
         weights = weights / weights.mean()
         scaler, members = StandardScaler().fit(X), 1.0 * (codes[:, None] == self.groups)
         ridge = Ridge(tuning.GROUP_RIDGE).fit(scaler.transform(X), members, weights)
         self._linear = make_pipeline(scaler, ridge)
         self._trees = HistGradientBoostingClassifier(**tuning.GROUP_TREES, random_state=seed)
-        unequal = weights if np.ptp(weights) else None
-        self._trees.fit(np.column_stack([X, self._linear.predict(X)]), codes, unequal)
+        # A row of each group is kept, however light, so that both models know the same groups.
+        rows = repeated_rows(weights)
+        lost = np.unique(codes, return_index=True)[1][~np.isin(self.groups, codes[rows])]
+        rows = np.append(rows, lost)
+        self._trees.fit(np.column_stack([X, self._linear.predict(X)])[rows], codes[rows])
 
     def predict(self, X: Floats) -> Floats:
         linear = self._linear.predict(X)

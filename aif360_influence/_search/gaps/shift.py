@@ -20,6 +20,7 @@ from ..task import Outcome, Progress, Rehearsal, Task
 from .delivery import deliver
 from .margins import Margins, closeness
 from .plan import Planner
+from .resampling import Resampling
 from .rounds import Rounds
 from .trial_run import TrialRun
 
@@ -51,7 +52,9 @@ def _search_a_sample(rounds: Rounds, progress: Progress) -> StopReason:
     trial, task = rounds.trial, rounds.trial.task
     parts = -(-len(task.problem) // tuning.SEARCH_ROWS)
     rows = split_into_folds(task.problem, parts, np.random.default_rng([task.seed, 3]))[0]
-    sample = TrialRun(replace(task, problem=task.problem.take(rows)), trial.rates)
+    # A network's influence is for the rows that it was given, so those must not be repeated.
+    learner = task.learner if task.learner.differentiable else Resampling(task.learner)
+    sample = TrialRun(replace(task, problem=task.problem.take(rows)), trial.rates, learner)
     on_sample = Rounds(sample, lambda news: progress(f"on a sample, {news}"))
     if on_sample.reason_not_to_start() is None:
         _search(on_sample)

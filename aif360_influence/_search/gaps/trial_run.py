@@ -32,7 +32,8 @@ class Fold:
 class TrialRun:
     """Trains the user's model on all rows but a fold's, and pools its predictions for the folds."""
 
-    def __init__(self, task: Task, rates: Rates) -> None:
+    def __init__(self, task: Task, rates: Rates, learner: Learner | None = None) -> None:
+        self._learner = learner or task.learner
         self.task, self.rates, problem = task, rates, task.problem
         self.tested = problem.take(task.tested_rows)
         rests = [outside(fold, problem) for fold in task.folds]
@@ -97,7 +98,7 @@ class TrialRun:
     def _train(self, edits: list[Edits]) -> tuple[list[Trained], Predictions]:
         task = self.task
         results = parallel(task.options.n_jobs)(
-            delayed(_train_and_predict)(task.learner, fold, each, task.model_seed)
+            delayed(_train_and_predict)(self._learner, fold, each, task.model_seed)
             for fold, each in zip(self._folds, edits, strict=True)
         )
         models, predictions = zip(*results, strict=True)
