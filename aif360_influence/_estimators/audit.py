@@ -6,7 +6,7 @@ import copy
 import json
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -17,6 +17,7 @@ from .._explain.measures import Measurement, as_table
 from .._explain.proxies import find_proxies
 from .._explain.record import make_record
 from .._models.predictions import Predictions
+from .._models.protocols import Trained
 from .._search.options import Options
 from .._search.run import prepare
 from .._search.task import Task
@@ -218,7 +219,8 @@ def audit_problem(
     if decisions is not None:
         measured = Measurement(problem, given_decisions(decisions, problem))
     elif fitted:
-        model = FittedModel(options.model, problem.labels)
+        # It is only asked for predictions, and has no training rows to trace them to.
+        model = cast(Trained, FittedModel(options.model, problem.labels))
         measured = Measurement(problem, Predictions.of(model, problem, twins=twins))
     else:
         tested = problem.take(task.tested_rows)

@@ -177,8 +177,8 @@ class Repair:
         """What was done, and what was measured before and after, in plain words."""
         case = self._case
         table = wording.worded(case.measures, ["before", "after"])
-        parts = wording.verdict(case), table, self.measures_note, *self.notes
-        return wording.as_text(wording.headline(case), *parts)
+        opening = wording.headline(case), wording.verdict(case)
+        return wording.as_text(*opening, table, self.measures_note, *self.notes)
 
     def rules(self, max_rules: int = 3, *, significance: float = 0.01) -> pd.DataFrame:
         """Short descriptions of the changed rows, best first. No row meets two of them.

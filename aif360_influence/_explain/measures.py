@@ -52,7 +52,7 @@ class Measurement:
         groups = self.problem.groups
         order = np.argsort(groups.codes, kind="stable")
         starts = np.searchsorted(groups.codes[order], np.arange(len(groups.names)))
-        return np.split(order, starts)[1:]
+        return [np.asarray(rows) for rows in np.split(order, starts)[1:]]
 
     def reference(self) -> list[int]:
         """The privileged groups or, if none were named, the most approved of those compared."""
@@ -66,7 +66,7 @@ class Measurement:
     def by_group(self, reference: list[int]) -> dict[tuple[str, str], Estimate]:
         standard = np.concatenate([self.members[group] for group in reference])
         approved, deserving = self._rate(standard), self._rate(standard, True)
-        found = {}
+        found: dict[tuple[str, str], Estimate] = {}
         for group, rows in enumerate(self.members):
             own = {
                 "selection_rate": self._rate(rows),

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import expit
 
 from .._storage import stored
-from .._tables.problem import Problem
+from .._tables.problem import Edits, Problem, phrase
 from .._tables.table import Table
 from .._utils.checks import check_count
 from . import wording
@@ -65,12 +65,10 @@ def explain_person(case: Case, row: Any, count: int, repaired: bool) -> Explanat
     if len(person) != 1:
         raise ValueError(f"row holds {len(person):,} rows. Give one, such as X.iloc[[0]].")
     attributor = case.attributor if repaired else case.full_attributor
-    favorable, factors = problem.labels.favorable, 1.0
-    if repaired:
-        favorable, factors = problem.labels.favored[case.edits.codes], case.edits.factors
+    edits = case.edits if repaired else Edits.none(problem)
     # To first order, leaving a row out does what moving its label to the model's chance would.
     responses = attributor.responses(person, np.ones((1, 1)))[0]
-    pushes = factors * (favorable - attributor.chances) * responses
+    pushes = edits.factors * (problem.labels.favored[edits.codes] - attributor.chances) * responses
     sides = []
     for signed in (pushes, -pushes):
         rows = np.argsort(-signed, kind="stable")[:count]
@@ -102,14 +100,17 @@ def _decisions(case: Case, person: Table) -> pd.DataFrame:
 
 
 def _twins(problem: Problem, person: Table) -> dict[str, Table]:
-    twins, own = {}, person.readable().iloc[0].map(str)
+    twins, own = {}, _cells(person)
     for attribute in problem.space.protected if problem.space else ():
         for level in np.delete(np.arange(len(attribute)), attribute.codes(person.numbers)):
             numbers = person.numbers.copy()
             numbers[:, attribute.columns] = attribute.background
             attribute.mark(numbers, np.array([level]))
             twin = person.altered(np.array([0]), numbers)
-            cells = twin.readable().iloc[0].map(str)
-            changes = [f"{name}: {value}" for name, value in cells[cells != own].items()]
+            changes = [cell for cell in _cells(twin) if cell not in own]
             twins[f"twin ({', '.join(changes)})"] = twin
     return twins
+
+
+def _cells(row: Table) -> list[str]:
+    return [phrase(name, column.iloc[0]) for name, column in row.readable().items()]

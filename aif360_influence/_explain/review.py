@@ -69,7 +69,8 @@ def read_verdicts(case: Case, path: str | os.PathLike[str]) -> tuple[Mask, Mask]
         )
     sheet, words = sheet[words != ""], words[words != ""]
     rows = np.flatnonzero(case.changed)
-    found = pd.Index(_names(case, rows)).get_indexer(sheet["edit"].map(str).map(str.strip))
+    edits = [str(cell).strip() for cell in sheet["edit"]]
+    found = pd.Index(_names(case, rows)).get_indexer(pd.Index(edits))
     if len(strange := sheet["edit"][found < 0]):
         raise ValueError(
             f"{file} names edits that this repair did not propose: {listing(strange, 5)}. Give "

@@ -35,7 +35,9 @@ class Conditions:
 
     def words(self, condition: int) -> str:
         column, holds = self.column, self.holds[condition]
-        name, inside = column.name, np.flatnonzero(holds)
+        # An array's columns have only their positions for names.
+        name = f"column {column.name}" if column.name.isdecimal() else column.name
+        inside = np.flatnonzero(holds)
         if inside.tolist() == [column.count + 1]:
             return f"{name} is blank"
         if column.levels is not None:

@@ -93,7 +93,7 @@ def _candidates(
     columns = [Conditions.on(Binned.of(column)) for column in seen]
     scan = Scan(columns, [each.column.codes(c) for each, c in zip(columns, seen, strict=True)])
     # Of several groups, the one whose share of the edits most exceeds its share of the rows.
-    group = np.argmax((edits / edits.sum() - weights / weights.sum()) @ alike.members)
+    group = int(np.argmax((edits / edits.sum() - weights / weights.sum()) @ alike.members))
     label, membership = alike.centred()[:, [0, 1 + group]].T
     pocket = Pocket.of(label, membership, weights, edits)
     for signal in (pocket, Concentration.of(edits, problem.groups.codes[sample], weights)):

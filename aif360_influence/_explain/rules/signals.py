@@ -73,7 +73,7 @@ class Pocket:
     def of(cls, y: Floats, g: Floats, weights: Floats, edits: Floats) -> Pocket:
         products, squares = weights * y * g, weights * g * g
         # In these units, a sum of squares is the variance of the sum of products.
-        unit = max(products @ products, 1e-300) / max(squares.sum(), 1e-12)
+        unit = max(float(products @ products), 1e-300) / max(float(squares.sum()), 1e-12)
         return cls(np.array([products, squares]) / unit, edits / edits.sum())
 
     def scores(self, sums: Floats, overall: Floats) -> Floats:
