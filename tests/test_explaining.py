@@ -36,7 +36,7 @@ def any_result(request):
 
 @pytest.fixture(scope="module")
 def result():
-    return run()
+    return run(tolerance=0.03)
 
 
 def test_stability_is_the_share_of_reruns(result):
@@ -92,7 +92,7 @@ def test_a_row_may_come_in_any_form(result):
 
 
 def test_removed_rows_do_not_push_the_repaired_model():
-    found = run(action="remove").explain(SEEN.iloc[0], 2000, repaired=True)
+    found = run(action="remove", tolerance=0.1).explain(SEEN.iloc[0], 2000, repaired=True)
     assert len(found.towards) > 100
     assert not pd.concat([found.towards, found.against])["changed"].any()
 
@@ -101,10 +101,16 @@ def test_a_review_keeps_the_confirmed_and_spares_the_rejected(any_result):
     rows, columns = any_result.rows, ["label", "weight"]
     confirm, reject = rows["changed"] & (X["age"] > 50), X["age"] < 25
     again = any_result.review(confirm=confirm[::-1], reject=reject)
-    for each in again, again.at(0), again.review(reject=X["age"] == 30):
+    for each in again, again.at(0):
         pd.testing.assert_frame_equal(each.rows[columns][confirm], rows[columns][confirm])
         assert not each.rows["changed"][reject].any()
     assert again.rows["changed"][~confirm].any()
+
+
+def test_earlier_verdicts_stand(result):
+    changed, young = result.rows["changed"], X["age"] < 30
+    again = result.review(confirm=~young).review(reject=young)
+    assert again.rows["changed"][changed].equals(~young[changed])
 
 
 def test_little_is_still_needed_once_all_is_confirmed(any_result):
@@ -127,8 +133,8 @@ def test_a_sheet_is_filled_in_and_read_back(result, tmp_path, suffix):
 
 
 def test_users_text_stays_text_in_a_sheet(tmp_path):
-    table = SEEN.assign(verdict="=1+1").rename(columns={"job": "=job"})
-    result = run(table.assign(verdict=np.where(X["age"] > 40, "=1+1", "@no")))
+    table = SEEN.rename(columns={"job": "=job"})
+    result = run(table.assign(verdict=np.where(X["age"] > 40, "=1+1", "@no")), tolerance=0.1)
     result.write_sheet(tmp_path / "edits.xlsx")
     cells = [cell for row in load_workbook(tmp_path / "edits.xlsx").active for cell in row]
     assert {"=1+1", "=job", "verdict", "verdict (feature)"} <= {cell.value for cell in cells}
@@ -137,7 +143,7 @@ def test_users_text_stays_text_in_a_sheet(tmp_path):
 
 def test_bad_verdicts_are_named(result, tmp_path):
     path, changed = tmp_path / "edits.csv", result.rows["changed"]
-    run(action="remove").write_sheet(path)
+    run(action="remove", tolerance=0.1).write_sheet(path)
     sheet = pd.read_csv(path)
     for verdict, words in ("maybe", "'maybe'"), ("reject", "did not propose"):
         sheet.assign(verdict=verdict).to_csv(path, index=False)

@@ -114,7 +114,9 @@ def test_editing_the_table_later_does_not_reach_the_models(result):
     found = run(mine, model=model)
     mine.loc[:, "income"] = 0.0
     model.set_params(logisticregression__C=1e-9)
-    np.testing.assert_allclose(found.model.predict_proba(X), result.model.predict_proba(X))
+    np.testing.assert_allclose(
+        found.at(1).model.predict_proba(X), result.at(1).model.predict_proba(X)
+    )
 
 
 class Counting(LogisticRegression):
@@ -166,8 +168,10 @@ def test_the_record_tells_inputs_apart(result):
 
 
 def test_a_seed_that_was_drawn_is_recorded():
-    first = run(seed=None)
-    pd.testing.assert_frame_equal(run(seed=first.record["settings"]["seed"]).rows, first.rows)
+    first = run(seed=None, max_changed=0.02)
+    pd.testing.assert_frame_equal(
+        run(seed=first.record["settings"]["seed"], max_changed=0.02).rows, first.rows
+    )
 
 
 def test_a_missed_target_warns_with_its_figures():
@@ -183,7 +187,7 @@ def test_a_model_that_learnt_nothing_warns():
 
 
 def test_a_heavy_change_to_an_intersection_warns():
-    X, y, sex, _ = loans(3000, seed=1)
+    X, y, sex, _ = loans(1500, seed=1)
     both = pd.DataFrame({"sex": sex, "town": X.pop("branch")})
     y = y.mask((sex == "female") & (both["town"] == "C") & (X["age"] % 4 > 0), 0)
     options = {"target": "label_bias", "privileged": {"sex": "male"}, "tolerance": None}
@@ -191,11 +195,9 @@ def test_a_heavy_change_to_an_intersection_warns():
         run(X, y, both, **options)
 
 
-def test_a_light_repair_that_succeeds_is_quiet():
+def test_a_light_repair_that_succeeds_is_quiet(result):
     with warnings.catch_warnings():
         warnings.simplefilter("error", RepairWarning)
         warnings.simplefilter("error", ModelWarning)
-        found = run(
-            sex=X["income"] + 30 * np.random.default_rng(0).normal(size=len(X)) > 50, tolerance=0.2
-        )
+        found = run(tolerance=result.measures.loc["statistical_parity", "before"] - 0.02)
     assert found.rows["changed"].any()

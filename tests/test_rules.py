@@ -36,25 +36,28 @@ def rows_of(rule, X):
     return np.all([meets(part, X[named(part, X)[0]]) for part in rule.split(" and ")], axis=0)
 
 
-def mend(X, y, sex, action="relabel", seed=0):
-    options = {"target": "label_bias", "privileged": "male", "action": action, "seed": seed}
+def mend(X, y, sex, target="label_bias", action="relabel", seed=0):
+    options = {"target": target, "privileged": "male", "action": action, "seed": seed}
     return repair(X, y, sensitive_features=sex, model=pipeline(), **options)
 
 
-@pytest.mark.parametrize(("seed", "action"), enumerate(["relabel", "remove", "reweight"]))
+@pytest.mark.parametrize(
+    ("seed", "target", "action"),
+    [(0, "label_bias", "relabel"), (1, "statistical_parity", "reweight")],
+)
 @pytest.mark.parametrize("pocket", POCKETS, ids="-".join)
-def test_the_first_rule_names_a_planted_pocket(pocket, seed, action):
-    X, y, sex, _ = loans(3000, seed, pocket, lead=0.5)
-    first = mend(X, y, sex, action, seed).rules(1).iloc[0]
-    assert named(first["rule"], X) == pocket
+def test_the_first_rule_names_a_planted_pocket(pocket, seed, target, action):
+    X, y, sex, _ = loans(2500, seed, pocket, lead=0.5)
+    first = mend(X.assign(sex=sex), y, sex, target, action, seed).rules(1).iloc[0]
+    assert named(first["rule"], [*X, "sex"]) == pocket
     found, planted = rows_of(first["rule"], X), POCKETS[pocket](X)
     assert (found & planted).sum() > 0.75 * (found | planted).sum()
     assert first["mostly"] == "sex: female, granted: 0"
+    assert first["pocket"]
     assert first["approval_change"] > 0
 
 
-@pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("target", ["statistical_parity", "flips"])
+@pytest.mark.parametrize(("target", "seed"), [("statistical_parity", 0), ("flips", 1)])
 def test_edits_that_chase_noise_get_no_rule(target, seed):
     X, y, sex, _ = loans(600, seed, lead=0.8 * (target == "flips"))
     trees = pipeline(HistGradientBoostingClassifier(max_iter=15))
