@@ -56,13 +56,11 @@ def pick_pocket(X: pd.DataFrame, y: np.ndarray, rng: np.random.Generator) -> pd.
             return pocket
 
 
-def timed_rules(
-    X: pd.DataFrame, y: np.ndarray, significance: float = 0.01, **options: object
-) -> tuple[pd.DataFrame, dict]:
+def timed_rules(X: pd.DataFrame, y: np.ndarray, **options: object) -> tuple[pd.DataFrame, dict]:
     start = time.process_time()
     result = repair(X, y, **options)
     middle = time.process_time()
-    rules = result.rules(significance=significance)
+    rules = result.rules()
     seconds = {"repair_s": middle - start, "rules_s": time.process_time() - middle}
     return rules, {"edited": result.rows["changed"].any()} | seconds
 
@@ -83,27 +81,30 @@ def trial(X: pd.DataFrame, y: np.ndarray, target: str, planted: bool, seed: int)
     )
     words = rules["rule"].iloc[0].split() if len(rules) else []
     exact = {name for name in X if name in words} == set(pocket)
+    if planted and not exact:
+        print(f"Missed {list(pocket)} for {target}, seed {seed}: {' '.join(words) or 'no rule'}")
     return facts | {"any_rule": len(rules) > 0, "exact": exact}
 
 
-def german() -> None:
-    for protected in ("age", "sex"):
-        X, y = as_table(load_german(protected))
-        for significance in (0.01, 1):
-            options = {"sensitive_features": protected, "action": "remove", "seed": 0}
-            model = pipeline(LogisticRegression())
-            rules, facts = timed_rules(X, y, significance, model=model, **options)
-            print(f"\nGerman, {protected}, significance {significance}:", end=" ")
-            print("repair {repair_s:.1f} s, rules {rules_s:.1f} s".format(**facts))
-            print(rules.drop(columns="positions").round(3).to_string())
-            if len(rules):
-                break
+def german(seeds: int) -> None:
+    """The first rule for the gap between applicants up to 25 and older ones."""
+    X, y = as_table(load_german("age"))
+    options = {"sensitive_features": "age", "action": "remove"}
+    for seed in range(seeds):
+        rules, facts = timed_rules(X, y, model=pipeline(LogisticRegression()), seed=seed, **options)
+        print(
+            f"\nGerman, age, seed {seed}:",
+            "repair {repair_s:.1f} s, rules {rules_s:.1f} s".format(**facts),
+        )
+        print(
+            rules[["rule", "support", "changed", "before", "effect"]].head(1).round(3).to_string()
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--rows", type=int, default=5000, help="of Adult")
+    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--rows", type=int, default=3000, help="of Adult")
     parser.add_argument("--targets", nargs="*", default=list(TARGETS), choices=list(TARGETS))
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", InfluenceWarning)
@@ -121,7 +122,7 @@ def main() -> None:
         print(
             trials.groupby(["target", "planted", "table"], sort=False).mean().round(2).to_string()
         )
-    german()
+    german(arguments.seeds)
 
 
 if __name__ == "__main__":
