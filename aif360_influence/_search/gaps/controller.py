@@ -37,7 +37,7 @@ class Controller:
         self._A = np.vstack([np.pad(A, ((0, 0), (0, 1))), overall, -overall])
         self._b = np.array([*b, 1 - kept * (1 - before[-1]), -kept * before[-1]])
         self._before = self._measured = before
-        self._forecast = np.zeros(len(before))
+        self._forecast: Floats = np.zeros(len(before))
         self._seen, self._gain = [(self._forecast, before)], 1.0
 
     def excess(self, measured: Floats, errors: float = 0) -> float:
