@@ -23,6 +23,7 @@ from ._models.keras.mlp import MLP as MLP
 from ._models.keras.scores import influence_scores as influence_scores
 from ._report.plots import plot_removed as plot_removed
 from ._report.plots import plot_search as plot_search
+from ._report.plots import plot_trade_off as plot_trade_off
 from ._report.report import write_report as write_report
 from ._search.stop_reason import StopReason as StopReason
 from ._tables.schema import Schema as Schema

@@ -1,0 +1,78 @@
+"""The report's names for things, and how it writes a value."""
+
+from __future__ import annotations
+
+import math
+
+import pandas as pd
+
+from .._explain.wording import MEASURE_NAMES, percent
+
+LONGEST_CELL = 300
+
+AIMS = {
+    "flips": "that a decision stays the same when only the person's group is changed",
+    "statistical_parity": "that every group is approved at the same rate",
+    "disparate_impact": "that no group's approval rate falls far short of another's",
+    "equal_opportunity": (
+        "that people with a favourable label are approved at the same rate in every group"
+    ),
+    "equalized_odds": (
+        "that people with the same label are approved at the same rate in every group"
+    ),
+    "label_bias": "to mend labels that seem to have been given by another standard in some groups",
+}
+
+_MEANINGS = {
+    "statistical_parity": "Statistical parity: the highest group's rate less the lowest. 0 is equal.",
+    "disparate_impact": "Disparate impact: the lowest group's rate over the highest. 1 is equal.",
+    "equal_opportunity": "Equal opportunity: the gap among people with a favourable label.",
+    "equalized_odds": "Equalized odds: the wider of the gaps among people with the same label.",
+    "flips": "Each person beside a twin, who differs only in a protected value.",
+    "selection_rate": "At 0% or 100% the model tells nobody apart.",
+    "accuracy": "The recorded labels may themselves be biased.",
+    "auc": "How well the model ranks people. 0.5 is chance, and 1 is perfect.",
+}
+# Each measure's name and meaning.
+MEASURES = {key: (name, _MEANINGS[key]) for key, name in MEASURE_NAMES.items()}
+GROUP_MEASURES = {
+    "selection_rate": "Approval rate",
+    "disparate_impact": "Disparate impact",
+    "true_positive_rate": "True positive rate",
+    "equal_opportunity": "Equal opportunity",
+    "false_positive_rate": "False positive rate",
+    "accuracy": "Accuracy",
+    "auc": "AUC",
+}
+
+
+def figure(value: float, measure: str) -> str:
+    if measure in ("disparate_impact", "auc") and not math.isnan(value):
+        return f"{value:z.2f}".replace("inf", "∞")
+    return percent(value).replace("-", "−")
+
+
+def points(difference: float) -> str:
+    """A difference between two shares, in percentage points."""
+    if math.isnan(difference):
+        return "n/a"
+    return f"{100 * difference:+z.1f}".replace("-", "−")
+
+
+def cell(value: object) -> str:
+    if isinstance(value, list):
+        return "; ".join(map(cell, value))
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return ""
+    return clipped(f"{value:.12g}" if isinstance(value, float) else value, LONGEST_CELL)
+
+
+def clipped(value: object, longest: int) -> str:
+    """On one line, and cut in the middle, since long names often differ only at the end.
+
+    A control character would make a picture unreadable, or turn the text after it around.
+    """
+    words = str(value)
+    if len(words) > longest:
+        words = f"{words[: longest // 2]}…{words[-((longest - 1) // 2) :]}"
+    return "".join(each if each.isprintable() or each in "\u200c\u200d" else " " for each in words)
