@@ -54,7 +54,7 @@ def test_the_first_rule_names_a_planted_pocket(pocket, seed, target, action):
     assert (found & planted).sum() > 0.75 * (found | planted).sum()
     assert first["mostly"] == "sex: female, granted: 0"
     assert first["pocket"]
-    assert first["approval_change"] > 0
+    assert first["after"] < first["before"]
 
 
 @pytest.mark.parametrize(("target", "seed"), [("statistical_parity", 0), ("flips", 1)])
@@ -138,3 +138,9 @@ def test_two_pockets_get_a_rule_each():
     second = (X["branch"] == "A") & (X["job"] == "cook")
     found = describe(X, POCKETS["branch", "tenure"](X) | second)
     assert found == ["branch is C and tenure < 15", "branch is A and job is cook"]
+
+
+def test_a_rule_too_broad_to_state_does_not_hide_a_narrow_one():
+    X = loans()[0]
+    edits = (X["job"] != "cook") * (1 + (X["branch"] == "A") / 2)
+    assert describe(X, edits)[0] == "branch is A and job is not cook"

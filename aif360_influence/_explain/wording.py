@@ -85,7 +85,7 @@ def measures_note(case: Case) -> str:
         basis = (
             f"The measures describe a rehearsal. They were made {where}, with edits that were "
             "chosen afresh for those training rows. The counts of changed rows describe the "
-            "delivered edits, which were chosen in the same way for all rows."
+            "delivered edits, which were planned for all rows, and can be more or fewer."
         )
     else:
         basis = (

@@ -50,11 +50,12 @@ class Concentration:
 
     def scores(self, sums: Floats, overall: Floats) -> Floats:
         c, e = np.clip(sums / np.maximum(overall, 1e-12)[:, None], 1e-12, 1 - 1e-12)
-        return np.asarray((c > e + 1e-9) * (rel_entr(c, e) + rel_entr(1 - c, 1 - e)))
+        scores = (c > e + 1e-9) * (rel_entr(c, e) + rel_entr(1 - c, 1 - e))
+        # A set too broad to be stated must not hide one that is not, but may yet be narrowed.
+        return np.asarray(scores * np.where(_is_dense(*sums), 1, 0.01))
 
     def is_worth_stating(self, rows: Mask, among: Mask) -> bool:
-        edits, expected = self.masses @ rows
-        return bool(rows.sum() >= LEAST_ROWS and edits >= max(LEAST_SHARE, LEAST_LIFT * expected))
+        return bool(rows.sum() >= LEAST_ROWS and _is_dense(*self.masses @ rows))
 
 
 @dataclass(frozen=True)
@@ -87,3 +88,7 @@ class Pocket:
         score = self.scores((self.masses @ rows)[:, None], self.masses @ among)[0]
         enough = rows.sum() >= LEAST_ROWS and self.edits @ rows >= LEAST_SHARE
         return bool(enough and score >= LEAST_CHI_SQUARED)
+
+
+def _is_dense(edits: Floats, expected: Floats) -> Mask:
+    return np.asarray(edits >= np.maximum(LEAST_SHARE, LEAST_LIFT * expected))
