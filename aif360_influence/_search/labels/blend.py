@@ -124,13 +124,15 @@ def _telling_curves(rows: Examples, bins: Bins) -> dict[int, Floats]:
 
 
 def _curve(codes: Codes, values: Floats) -> Floats:
-    """A column's terms, with a row for each bin: a straight line, and a few ramps to bend it."""
+    """A column's terms, with a row for each bin: a line, a parabola, and a few ramps."""
     if len(values) <= 2:
         return np.arange(len(values), dtype=float)[:, None]
     line = (values - values[codes].mean()) / (values[codes].std() or 1)
     ramps = min(len(values) - 1, 6)
     place = np.linspace(0, ramps, len(values))[:, None]
-    return np.c_[line.clip(-5, 5), 0.5 * np.clip(place - np.arange(ramps), 0, 1)]
+    # The penalty flattens ramps, and a bend that is missed can pass for an effect of the group.
+    bends = np.c_[line.clip(-3, 3) ** 2, np.clip(place - np.arange(ramps), 0, 1)]
+    return np.c_[line.clip(-5, 5), 0.5 * bends]
 
 
 def blend_shares(logits: Floats, outcome: Floats, weights: Floats) -> Floats:
