@@ -175,4 +175,4 @@ def _is_users(thing: Any) -> bool:
     file = getattr(sys.modules.get(name or ""), "__file__", None)
     if file is None:
         return str(name).split(".")[0] not in (*sys.stdlib_module_names, _OURS.name, "None")
-    return not any(Path(file).is_relative_to(folder) for folder in (_OURS, *_LIBRARIES))
+    return not any(Path(file).is_relative_to(folder) for folder in (str(_OURS), *_LIBRARIES))
