@@ -6,7 +6,9 @@ import pytest
 from fairlearn.metrics import demographic_parity_difference, equalized_odds_difference
 from helpers import MEN, WOMEN, as_dataset, biased_frame
 from matplotlib.figure import Figure
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from aif360_influence import Technique, compare
 from aif360_influence._comparison import names
@@ -100,20 +102,53 @@ def test_the_widest_gaps_are_fairlearns_over_every_combination():
 
 def test_a_group_too_small_to_measure_is_named():
     frame = loans(2000).assign(old=lambda frame: frame["sex"] * (frame.index < 40))
-    with pytest.warns(DataWarning, match="Too small to measure.*sex: 1, old: 1"):
+    with pytest.warns(DataWarning, match=r"Too small.*sex: 1 and old: 1 \(in the test rows"):
         compare(as_dataset(frame, ("sex", "old")), techniques="full", blind=True, **OPTIONS)
 
 
+class Same(Technique):
+    name = "same"
+
+    def fit(self, trial):
+        return trial.fit_model(trial.train)
+
+
 def test_a_users_technique_gets_a_blind_model():
-    class Same(Technique):
-        name = "same"
-
-        def fit(self, trial):
-            return trial.fit_model(trial.train)
-
     runs = compare(as_dataset(loans(400)), techniques=["full", Same()], blind=True, **OPTIONS).runs
     assert runs["accuracy"].nunique() == 1
     assert not runs["observed"].any() and not runs["needs_group"].any()
+
+
+def test_a_users_technique_cannot_move_a_protected_column_into_sight():
+    class Reversed(Same):
+        def fit(self, trial):
+            data = trial.train.copy()
+            data.features, data.feature_names = data.features[:, ::-1], data.feature_names[::-1]
+            return trial.fit_model(data)
+
+    with pytest.warns(UserWarning, match="needs the features of trial.train"):
+        compare(as_dataset(loans(400)), techniques=Reversed(), blind=True, **OPTIONS)
+
+
+def test_a_blind_model_sees_no_protected_column_whether_or_not_the_features_hold_them():
+    frame = loans(600).assign(old=lambda frame: frame["granted"])
+    held, lacking = (as_dataset(frame, ("sex", "old")) for _ in range(2))
+    lacking.features, lacking.feature_names = held.features[:, 1:-1], held.feature_names[1:-1]
+    techniques = ["full", "repair_relabel", "threshold_optimizer", Same()]
+    first, second = (
+        compare(data, WOMEN, MEN, techniques=techniques, blind=True, **OPTIONS).runs
+        for data in (held, lacking)
+    )
+    assert first["accuracy"].between(0.65, 0.9).all()  # "old" is the label
+    np.testing.assert_allclose(first["accuracy"], second["accuracy"], atol=0.02)
+
+
+def test_the_model_may_pick_its_columns_by_name():
+    picker = make_column_transformer(("passthrough", ["income", "district"]))
+    options = OPTIONS | {"model": make_pipeline(picker, LogisticRegression()), "blind": True}
+    techniques = ["full", "repair_reweight", "grid_search", Same()]
+    runs = compare(as_dataset(loans(400)), techniques=techniques, **options).runs
+    assert (runs["accuracy"] > 0.6).all()
 
 
 def test_the_multiprocessing_backend_gets_a_clear_error(biased):

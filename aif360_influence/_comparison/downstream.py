@@ -24,16 +24,23 @@ Rewrite = Callable[[Floats], Floats]
 
 @dataclass(frozen=True)
 class Downstream:
-    """The user's model, and the ``hidden`` columns that it may not see."""
+    """The user's model, and the ``hidden`` columns that it may not see.
+
+    It takes the first ``width`` features. Any others were added for the comparison's own use.
+    """
 
     template: Any
     seed: int
     hidden: Sequence[int] = ()
+    width: int | None = None
+
+    def table(self, X: Floats, names: Sequence[str]) -> Table:
+        return Table.of_numbers(blanked(X, self.hidden)[:, : self.width], names[: self.width])
 
     def problem(self, X: Floats, favorable: Mask, weights: Floats, names: Sequence[str]) -> Problem:
         """These rows as the model sees them, with labels 1/0 and no groups."""
         return Problem(
-            Table.of_numbers(blanked(X, self.hidden), names),
+            self.table(X, names),
             Labels(favorable.astype(int), np.array([0.0, 1.0]), np.array([False, True])),
             Grouping(np.full(len(X), -1), ()),
             np.asarray(weights, np.float64),
@@ -49,11 +56,11 @@ class Downstream:
         if len(np.unique(present)) < 2:
             # A technique that leaves one label has collapsed, which is a result and not an error.
             template = DummyClassifier(strategy="constant", constant=int(present[0]))
-            two = problem.table.numbers[[0, 0]]
-            problem = self.problem(two, np.array([False, True]), np.ones(2), problem.table.names)
+            two, both = problem.table.numbers[[0, 0]], np.array([False, True])
+            problem = replace(self, hidden=()).problem(two, both, np.ones(2), problem.table.names)
         learner = as_learner(template, len(problem.table.names))
         trained = learner.fit(problem, Edits.none(problem), self.seed)
-        return Deployed(trained, problem.table.names, self.hidden)
+        return Deployed(trained, problem.table.names, self)
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ class Deployed:
 
     trained: Trained
     names: Sequence[str]
-    hidden: Sequence[int]
+    downstream: Downstream
     rewrite: Rewrite | None = None
 
     def after(self, rewrite: Rewrite | None) -> Deployed:
@@ -77,7 +84,7 @@ class Deployed:
     def _table(self, X: Floats) -> Table:
         X = np.asarray(X, np.float64)
         X = X if self.rewrite is None else self.rewrite(X)
-        return Table.of_numbers(blanked(X, self.hidden), self.names)
+        return self.downstream.table(X, self.names)
 
 
 def blanked(X: Floats, columns: Sequence[int]) -> Floats:

@@ -57,8 +57,8 @@ class UsersTechnique(Entrant):
         self.name, self.needs_group = technique.name, technique.needs_group
 
     def fit(self, split: Split) -> Fitted:
-        hidden = split.downstream.hidden
-        trial = Trial(split.train, split.groups, split.seed, split.options, hidden_columns=hidden)
+        given, hidden = (split.train, split.groups, split.seed), split.downstream.hidden
+        trial = Trial(*given, split.options, hidden_columns=hidden, width=split.width)
         return Fitted(self.technique.fit(trial), trial.trained_on)
 
     def version(self) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,20 +30,25 @@ class Plan:
     blind: bool
     target: str | None
     seed: int
+    width: int | None  # as for Downstream
 
     def split(self, number: int) -> tuple[Split, BinaryLabelDataset]:
         """The training side of this split, and its test rows."""
         seed = draw_seed(np.random.default_rng([self.seed, number]))
         rows = stratified_rows(self.data, self.groups, self.test_size, seed)
         train, test = split_dataset(self.data, *rows)
-        split = Split(train, self.groups, seed, self.options, blind=self.blind, target=self.target)
-        return split, test
+        setting = self.blind, self.target, self.width
+        return Split(train, self.groups, seed, self.options, None, *setting), test
 
     def check(self) -> None:
         """Refuse a group too small to split, and name those too small to measure."""
         split, test = self.split(0)
         if self.target in GAPS:
-            TARGETS[self.target].check(split.problem_of(test))
+            problem = split.problem_of(test)
+            names = tuple(f"{name} (in the test rows)" for name in problem.groups.names)
+            TARGETS[self.target].check(
+                replace(problem, groups=replace(problem.groups, names=names))
+            )
 
     def run(self, entrants: dict[str, Entrant], number: int) -> list[Record]:
         split, test = self.split(number)

@@ -23,7 +23,7 @@ from .names import DEFAULT_TARGET
 from .plan import Plan
 from .result import Comparison
 from .resuming import claim, run_missing
-from .splitting import recoded
+from .splitting import recoded, with_protected
 from .store import Store
 from .technique import Technique
 
@@ -67,8 +67,9 @@ def compare(
         The downstream model: an :class:`MLP` (the default), a Keras model, or any classifier or
         Pipeline. It is given all the dataset's features, and labels 1/0.
     blind : bool, default False
-        Hold the protected columns constant for the downstream model, so that it cannot use them.
-        Techniques that still read the group at prediction are marked ``needs_group``.
+        Hold every protected column constant for the downstream model, so that it cannot use
+        them; the features may also lack them already. Techniques that still read the group at
+        prediction are marked ``needs_group``.
     target : str, optional
         What the repairs aim at, and each rival that has a setting for it: any target of
         :func:`repair`. Without one they aim at "statistical_parity".
@@ -107,15 +108,15 @@ def compare(
     check_number("test_size", test_size, 0.01, 0.99)
     check_trainable(dataset)
     groups = Groups.resolve(dataset, unprivileged_groups, privileged_groups)
-    ProtectedColumns.learn(dataset, groups.attributes)
-    entrants, data = resolve(techniques, target), recoded(dataset)
-    template = as_learner(model, data.features.shape[1]).template
+    data, width = recoded(with_protected(dataset) if blind else dataset), dataset.features.shape[1]
+    ProtectedColumns.learn(data, groups.attributes)
+    entrants, template = resolve(techniques, target), as_learner(model, width).template
     options = {"model": template, "similarity": similarity, "max_removed": max_removed}
 
     store = Store(results_dir)
     if seed is None:
         seed = store.settings().get("seed", draw_seed(np.random.default_rng()))
-    plan = Plan(data, groups, options, test_size, blind, target, seed)
+    plan = Plan(data, groups, options, test_size, blind, target, seed, width if blind else None)
     plan.check()
     if store.folder:
         claim(store, plan)

@@ -15,7 +15,9 @@ from numpy.typing import ArrayLike
 from .._aif360.datasets import BinaryLabelDataset, compute_boolean_conditioning_vector
 from .._aif360.groups import GroupList, Groups
 from .._aif360.protected import ProtectedColumns
+from .._aif360.reading import without_protected
 from .._aif360.validation import features_of
+from .._aif360.wording import group_in_words
 from .._estimators.pruner import InfluencePruner
 from .._tables.problem import Grouping, Problem
 from .._utils.arrays import Floats, Ints, Mask
@@ -39,6 +41,7 @@ class Split:
     removable: Mask | None = None
     blind: bool = False
     target: str | None = None
+    width: int | None = None  # as for Downstream
     # By method. Several techniques share each.
     selections: dict[str, Selection] = field(default_factory=dict)
 
@@ -48,12 +51,16 @@ class Split:
 
     @cached_property
     def protected_columns(self) -> list[int]:
+        """Those of the attributes that the groups name or, for a blind model, of all."""
+        if self.blind:
+            shown = set(without_protected(self.train).feature_names)
+            return [k for k, name in enumerate(self.train.feature_names) if name not in shown]
         return [int(column) for each in self.protected.space.protected for column in each.columns]
 
     @cached_property
     def downstream(self) -> Downstream:
         hidden = self.protected_columns if self.blind else ()
-        return Downstream(self.options.get("model"), self.seed, hidden)
+        return Downstream(self.options.get("model"), self.seed, hidden, self.width)
 
     def fit_model(self, dataset: BinaryLabelDataset) -> Deployed:
         return self.downstream.fit(self.downstream.problem_of(dataset))
@@ -108,12 +115,11 @@ class Split:
     def _grouping(self) -> Grouping:
         X = features_of(self.train)
         codes = self.group_codes(X)
-        names = ["group: unprivileged", "group: privileged"]
+        sides = [self.groups.unprivileged, self.groups.privileged]
         if not self.groups.given:
-            names = [
-                ", ".join(map("{}: {:g}".format, self.protected.values, values))
-                for values in self._seen_combinations
-            ]
+            attributes, seen = self.protected.values, self._seen_combinations
+            sides = [[dict(zip(attributes, values, strict=True))] for values in seen]
+        names = [group_in_words(self.train, side) for side in sides]
         privileged = np.isin(range(len(names)), codes[self.members(X, self.groups.privileged)])
         return Grouping(codes, tuple(names), privileged)
 

@@ -35,6 +35,20 @@ def recoded(dataset: BinaryLabelDataset) -> BinaryLabelDataset:
     )
 
 
+def with_protected(dataset: BinaryLabelDataset) -> BinaryLabelDataset:
+    """The dataset with a last feature for each protected attribute that its features lack."""
+    present = {part for name in dataset.feature_names for part in (name, name.partition("=")[0])}
+    names = dataset.protected_attribute_names
+    absent = [k for k, name in enumerate(names) if name not in present]
+    if not absent:
+        return dataset
+    return derived(
+        dataset,
+        features=np.hstack([dataset.features, dataset.protected_attributes[:, absent]]),
+        feature_names=[*dataset.feature_names, *(names[k] for k in absent)],
+    )
+
+
 def stratified_rows(
     dataset: BinaryLabelDataset, groups: Groups, test_size: float, seed: int
 ) -> tuple[Ints, Ints]:

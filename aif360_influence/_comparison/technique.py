@@ -32,6 +32,7 @@ class Trial:
     # These defaults also stand in for what the pickles of release 0.1.0 lack.
     trained_on: BinaryLabelDataset | None = None
     _hidden: Sequence[int] = ()
+    _width: int | None = None
 
     def __init__(
         self,
@@ -42,25 +43,32 @@ class Trial:
         removable: Mask | None = None,  # released, though it never bore on a public member
         *,
         hidden_columns: Sequence[int] = (),
+        width: int | None = None,
     ) -> None:
         self.train = train
         self.unprivileged_groups = groups.unprivileged
         self.privileged_groups = groups.privileged
         self.seed = seed
-        self._template = as_learner(pruner_options.get("model"), train.features.shape[1]).template
-        self._hidden = hidden_columns
+        inputs = width or train.features.shape[1]
+        self._template = as_learner(pruner_options.get("model"), inputs).template
+        self._hidden, self._width = hidden_columns, width
 
     def fit_model(self, dataset: BinaryLabelDataset) -> Any:
         """Train the shared downstream model on ``dataset``, with its instance weights.
 
-        In a blind comparison the result has ``predict`` and ``predict_proba``, takes all the
-        features, and ignores the protected ones.
+        In a blind comparison ``dataset`` must have the features of :attr:`train`. The result
+        has ``predict`` and ``predict_proba``, takes them all, and ignores the protected ones.
 
         The measures ``removed`` and ``changed`` set ``dataset`` against :attr:`train`, by
         instance name. For a technique that never calls this, they are NaN.
         """
+        if self._hidden and list(dataset.feature_names) != list(self.train.feature_names):
+            raise ValueError(
+                "In a blind comparison fit_model needs the features of trial.train, in their "
+                "order, to hide the protected ones. Hold a column constant instead of dropping it."
+            )
         self.trained_on = dataset
-        downstream = Downstream(self._template, self.seed, self._hidden)
+        downstream = Downstream(self._template, self.seed, self._hidden, self._width)
         deployed = downstream.fit(downstream.problem_of(dataset))
         return deployed if self._hidden else deployed.trained.model
 

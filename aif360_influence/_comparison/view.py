@@ -49,7 +49,9 @@ class BinaryView:
         group, features = self.privileged(X)[:, None], (encode or self.scaled)(X)
         names = [f"x{column}" for column in range(features.shape[1])]
         return derived(
-            unlabelled(self.split.train, np.hstack([features, group]) if aware else features, group),
+            unlabelled(
+                self.split.train, np.hstack([features, group]) if aware else features, group
+            ),
             feature_names=[*names, GROUP] if aware else names,
             label_names=["label"],
             protected_attribute_names=[GROUP],

@@ -46,7 +46,9 @@ PUBLIC: dict[str, str] = {
     "RepairedClassifier": "estimator_ result_",
     "Schema": "cells columns fields label protected unused weights",
     "StudyResults": "runs settings",
-    "Trial": ("_hidden _template privileged_groups seed train trained_on unprivileged_groups"),
+    "Trial": (
+        "_hidden _template _width privileged_groups seed train trained_on unprivileged_groups"
+    ),
 }
 
 # The home of each class, and its fields.
