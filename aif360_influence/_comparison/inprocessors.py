@@ -59,7 +59,7 @@ class PrejudiceRemover(Entrant):
 
         def start_from_plain_regressions(_: int, X: Floats, y: Floats, groups: Ints) -> None:
             """As the script does, but without the argument ``penalty``, which is gone."""
-            plain = LogisticRegression(C=model.C, max_iter=1000, fit_intercept=False)
+            plain = LogisticRegression(max_iter=1000, fit_intercept=False)
             starts = [plain.fit(X[groups == each], y[groups == each]).coef_ for each in (0, 1)]
             model.coef_ = np.ravel(starts)
 
