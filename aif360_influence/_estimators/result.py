@@ -296,7 +296,7 @@ class Repair:
 
 def case_of(result: Repair) -> Case:
     """The inner side of a result, for the package's own use."""
-    return result._case
+    return result._case  # noqa: SLF001
 
 
 def carry_out(task: Task, budget_name: str = "max_changed") -> Repair:
