@@ -21,7 +21,9 @@ PAGES = [
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_page(page, tmp_path, monkeypatch):
-    shutil.copy(DOCS / "loans.csv", tmp_path)
+    (tmp_path / "docs").mkdir()
+    for folder in (tmp_path, tmp_path / "docs"):
+        shutil.copy(DOCS / "loans.csv", folder)
     monkeypatch.chdir(tmp_path)
     names = {"__name__": page.stem}
     for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
