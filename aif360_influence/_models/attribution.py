@@ -91,10 +91,16 @@ class Linear:
     def responses(self, queries: Table, slopes: Floats) -> Floats:
         Z = self._design(self.fitted.table)
         hessian = (Z.T @ (Z * self.fitted.curvatures[:, None])).toarray()
-        hessian += np.eye(len(hessian)) * max(1 / getattr(self.fitted.classifier, "C", 1), 1e-6)
+        hessian += np.eye(len(hessian)) * max(_penalty(self.fitted.classifier), 1e-6)
         moves = linalg.solve(hessian, self._design(queries).T @ slopes.T, assume_a="sym")
         return np.asarray(self.fitted.weights * (Z @ moves).T)
 
     def _design(self, table: Table) -> sparse.csr_array:
         columns = sparse.csr_array(self.fitted.inputs(table), dtype=np.float64)
         return sparse.csr_array(sparse.hstack([columns, np.ones((len(table), 1))]))
+
+
+def _penalty(classifier: Any) -> float:
+    """From scikit-learn 1.10, ``C`` is the word "deprecated" and ``alpha`` is its inverse."""
+    C = getattr(classifier, "C", 1)
+    return float(classifier.alpha if isinstance(C, str) else 1 / C)
