@@ -13,7 +13,7 @@ RUNS = [
     ("blind_pipeline.py", "--rows 2000 --bounds 0.02", r"fairlearn.*Female +\d"),
     ("harder_gaps.py", "--rows 2000 --cases xgboost", r"xgboost +reweight +\d"),
     ("loan_table.py", "--seeds 2", r"ranking \[2, "),
-    ("planted_bias.py", "--rows 600 --seeds 1", r"only minority denials removable +\d"),
+    ("planted_bias.py", "--tables german --cases pocket --seeds 1", r"cleanlab.*label_bias +\d"),
     ("evaluate.py", "D3 --splits 1", r"logistic.*mean +\d"),
     ("compare_techniques.py", "--splits 1 --techniques full greedy --plot p.png", r"greedy +\d"),
     ("paper_study.py", f"{STUDY} --steps 50 --lfr-rows 50", r"Table 8.*\| D3 \| [\d.]+ \(7\.8\)"),

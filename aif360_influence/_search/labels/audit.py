@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
 from scipy.special import expit
@@ -23,6 +24,8 @@ from .cross_fit import CrossFit
 from .pairing import Pairing
 from .shapes import Posterior, weigh_shapes
 from .sides import Sides
+
+Z_95 = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,10 @@ def audit_labels(
         total = float(wrong[denied].sum())
         some = pairing.rows_for(posterior, logits, rng.permutation(denied)[:2000])
         low, high = posterior.count_interval(some, total, rng)
+        # That interval trusts the shapes, so it is widened to cover the one that needs none.
+        found, matched = findings[group], int(pairing.matched.sum())
+        low = min(low, matched * (found.shortfall - Z_95 * found.shortfall_error))
+        high = max(high, matched * (found.shortfall + Z_95 * found.shortfall_error))
         interval = max(low, 0), min(high, len(denied))
         findings[group] = replace(findings[group], wrong=total, wrong_interval=interval)
     progress("scored the labels")

@@ -31,6 +31,7 @@ class Pairing:
         weights = weights * (member | reference)
         likeness, used = expit(cross_fit.logits(1.0 * member, weights, member)), weights > 0
         within = likeness < _likeness_limit(likeness[used], member[used])
+        within &= ~_unseen_in_reference(cross_fit.bins.codes, member & used, reference & used)
         return cls(cross_fit.bins.codes, member & within, np.flatnonzero(within & used), likeness)
 
     @property
@@ -52,6 +53,17 @@ class Pairing:
     def rows_for(self, posterior: Posterior, logits: Floats, rows: Ints) -> Rows:
         codes, likeness = self.codes[rows], self.likeness[rows]
         return Rows.of(posterior.pockets, codes, logits[rows], likeness, self.matched[rows])
+
+
+def _unseen_in_reference(codes: Codes, member: Mask, reference: Mask) -> Mask:
+    """The rows with a value that is common in the group, and that no reference row has."""
+    unseen, scale = np.zeros(len(codes), bool), reference.sum() / member.sum()
+    for column in codes.T:
+        own, others = (np.bincount(column[side], minlength=256) for side in (member, reference))
+        absent = (others == 0) & (own >= max(LEAST_AUDITED_ROWS, MISSING_COUNTERPARTS / scale))
+        if absent.any():
+            unseen |= absent[column]
+    return unseen
 
 
 def _likeness_limit(likeness: Floats, member: Mask) -> float:

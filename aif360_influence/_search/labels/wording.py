@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
 from ..tuning import LEAST_AUDITED_ROWS
-from .audit import Finding
+from .audit import Z_95, Finding
 
 
 def supposition(reverse: bool) -> str:
@@ -27,7 +26,7 @@ def supposition(reverse: bool) -> str:
 
 def effects_table(findings: dict[str, Finding], reverse: bool) -> pd.DataFrame:
     """``effect`` is the group's rate of favourable labels less that of like reference rows."""
-    z, rows = NormalDist().inv_cdf(0.975), []
+    rows = []
     for finding in findings.values():
         effect = finding.shortfall if reverse else -finding.shortfall
         rows.append(
@@ -35,8 +34,8 @@ def effects_table(findings: dict[str, Finding], reverse: bool) -> pd.DataFrame:
                 "rows": finding.rows,
                 "unmatched": finding.unmatched,
                 "effect": effect,
-                "effect_low": np.maximum(effect - z * finding.shortfall_error, -1),
-                "effect_high": np.minimum(effect + z * finding.shortfall_error, 1),
+                "effect_low": np.maximum(effect - Z_95 * finding.shortfall_error, -1),
+                "effect_high": np.minimum(effect + Z_95 * finding.shortfall_error, 1),
                 "p_value": finding.p_value,
                 "evidence": finding.evidence,
                 "wrong": finding.wrong,

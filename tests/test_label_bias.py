@@ -1,0 +1,168 @@
+"""The label_bias target, on made-up tables whose wrong labels are known."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
+
+from aif360_influence import repair
+from aif360_influence._estimators.result import carry_out, case_of
+from aif360_influence._search.labels import audit
+from aif360_influence.exceptions import DataWarning, RepairWarning
+
+pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.RepairWarning")
+
+
+def planted(bias="flat", rows=1500, seed=0):
+    """Group b has less income, which counts, and ``district`` tells of the group."""
+    rng = np.random.default_rng(seed)
+    low = rng.random(rows) < 0.45
+    X = pd.DataFrame(rng.normal(size=(rows, 4)), columns=["income", "debt", "age", "district"])
+    X["income"] -= 0.7 * low
+    X["district"] += low
+    logits = (1.5 * X["income"] - X["debt"] + 0.7).to_numpy()
+    chance = expit(logits)
+    rates = {
+        "none": 0.0,
+        "flat": 0.4,
+        "bar": 1 - expit(logits - 1.5) / chance,
+        "pocket": 0.8 * (X["age"] > 0.3).to_numpy(),
+    }
+    rate, deserving = low * rates[bias], rng.random(rows) < chance
+    wrong = deserving & (rng.random(rows) < rate)
+    y = (deserving & ~wrong).astype(int)
+    posterior = (y == 0) * rate * chance / (1 - chance + rate * chance)
+    group = np.where(low, "b", "a")
+    return SimpleNamespace(X=X, y=y, group=group, low=low, wrong=wrong, posterior=posterior)
+
+
+def mend(data, **options):
+    usual = {"sensitive_features": data.group, "privileged": "a", "action": "relabel", "seed": 0}
+    return repair(
+        data.X, data.y, model=LogisticRegression(), target="label_bias", **usual | options
+    )
+
+
+def ranks_well(data, result, share=0.9):
+    limit = average_precision_score(data.wrong, data.posterior)
+    return average_precision_score(data.wrong, result.rows["score"]) > share * limit
+
+
+@pytest.mark.parametrize("bias", ["flat", "bar", "pocket"])
+def test_each_kind_of_bias_gets_calibrated_scores(bias):
+    data = planted(bias, rows=5000)
+    result = mend(data)
+    scores, found = result.rows["score"].to_numpy(), result.findings["effects"].iloc[0]
+    assert ranks_well(data, result, 0.95)
+    for band in np.array_split(np.argsort(-scores)[: np.count_nonzero(scores)], 5):
+        assert scores[band].mean() == pytest.approx(data.wrong[band].mean(), abs=0.08)
+    assert found["wrong_low"] < data.wrong.sum() < found["wrong_high"]
+    assert found["effect_low"] < -data.wrong[data.low].mean() < found["effect_high"] < 0
+    assert "cannot prove" in result.notes[0]
+
+
+def test_the_test_keeps_its_error_rate_though_the_groups_differ():
+    results = [mend(planted("none", 300, seed)) for seed in range(30)]
+    p_values = np.array([result.findings["effects"]["p_value"].item() for result in results])
+    # Each bound is passed by a valid test 98 times in 100.
+    assert np.sum(p_values <= 0.05) <= 4
+    assert np.sum(p_values <= 0.2) <= 11
+    for result, p_value in zip(results, p_values, strict=True):
+        assert (result.stop_reason == "no_evidence") == (p_value > 0.01)
+        assert result.rows["changed"].any() == (p_value <= 0.01)
+
+
+def test_clean_labels_are_still_ranked():
+    data = planted("none", 300)
+    result = mend(data)
+    doubted = data.low & (data.y == 0)
+    merit = (1.5 * data.X["income"] - data.X["debt"])[doubted]
+    assert result.stop_reason == "no_evidence"
+    assert result.rows["score"][doubted].corr(merit, method="spearman") > 0.7
+
+
+@pytest.mark.parametrize("action", ["remove", "relabel", "reweight"])
+def test_each_action_undoes_most_of_what_a_seeing_model_learnt(action):
+    data = planted()
+    data.X["group"] = 1 * data.low
+    result = mend(data, action=action, sensitive_features="group", privileged=0)
+    assert abs(result.model.coef_[0, -1]) < 0.4 * -result.full_model.coef_[0, -1]
+    assert not result.rows["changed"][~data.low | (data.y == 1)].any()
+    assert result.reached
+    assert result.history["chosen"].tolist() == [False, True]
+
+
+def test_the_reverse_doubts_the_privileged_approvals():
+    data = planted()
+    data.y = 1 - data.y
+    result = mend(data, privileged="b", reference="unprivileged")
+    assert ranks_well(data, result)
+    assert result.findings["effects"]["effect_low"].item() > 0
+    assert set(result.rows["label"][result.rows["changed"]]) == {0}
+    assert "unprivileged rows' labels are right" in result.notes[0]
+
+
+def test_each_group_has_its_own_effect_with_several_classes():
+    data = planted(rows=2400)
+    data.group[np.flatnonzero(~data.low)[::3]] = "c"
+    data.y = np.where(data.y, "granted", np.where(data.X["age"] > 0, "denied", "deferred"))
+    with pytest.warns(DataWarning, match="count as unfavo"):
+        result = mend(data, favorable="granted")
+    assert result.findings["effects"]["evidence"].tolist() == [True, False]
+    assert set(data.group[result.rows["changed"]]) == {"b"}
+    assert set(result.rows["label"][result.rows["changed"]]) == {"granted"}
+
+
+def test_rows_without_counterparts_are_not_judged():
+    data = planted()
+    apart = data.low & (np.arange(len(data.y)) % 3 == 0)
+    data.X["abroad"] = 1.0 * apart
+    with pytest.warns(DataWarning, match="no counterparts"):
+        result = mend(data)
+    assert not result.rows["score"][apart].any()
+    assert result.rows["changed"].any()
+    data.X["abroad"] = 1.0 * data.low
+    with pytest.warns(DataWarning, match="no counterparts"):
+        result = mend(data)
+    assert (result.stop_reason, result.reached) == ("no_counterparts", False)
+    assert not result.rows["score"].any()
+
+
+def test_limits_and_confirmed_edits_hold():
+    data = planted()
+    with pytest.warns(RepairWarning, match="max_changed"):
+        assert mend(data, max_changed=0.02).rows["changed"].sum() == 30
+    editable = np.arange(len(data.y)) % 2 == 0
+    result = mend(data, editable=editable)
+    assert result.stop_reason == "no_candidates"
+    assert not result.rows["changed"][~editable].any()
+    task, confirmed = case_of(result).task, 1.0 * (data.wrong & ~editable)
+    reviewed = carry_out(replace(task, problem=replace(task.problem, confirmed=confirmed)))
+    assert reviewed.rows["changed"][confirmed > 0].all()
+
+
+def test_weights_count_in_the_test():
+    data = planted("pocket")
+    weights = np.where(data.X["age"] > 0.3, 1e-4, 1.0)
+    effect = mend(data, sample_weight=weights).findings["effects"].iloc[0]
+    assert effect["effect_low"] < 0 < effect["effect_high"]
+
+
+def test_rows_outside_the_sample_are_scored(monkeypatch):
+    monkeypatch.setattr(audit, "MOST_AUDITED_ROWS", 1500)
+    data = planted(rows=6000)
+    assert ranks_well(data, mend(data))
+
+
+def test_a_missing_standard_is_refused():
+    data = planted(rows=200)
+    with pytest.raises(ValueError, match="privileged="):
+        mend(data, privileged=None)
+    data.y[~data.low] = 1
+    with pytest.raises(ValueError, match="show no standard"):
+        mend(data)
