@@ -74,14 +74,17 @@ def test_cross_validation_repairs_each_training_fold(routing):
 
 
 def test_a_grid_search_of_a_pipeline_routes_the_groups_and_the_editable_rows():
-    grid = {"repairedclassifier__max_changed": [0, 0.3], "repairedclassifier__estimator__C": [2]}
+    grid = {
+        "repairedclassifier__max_changed": [0, 0.3],
+        "repairedclassifier__estimator__tol": [1e-3],
+    }
     with sklearn.config_context(enable_metadata_routing=True):
         pipeline = make_pipeline(StandardScaler(), classifier().set_fit_request(editable=True))
         search = GridSearchCV(pipeline, grid, cv=2, scoring=lambda *given: -gap(*given))
         with pytest.warns(RepairWarning):
             search.fit(X, y, sensitive_features=group, editable=group == 0)
     best = search.best_estimator_[-1]
-    assert (best.max_changed, best.estimator_.C) == (0.3, 2)
+    assert (best.max_changed, best.estimator_.tol) == (0.3, 1e-3)
     assert set(group[best.result_.rows["changed"]]) == {0}
 
 

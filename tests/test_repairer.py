@@ -106,8 +106,11 @@ def test_the_edits_follow_their_rows_in_any_order_and_spare_a_test_set(blind):
     ],
 )
 def test_each_target_is_approached_by_editable_rows_alone(target, action):
-    editable = np.arange(1500) % 5 > 0
-    fitted = repairer(target=target, action=action, blind=target != "flips").fit(loans(), editable)
+    data, editable = loans(), np.arange(1500) % 5 > 0
+    if target == "equal_opportunity":
+        # Recorded incomes that flatter men open a gap among those who deserve approval.
+        data.features[:, data.feature_names.index("income")] += 2 * data.features[:, 0]
+    fitted = repairer(target=target, action=action, blind=target != "flips").fit(data, editable)
     history, changed = fitted.result_.history, fitted.result_.rows["changed"]
     assert (fitted.result_.target, fitted.result_.action) == (target, action)
     assert changed.any() and not changed[~editable].any()
@@ -150,5 +153,5 @@ def test_a_face_can_be_cloned_and_shows_its_options(face):
     assert repr(clone(face(seed=3))) == f"{face.__name__}(seed=3)"
     name = "ranker" if face in (Massaging, PreferentialSampling) else "model"
     original = face(**{name: LogisticRegression()})
-    copy = clone(original).set_params(**{f"{name}__C": 5})
-    assert (getattr(original, name).C, getattr(copy, name).C) == (1, 5)
+    copy = clone(original).set_params(**{f"{name}__max_iter": 5})
+    assert (getattr(original, name).max_iter, getattr(copy, name).max_iter) == (100, 5)
