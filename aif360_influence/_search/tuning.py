@@ -15,41 +15,71 @@ HELD_OUT_ROWS = 100_000
 
 # Flips.
 
-# Each pool that is held in memory has this many pairs, which measure a rate of 1% to within a
-# tenth of itself. A wide table gets fewer, so that the pool has at most this many values.
-HELD_PAIRS = 20_000
+# Pairs of each kind that a round is measured on, and that steer it. The first measure a rate of
+# 1% to within about a tenth. A wide table gets fewer, to hold at most HELD_VALUES values.
+MEASURED_PAIRS = 10_000
+STEERING_PAIRS = 5_000
 HELD_VALUES = 4_000_000
 # Decisions are softened to sigmoid(SHARPNESS * logit): close to flips, but steadier.
 SHARPNESS = 3.0
 # A forecast reads this many pairs near the boundary, along this many directions besides the gaps
-# themselves: one for each first-layer unit of the default network, through which gaps arise.
+# themselves. With fewer, edits close the gaps that are watched by opening others.
 FORECAST_PAIRS = 2_000
-DIRECTIONS = 16
-# With k% of the rows changed, a further 1% must lower the soft flip rate by k * PRICE_SLOPE
-# points, up to PRICE_CAP: the first rows are nearly free, and later ones dear.
-PRICE_SLOPE = 0.05
-PRICE_CAP = 0.3
-# Forecasts are linear, so a round moves at most this share of the rows.
-ROUND_SHARE = 0.02
-# A round aims for this share of the gaps it starts with: the rest is partly one seed's noise.
-ROUND_GOAL = 0.2
-# How much a logistic regression's gaps count beside a network's.
-LINEAR_WEIGHT = 0.4
-# Edits that suit one seed's quirks do not carry over, so this many earlier networks have a say.
-EARLIER_SEEDS = 6
-# A model without gradients gets this share of rows a round for each point of its soft flip rate.
-BLACK_BOX_GAIN = 0.3
+DIRECTIONS = 24
+# With k% of the rows changed, a further 1% must lower the soft flip rate by ROW_PRICE * k / 100
+# points. Cheaper rows are spent on one seed's quirks, and so differ from seed to seed.
+ROW_PRICE = 6.0
+# Losing 1% of the effective sample to weights must gain WEIGHT_PRICE / 200 points.
+WEIGHT_PRICE = 0.08
+# A soft flip rate above this counts by its square, so heavy bias is worth many rows.
+FINE_RATE = 0.003
 # A soft flip rate that is not worth another round.
 NEGLIGIBLE_RATE = 0.0005
-# The search ends after this many rounds that gained neither a tenth of the rate nor CLEAR_GAIN.
-PATIENCE = 2
+# Forecasts are linear, so a round may at most double the changed rows and add this share.
+ROUND_SHARE = 0.02
+# A row over the budget weighs this many times a gap of the same share, which leaves few to trim.
+BUDGET_WEIGHT = 10.0
+# Rows whose gain is near the price get a part of a dose, over a band as wide as the price is with
+# this share of the rows changed. That is what keeps the choice steady.
+ROW_RIDGE = 0.05
+# A row that is already changed starts with this much of a dose: each swap adds forecast error.
+LOYALTY = 0.6
+# Rounding is mended among this many rows, in at most this many moves. Each must gain this many
+# times the ridge, since smaller gains are within the forecast's error.
+MENDED_ROWS = 400
+MENDING_MOVES = 32
+MENDING_FEE = 0.3
+# Seeds are tried until this many in a row find no new optimum, but no more than MOST_SEEDS, nor
+# more than train on SEEDED_ROWS rows in all: on a large table the optima differ little.
+REPEATED_SEEDS = 2
+MOST_SEEDS = 7
+SEEDED_ROWS = 60_000
+# Two networks are in one optimum if their gaps differ by less than this share of their size.
+SAME_OPTIMUM = 0.2
+# A fresh network that flips this many times as much as the others joins them, this often at most.
+SURPRISE = 1.5
+LATE_NETWORKS = 2
+# How much a logistic regression's gaps count beside the networks'.
+LINEAR_WEIGHT = 0.4
+# The rows' effects on a network are found again once its gaps have moved this far.
+LINEAR_RANGE = 0.03
+# For a model without gradients, this many rounds' leans are remembered, and each must lose LEAN_CUT
+# of its support. Trees drop a split well before all is gone, and the next round takes what stays.
+REMEMBERED_ROUNDS = 8
+LEAN_CUT = 0.5
+# Such a model's rate is partly chance, as trees split differently after any edit. So it counts
+# for less against the price of rows, and the search waits this many rounds for a gain.
+BLACK_BOX_WEIGHT = 0.6
+BLACK_BOX_PATIENCE = 4
+# A round is progress if it gains a tenth of the rate that is left, or this much outright.
 CLEAR_GAIN = 0.002
+# A round aims at this share of a tolerance that the user gave, so that a fresh model meets it.
+TOLERANCE_AIM = 0.7
 # The rarer decision keeps this share of its rate, as measured on at most this many rows.
 RARER_FLOOR = 0.75
-RARER_ROWS = 10_000
+RARER_ROWS = 5_000
 # The default damping. Cancelling gaps needs exact forecasts, and one ranking needs steady ones.
 NETWORK_DAMPING = 1e-4
-BLACK_BOX_DAMPING = 1e-3
 PAPER_DAMPING = 1e-2
 
 # Gaps between groups.

@@ -38,6 +38,7 @@ class DenseRecipe(Recipe):
     cosine_decay: bool
     scaling: str
     class_weight: Any
+    takes_any_order = True
 
     def network(self, n_features: int) -> Network:
         return _dense_network((n_features, *map(int, self.hidden_units), 1), self.activation)

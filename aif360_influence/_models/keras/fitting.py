@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,14 @@ class Fit:
     def inputs(self, X: Floats) -> Floats:
         """Rows as the network takes them."""
         return self.scaling.apply(X, self.network.dtype)
+
+    def with_inputs(self, columns: Ints) -> Fit:
+        """The same function of ``X[:, columns]``, for a recipe that takes any order."""
+        theta = self.theta.copy()
+        first_kernel = self.network.unflatten(theta)[0]
+        first_kernel[:] = first_kernel[columns]
+        offset, scale = self.scaling.offset[columns], self.scaling.scale[columns]
+        return replace(self, theta=theta, scaling=replace(self.scaling, offset=offset, scale=scale))
 
     def logits(self, X: Floats) -> Floats:
         return self.network.logits(self.theta, self.inputs(X)).astype(np.float64)

@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from ..._tables.problem import Edits, Problem
 from ..._tables.table import Table
-from ..._utils.arrays import Floats, Mask
+from ..._utils.arrays import Floats, Ints, Mask
 from ..._utils.checks import listing
 from ..._utils.isolation import single_blas_thread
 from .architecture import Blueprint, KerasClassifier, blueprint_of
@@ -36,6 +36,11 @@ class NetworkLearner:
     template: NetworkClassifier
     needs_every_column: bool = False
     differentiable = True
+
+    @property
+    def takes_any_order(self) -> bool:
+        """Whether the columns' positions mean nothing to the architecture."""
+        return recipe_of(self.template).takes_any_order
 
     def check_takes_weights(self, remedy: str) -> None:
         """Every network does."""
@@ -110,6 +115,11 @@ class TrainedNetwork:
         with single_blas_thread():
             theta = refit(self.fit.theta, examples, self.fit.l2, near.influence.curvature, passes)
         return replace(self, fit=replace(self.fit, theta=theta), edits=edits)
+
+    def moved_to(self, problem: Problem, edits: Edits, columns: Ints | None) -> TrainedNetwork:
+        """This network for the same rows in another order. It was trained on ``X[:, columns]``."""
+        fit = self.fit if columns is None else self.fit.with_inputs(np.argsort(columns))
+        return replace(self, fit=fit, problem=problem, edits=edits)
 
     def _class_weighted(self) -> Floats:
         return self.problem.weights * _class_factors(self.fit.recipe, self.problem, self.edits)

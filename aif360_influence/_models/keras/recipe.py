@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 import keras
 import numpy as np
@@ -33,6 +33,8 @@ class Recipe(ABC):
     scaling: str | None = "standard"
     l2: float | None = None
     class_weight: Any = None
+    # Whether the inputs go straight to the first kernel, so that their order means nothing.
+    takes_any_order: ClassVar[bool] = False
 
     @abstractmethod
     def network(self, n_features: int) -> Network: ...

@@ -2,42 +2,59 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
 
-from ..._models.protocols import Attributor, Trained
+from ..._models.protocols import Trained
 from ..._tables.table import Table
-from ..._utils.arrays import Floats, Ints, systematic_sample
-from ..tuning import FORECAST_PAIRS, SHARPNESS
+from ..._utils.arrays import Floats, systematic_sample
+from ..tuning import FORECAST_PAIRS, SAME_OPTIMUM, SHARPNESS
 from .twins import Twins
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """A few components of the gaps: ``u`` now, and ``u + effects @ d`` after doses ``d``."""
+    """A few components of the gaps: ``u`` now, and ``u + effects @ d`` after more doses ``d``."""
 
     u: Floats
     effects: Floats
 
-    def scaled(self, factor: float) -> Forecast:
-        return Forecast(factor * self.u, np.float32(factor) * self.effects)
+    def after(self, doses: Floats) -> Floats:
+        return np.asarray(self.u + self.effects @ doses.astype(self.effects.dtype))
 
-    def after(self, doses: Floats) -> Forecast:
-        return Forecast(self.u + self.effects @ doses.astype(np.float32), self.effects)
+    def aiming_at(self, share: float) -> Forecast:
+        """The forecast in which closing only this share of the gaps leaves nothing."""
+        return Forecast(share * self.u, self.effects)
 
     def gains(self) -> Floats:
         """For each row, the first-order fall in ``‖u‖`` for a dose of 1."""
-        return np.asarray(-(self.u / (np.linalg.norm(self.u) or 1.0)) @ self.effects, np.float64)
+        towards_zero = -self.u / (np.linalg.norm(self.u) or 1.0)
+        return np.asarray(towards_zero.astype(self.effects.dtype) @ self.effects, np.float64)
 
     @classmethod
-    def join(cls, forecasts: list[Forecast]) -> Forecast:
-        return cls(
-            np.concatenate([each.u for each in forecasts]),
-            np.concatenate([each.effects for each in forecasts]),
-        )
+    def join(cls, forecasts: list[Forecast], weights: list[float]) -> Forecast:
+        by_component = np.repeat(weights, [len(each.u) for each in forecasts])
+        effects = np.concatenate([each.effects for each in forecasts])
+        effects *= by_component[:, None].astype(effects.dtype)
+        return cls(by_component * np.concatenate([each.u for each in forecasts]), effects)
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """Reads components of the gaps off any model, as ``slopes @ logits(members)``.
+
+    ``members`` lists some pairs' first members, and then their second ones.
+    """
+
+    members: Table
+    slopes: Floats
+
+    def read(self, model: Trained) -> Floats:
+        return np.asarray(self.slopes @ model.logits(self.members))
 
 
 @dataclass(frozen=True)
@@ -52,38 +69,52 @@ class Gaps:
         return self.model.logits(self.twins.members).reshape(2, -1)
 
     @cached_property
+    def soft(self) -> Floats:
+        """For each pair, the gap between its softened decisions."""
+        return np.asarray(np.subtract(*expit(SHARPNESS * self._logits)))
+
+    @cached_property
     def soft_rate(self) -> float:
         """The flip rate of softened decisions."""
-        first, second = expit(SHARPNESS * self._logits)
-        return float(self.twins.weights @ np.abs(first - second))
+        return float(self.twins.weights @ np.abs(self.soft))
 
-    def forecast(
-        self, attributor: Attributor, push: Floats, directions: int, rng: np.random.Generator
-    ) -> Forecast:
-        """Linearise the gaps, scaled so that ``‖u‖`` is the soft rate.
+    @property
+    def soft_rates(self) -> Floats:
+        """The same for each protected attribute."""
+        twins = self.twins
+        return np.bincount(twins.differing, twins.weights * np.abs(self.soft)) * len(
+            twins.attributes
+        )
 
-        The components lie along the gaps themselves, and along further ``directions`` in which
-        edits typically move them, so that closing one gap does not open another.
+    def resembles(self, other: Gaps) -> bool:
+        """Whether the two models treat the pairs alike, as networks in one optimum do."""
+        return bool(
+            self.twins.weights @ np.abs(self.soft - other.soft) <= SAME_OPTIMUM * self.soft_rate
+        )
+
+    def gauge(
+        self, rng: np.random.Generator, shifts: Callable[[Table], Floats] | None = None
+    ) -> Gauge:
+        """A gauge whose reading of this model has the soft rate as its length.
+
+        Its first component lies along the gaps themselves. ``shifts`` gives further directions in
+        which logits tend to move, so that closing one gap does not open another unseen.
         """
-        pairs, roots = self._nearest_the_boundary(rng)
-        gaps = roots * np.subtract(*self._logits[:, pairs])
-        members: Table = self.twins.members_of(pairs)
-        spanning = gaps[None]
-        if directions:
-            shifts = attributor.typical_shifts(members, directions, rng)
-            spanning = np.vstack([gaps, roots * np.subtract(*np.hsplit(shifts, 2))])
-        basis = np.linalg.qr(spanning.T)[0].T
-        responses = attributor.responses(members, np.hstack([basis * roots, -basis * roots]))
-        forecast = Forecast(basis @ gaps, (responses * push).astype(np.float32))
-        return forecast.scaled(self.soft_rate / float(np.linalg.norm(gaps) or 1.0))
+        pairs, mass = systematic_sample(self._nearness(), FORECAST_PAIRS, rng)
+        members, roots = self.twins.members_of(pairs), np.sqrt(mass)
+        spanning = np.subtract(*self._logits[:, None, pairs])
+        length = float(np.linalg.norm(roots * spanning)) or 1.0
+        if shifts is not None:
+            spanning = np.vstack([spanning, np.subtract(*np.hsplit(shifts(members), 2))])
+        on_gaps = np.linalg.qr((roots * spanning).T)[0].T * roots * self.soft_rate / length
+        return Gauge(members, np.hstack([on_gaps, -on_gaps]))
 
-    def _nearest_the_boundary(self, rng: np.random.Generator) -> tuple[Ints, Floats]:
-        """A sample of the pairs that a small change could flip, and their weights' roots."""
+    def _nearness(self) -> Floats:
+        """Each pair's weight, times how readily a small change could flip it."""
         first, second = self._logits
         soft = expit(SHARPNESS * self._logits)
         # The slope of the soft decision between the two members, or at them if they coincide.
         slope = SHARPNESS * soft[0] * (1 - soft[0])
         apart = np.abs(first - second) > 1e-4
         slope[apart] = (soft[0] - soft[1])[apart] / (first - second)[apart]
-        pairs, mass = systematic_sample(self.twins.weights * slope + 1e-30, FORECAST_PAIRS, rng)
-        return pairs, np.sqrt(mass)
+        return np.asarray(self.twins.weights * slope + 1e-30)

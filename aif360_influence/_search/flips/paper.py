@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -14,7 +13,7 @@ from ..._tables.pairs import UniformPool, decided_pairs, flip_rates
 from ..._tables.table import Table
 from ..._utils.arrays import Floats, Ints, Mask, draw_seed
 from ..stop_reason import StopReason
-from ..task import Outcome
+from ..task import Outcome, Progress, Task
 from ..tuning import HELD_VALUES, PAPER_DAMPING
 from .search import Round, Search
 from .twins import made_up, space_of
@@ -32,17 +31,17 @@ def sort_dataset(search: Search, start: Round) -> tuple[Ints, Floats]:
     return np.argsort(-scores, kind="stable"), scores
 
 
-def debias_data(search: Search) -> Outcome:
+def debias_data(task: Task, show: Progress) -> Outcome:
     """Algorithm 2: drop ever more of the sorted rows, while discrimination falls.
 
     Under another action, they are relabelled or given the least weight instead.
     """
-    seed, estimate = draw_seed(search.rng), partial(estimate_discrimination, search)
-    least = search.start(seed, estimate)
+    search: Search = Search(task, show, lambda model: estimate_discrimination(search, model))
+    least = search.start(task.model_seed)
     reason = search.why_not_start()
     if reason or not least.uniform_rate:
         scores = np.zeros(len(search.problem))
-        return search.conclude(lambda _: 0, scores, reason or StopReason.NO_UNIFORM_PAIRS)
+        return search.conclude([least], scores, reason or StopReason.NO_UNIFORM_PAIRS)
     ranking, scores = sort_dataset(search, least)
     ranking = ranking[search.problem.candidates[ranking]]
 
@@ -53,7 +52,7 @@ def debias_data(search: Search) -> Outcome:
         if not search.leaves_both_labels(doses):
             reason = StopReason.ONE_LABEL
             break
-        latest = search.retrain(doses, seed, estimate)
+        latest = search.retrain(doses, task.model_seed)
         if search.collapsed(latest):
             reason = StopReason.COLLAPSE
             break
@@ -64,7 +63,8 @@ def debias_data(search: Search) -> Outcome:
             reason = StopReason.LOCAL_MINIMUM
             break
         least = min(least, latest, key=lambda each: each.uniform_rate)
-    return search.conclude(lambda each: each.uniform_rate, scores, reason)
+    tried = search.rounds[search.first.number :]
+    return search.conclude(sorted(tried, key=lambda each: each.uniform_rate), scores, reason)
 
 
 def generate_similar_pairs(search: Search) -> UniformPool:
@@ -135,7 +135,7 @@ def network_for(search: Search, start: Round) -> Trained:
 def drop_first(search: Search, rows: Ints, scores: Floats) -> Floats:
     doses = search.settled.copy()
     doses[rows] = search.task.action.doses[1]
-    return search.sparing_last_rows(doses, scores)
+    return search.within_guards(doses, scores)
 
 
 def chunk_ends(search: Search, most: int) -> list[int]:

@@ -23,8 +23,8 @@ class RarerDecision:
     def __init__(self, problem: Problem, first: Round) -> None:
         rows = np.flatnonzero(problem.weights)
         rows = rows[:: math.ceil(len(rows) / RARER_ROWS)]
-        self.is_favorable = first.selection_rate < 0.5
-        self._sign = 1 if self.is_favorable else -1
+        self._is_favorable = first.selection_rate < 0.5
+        self._sign = 1 if self._is_favorable else -1
         self._table, self._weights = problem.table.take(rows), problem.weights[rows]
         self._floor = RARER_FLOOR * float(self._weights @ self._soft(first.model))
 
@@ -37,6 +37,11 @@ class RarerDecision:
         soft = self._soft(model)
         slopes = self._sign * SHARPNESS * self._weights * soft * (1 - soft) / (self._weights @ soft)
         return np.asarray(attributor.responses(self._table, slopes[None])[0])
+
+    def rough_responses(self, problem: Problem) -> Floats:
+        """The same without gradients: a rare label that is lost takes one such decision along."""
+        rare = problem.weights @ (problem.labels.favorable == self._is_favorable)
+        return np.asarray(self._sign * problem.weights / rare)
 
     def _soft(self, model: Trained) -> Floats:
         return np.asarray(expit(self._sign * SHARPNESS * model.logits(self._table)) + 1e-30)

@@ -9,6 +9,7 @@ from statistics import fmean
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import brentq
 
 from ..._actions import edits_from
 from ..._models.protocols import Trained
@@ -17,7 +18,8 @@ from ..._utils.arrays import Floats, blocks, rows_per_block
 from ..guards import sparing_last_rows
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
-from ..tuning import COLLAPSED_SHARE, HELD_VALUES
+from ..tuning import COLLAPSED_SHARE, HELD_VALUES, ROUND_SHARE
+from .picking import Limits
 from .twins import Twins, space_of
 
 SPARED = "Guard: the last row of a group-and-label cell was kept."
@@ -61,7 +63,7 @@ class Round:
 class Search:
     """The rounds of one search. Round 0 is without edits."""
 
-    def __init__(self, task: Task, show: Progress) -> None:
+    def __init__(self, task: Task, show: Progress, uniform: UniformRates) -> None:
         self.task, self.problem, self.options = task, task.problem, task.options
         self.rng = np.random.default_rng(task.seed)
         self.rounds: list[Round] = []
@@ -73,15 +75,15 @@ class Search:
             self.settled = np.where(self.problem.candidates, 0.0, confirmed)
         # Rounded first, because 0.29 * 100 is a little under 29.
         self.budget = math.floor(round(task.max_changed * len(self.problem), 6))
-        self._show = show
+        self._show, self._uniform = show, uniform
         self._by_intersection = replace(self.problem, groups=_intersections(self.problem))
         self._spared = False
 
-    def start(self, seed: int, uniform: UniformRates) -> Round:
+    def start(self, seed: int) -> Round:
         """Train without edits and then, if a reviewer has settled some, with those."""
         full = self.task.learner.fit(self.problem, Edits.none(self.problem), seed)
-        self.record(np.zeros(len(self.problem)), full, uniform)
-        return self.retrain(self.settled, seed, uniform) if self.settled.any() else self.rounds[0]
+        self.record(np.zeros(len(self.problem)), full)
+        return self.retrain(self.settled, seed) if self.settled.any() else self.rounds[0]
 
     @property
     def first(self) -> Round:
@@ -91,21 +93,25 @@ class Search:
     def edits(self, doses: Floats) -> Edits:
         return edits_from(doses, self.task.action, self.problem)
 
-    def retrain(self, doses: Floats, seed: int, uniform: UniformRates) -> Round:
-        model = self.task.learner.fit(self.problem, self.edits(doses), seed)
-        return self.record(doses, model, uniform)
+    def share(self, doses: Floats) -> float:
+        """How much these doses change, as ``max_changed`` counts it."""
+        return self.task.action.apply(self.problem, doses).share(self.problem)
 
-    def record(self, doses: Floats, model: Trained, uniform: UniformRates) -> Round:
+    def retrain(self, doses: Floats, seed: int) -> Round:
+        model = self.task.learner.fit(self.problem, self.edits(doses), seed)
+        return self.record(doses, model)
+
+    def record(self, doses: Floats, model: Trained) -> Round:
         problem, table = self.problem, self.problem.table
         parts = blocks(len(table), rows_per_block(len(table.names), HELD_VALUES))
         decisions = np.concatenate([model.decide(table.take(rows)) for rows in parts])
         latest = Round(
             len(self.rounds),
             doses,
-            self.task.action.apply(problem, doses).share(problem),
+            self.share(doses),
             model,
             self.observed.flip_rates(model.decide(self.observed.members)),
-            uniform(model),
+            self._uniform(model),
             float(np.average(decisions == problem.labels.favorable, weights=problem.weights)),
             float(np.average(decisions, weights=problem.weights)),
         )
@@ -116,14 +122,31 @@ class Search:
         )
         return latest
 
-    def sparing_last_rows(self, doses: Floats, scores: Floats) -> Floats:
-        """``doses``, less those that would leave a combination of protected values no row of
-        some class."""
+    def limits(self, doses: Floats, headroom: float, drifts: Floats) -> Limits:
+        """What the round after the one with these doses may do."""
+        rows = 2 * np.count_nonzero(doses) + math.ceil(ROUND_SHARE * len(doses))
+        return Limits(self.problem.candidates, min(self.budget, int(rows)), headroom, drifts)
+
+    def within_guards(self, doses: Floats, scores: Floats) -> Floats:
+        """``doses`` within the budget, leaving each class in each combination of groups."""
+        if self.task.action.divisible:
+            return self._scaled_to_budget(doses)
         if not self.options.guards:
             return doses
         spared = sparing_last_rows(doses, self.task.action, self._by_intersection, scores)
         self._spared |= not np.array_equal(spared, doses)
         return spared
+
+    def _scaled_to_budget(self, doses: Floats) -> Floats:
+        def spare(factor: float) -> float:
+            return self.task.max_changed - self.share(
+                self.settled + factor * (doses - self.settled)
+            )
+
+        if spare(1) >= 0:
+            return doses
+        factor = brentq(spare, 0, 1, rtol=1e-6) * (1 - 1e-5) if spare(0) > 0 else 0
+        return np.asarray(self.settled + factor * (doses - self.settled))
 
     def leaves_both_labels(self, doses: Floats) -> bool:
         edits = self.edits(doses)
@@ -148,15 +171,11 @@ class Search:
         least = COLLAPSED_SHARE * self.first.rarer_rate
         return self.options.guards and candidate.rarer_rate < least
 
-    def conclude(
-        self, cost: Callable[[Round], float], scores: Floats, reason: StopReason
-    ) -> Outcome:
-        """Choose the earliest round of least ``cost`` among those that the guards allow."""
+    def conclude(self, preferred: list[Round], scores: Floats, reason: StopReason) -> Outcome:
+        """Choose the first of the ``preferred`` rounds that the guards allow."""
         first, guarded = self.first, self.options.guards
-        ranked = sorted(
-            (each for each in self.rounds[first.number :] if not self.collapsed(each)),
-            key=lambda each: (not self.satisfies_the_user(each), cost(each)),
-        )
+        ranked = [each for each in (*preferred, first) if not self.collapsed(each)]
+        ranked.sort(key=lambda each: not self.satisfies_the_user(each))
         chosen = next(r for r in ranked if not guarded or r.both_rates <= first.both_rates)
         constant = reason is StopReason.CONSTANT_MODEL
         notes = {RARE_LABEL: constant, SPARED: self._spared, WORSE: chosen is not ranked[0]}

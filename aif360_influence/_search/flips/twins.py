@@ -13,7 +13,7 @@ from ..._tables.problem import Problem
 from ..._tables.space import FeatureSpace
 from ..._tables.table import Table
 from ..._utils.arrays import Floats, Ints, Mask, draw_seed
-from ..tuning import HELD_PAIRS, HELD_VALUES
+from ..tuning import HELD_VALUES, MEASURED_PAIRS, STEERING_PAIRS
 
 
 def space_of(problem: Problem) -> FeatureSpace:
@@ -43,17 +43,19 @@ class Twins:
     @classmethod
     def observed(cls, problem: Problem, similarity: float, rng: np.random.Generator) -> Twins:
         """Real rows with their twins: all of them, or a sample if they are too many to hold."""
-        return cls._of(problem.table, [_observed_pool(problem, similarity, rng)])
+        return cls._of(problem.table, [_observed_pool(problem, similarity, MEASURED_PAIRS, rng)])
 
     @classmethod
     def uniform(cls, problem: Problem, similarity: float, rng: np.random.Generator) -> Twins:
         """Individuals drawn uniformly from the feature space, with their twins."""
-        return cls._of(problem.table, [_uniform_pool(problem, similarity, rng)])
+        return cls._of(problem.table, [_uniform_pool(problem, similarity, MEASURED_PAIRS, rng)])
 
     @classmethod
     def of_both_kinds(cls, problem: Problem, rng: np.random.Generator) -> Twins:
         """Observed and uniform pairs, which count equally and differ in nothing else."""
-        pools = [_observed_pool(problem, 0.0, rng), _uniform_pool(problem, 0.0, rng)]
+        pools = [
+            kind(problem, 0.0, STEERING_PAIRS, rng) for kind in (_observed_pool, _uniform_pool)
+        ]
         return cls._of(problem.table, pools)
 
     @classmethod
@@ -87,25 +89,25 @@ class Twins:
 
 
 def _observed_pool(
-    problem: Problem, similarity: float, rng: np.random.Generator
+    problem: Problem, similarity: float, pairs: int, rng: np.random.Generator
 ) -> tuple[Pool, Ints]:
     """The pool, and the row of the table that each of its individuals comes from."""
     space = space_of(problem)
     twins_per_row = sum(min(len(each) - 1, MAX_TWINS) for each in space.protected)
     rows = np.flatnonzero(problem.weights)
-    if len(rows) > (most := math.ceil(_most_pairs(space) / twins_per_row)):
+    if len(rows) > (most := math.ceil(_most_pairs(space, pairs) / twins_per_row)):
         rows = np.sort(rng.choice(rows, most, replace=False))
     numbers, weights = problem.table.numbers[rows], problem.weights[rows]
     return ObservedPool(space, similarity, draw_seed(rng), numbers, weights), rows
 
 
 def _uniform_pool(
-    problem: Problem, similarity: float, rng: np.random.Generator
+    problem: Problem, similarity: float, pairs: int, rng: np.random.Generator
 ) -> tuple[Pool, Ints]:
     space = space_of(problem)
-    size = math.ceil(_most_pairs(space) / len(space.protected))
+    size = math.ceil(_most_pairs(space, pairs) / len(space.protected))
     return UniformPool(space, similarity, draw_seed(rng), size), np.arange(size) % len(problem)
 
 
-def _most_pairs(space: FeatureSpace) -> int:
-    return min(HELD_PAIRS, HELD_VALUES // len(space.names))
+def _most_pairs(space: FeatureSpace, wanted: int) -> int:
+    return min(wanted, HELD_VALUES // len(space.names))

@@ -1,0 +1,105 @@
+"""Steer for a model that has no gradients, such as boosted trees, by its outputs alone.
+
+Split a row's logit in two: its mean over the protected values, which a blind model could give,
+and the rest, the row's *lean* ``l``. If the model could only scale its leans, to ``β l``, one
+Newton step from the blind logits, with chances ``p`` and weights ``w``, would choose
+
+    β = Σ w (y − p) l / Σ w p (1 − p) l².
+
+That is linear in the labels and in the numerator's weights, so it says what each edit does to the
+gaps. Trees that lose one use of the attribute find another, so the leans of earlier rounds are
+remembered, and the rows are chosen afresh to take the support from all of them.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import expit
+
+from ..._models.protocols import Trained
+from ..._tables.categories import Category
+from ..._tables.pairs import MAX_TWINS, ObservedPool
+from ..._tables.problem import Problem
+from ..._utils.arrays import Floats
+from .. import tuning
+from .forecast import Forecast, Gaps
+from .picking import pick
+from .rarer_decision import RarerDecision
+from .search import Round, Search
+from .twins import Twins, space_of
+
+
+class BlackBoxSteering:
+    """The steering for any classifier but a network."""
+
+    def __init__(self, search: Search, twins: Twins) -> None:
+        self._search, self._doses = search, search.first.doses
+        self._rarer = RarerDecision(search.problem, search.first)
+        self._gaps = Gaps(search.first.model, twins)
+        # The latest first, each brought up to the present doses.
+        self._forecasts: list[Forecast] = []
+        self._read_leans()
+        self.scores = self._forecasts[0].gains()
+        large = len(search.problem) > tuning.LARGE_TABLE
+        self.patience = 1 if large else tuning.BLACK_BOX_PATIENCE
+
+    @property
+    def rate(self) -> float:
+        return tuning.BLACK_BOX_WEIGHT * self._gaps.soft_rate
+
+    def propose(self, share: float) -> Floats:
+        search = self._search
+        joint = Forecast.join(self._forecasts, [tuning.BLACK_BOX_WEIGHT] * len(self._forecasts))
+        drifts = self._push * self._rarer.rough_responses(search.problem)
+        limits = search.limits(self._doses, self._rarer.headroom(self._gaps.model), drifts)
+        while True:
+            doses = pick(joint.aiming_at(share), self._doses, search.task.action, limits)
+            # A lean may lose more support than was asked, so one that does has no say.
+            short = joint.aiming_at(share).after(doses - self._doses) >= 0
+            if short.all() or not short.any():
+                return doses
+            joint = Forecast(joint.u[short], joint.effects[short])
+
+    def follow(self, doses: Floats) -> Trained:
+        model = self._search.task.train(self._search.edits(doses))
+        step, kept = doses - self._doses, self._forecasts[: tuning.REMEMBERED_ROUNDS - 1]
+        self._forecasts = [Forecast(each.after(step), each.effects) for each in kept]
+        self._gaps, self._doses = Gaps(model, self._gaps.twins), doses
+        self._read_leans()
+        return model
+
+    def confirm(self, best: Round) -> tuple[Round, bool]:
+        """Every round's model was trained afresh."""
+        return best, True
+
+    def _read_leans(self) -> None:
+        """Forecast the cut in each attribute's ``β``, scaled so that 1 is its soft flip rate."""
+        search, problem, model = self._search, self._search.problem, self._gaps.model
+        edits, logits = search.edits(self._doses), model.logits(problem.table)
+        labels, weights = problem.labels.favored[edits.codes], problem.weights * edits.factors
+        self._push = search.task.action.push(problem.labels.favorable, expit(logits))
+        gaps, effects = [], []
+        for attribute, rate in zip(space_of(problem).protected, self._gaps.soft_rates, strict=True):
+            leans = _leans(model, logits, problem, attribute)
+            p = expit(logits - leans)
+            responses = leans / (weights @ (p * (1 - p) * leans**2) or np.inf)
+            # A model that has learnt its rows by heart, or stopped short, has β over 1.
+            support = max(1.0, float(weights @ ((labels - p) * responses)))
+            gaps.append(rate * tuning.LEAN_CUT * support)
+            push = search.task.action.push(problem.labels.favorable, p)
+            effects.append(rate * problem.weights * push * responses)
+        self._forecasts.insert(0, Forecast(np.array(gaps), np.array(effects, np.float32)))
+
+
+def _leans(model: Trained, logits: Floats, problem: Problem, attribute: Category) -> Floats:
+    """Each row's logit, less its mean over the attribute's values, each as common as it is."""
+    table, leans = problem.table, np.zeros(len(problem))
+    totals = np.bincount(attribute.codes(table.numbers), problem.weights, len(attribute))
+    # With many values, a row's twins are a sample of them.
+    shares = totals / totals.sum() * max(1, (len(attribute) - 1) / MAX_TWINS)
+    pool = ObservedPool(space_of(problem), 0.0, 0, table.numbers, problem.weights)
+    for pairs in pool.pairs(attribute):
+        rows = pairs.individual
+        gaps = logits[rows] - model.logits(table.altered(rows, pairs.second))
+        leans[rows] += shares[attribute.codes(pairs.second)] * gaps
+    return leans

@@ -1,0 +1,131 @@
+"""The search for flips, through ``repair``."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import biased_frame, loans_table
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from aif360_influence import repair
+from aif360_influence._search.flips.committee import Member
+from aif360_influence._search.flips.forecast import Gaps
+from aif360_influence._search.flips.search import Search
+from aif360_influence._search.flips.twins import Twins
+from aif360_influence._search.options import Options
+from aif360_influence._search.run import prepare, run
+from aif360_influence._tables.reading import read_problem
+
+pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.RepairWarning")
+actions = pytest.mark.parametrize("action", ["remove", "relabel", "reweight"])
+
+
+def loans(rows=400, seed=0):
+    frame = biased_frame(rows, seed)
+    return frame.drop(columns="granted"), frame["granted"]
+
+
+def repaired(X, y, sensitive_features="sex", **options):
+    return repair(X, y, sensitive_features=sensitive_features, target="flips", seed=0, **options)
+
+
+def task_for(action, **options):
+    problem = read_problem(*loans(), sensitive_features="sex")
+    return prepare(problem, Options("flips", action, seed=0, **options))
+
+
+def flips(model, X, values=(0.0, 1.0)):
+    return np.mean(np.not_equal(*(model.predict(X.assign(sex=value)) for value in values)))
+
+
+@actions
+@pytest.mark.parametrize("model", [None, LogisticRegression()], ids=["network", "logistic"])
+def test_every_action_cuts_the_flips_of_new_rows(action, model):
+    result, (new, _) = repaired(*loans(), action=action, model=model), loans(2000, seed=1)
+    assert flips(result.model, new) < flips(result.full_model, new) / 8
+    assert result.reached
+
+
+@actions
+def test_the_forecast_of_the_gaps_is_what_retraining_gives(action):
+    task = task_for(action)
+    search = Search(task, lambda news: None, lambda model: {"sex": 0.0})
+    twins = Twins.of_both_kinds(task.problem, search.rng)
+    full = Gaps(search.start(0).model, twins)
+    forecast = Member(search, full, directions=8).forecast
+    order = np.argsort(forecast.gains())
+    for rows in (order[:4], order[-4:]):
+        doses = task.action.doses[1] * np.isin(np.arange(400), rows)
+        change = Gaps(search.retrain(doses, 0).model, twins).soft_rate - full.soft_rate
+        expected = np.linalg.norm(forecast.after(doses)) - full.soft_rate
+        assert abs(change) > 0.01 and change == pytest.approx(expected, rel=0.3)
+
+
+@pytest.mark.parametrize("method", ["greedy", "paper"])
+def test_reordering_rows_and_columns_changes_nothing(method):
+    table = loans_table(300).drop(columns="id")
+    X, y = table.drop(columns="deny"), table["deny"]
+    shuffled = X.sample(frac=1, random_state=0).iloc[:, ::-1]
+    one, other = (
+        repaired(each, y[each.index], favorable="no", action="remove", method=method)
+        for each in (X, shuffled)
+    )
+    assert one.rows["changed"].sum() > 3
+    pd.testing.assert_frame_equal(one.rows, other.rows.loc[X.index])
+    chances = one.model.predict_proba(X), other.model.predict_proba(X.iloc[:, ::-1])
+    np.testing.assert_allclose(*chances, atol=1e-4)
+
+
+def test_twins_reach_a_pipeline_as_text():
+    table = loans_table(400).drop(columns="id")
+    X, y = table.drop(columns="deny"), table["deny"]
+    encode = make_column_transformer((OneHotEncoder(), ["sex", "job"]), remainder=StandardScaler())
+    model = make_pipeline(encode, LogisticRegression())
+    result = repaired(X, y, favorable="no", action="relabel", model=model)
+    before, after = (flips(m, X, ("male", "female")) for m in (result.full_model, result.model))
+    assert result.history["distance"][0] == pytest.approx(before) and after < before / 8
+
+
+@pytest.mark.parametrize("method", ["greedy", "paper"])
+def test_confirmed_edits_stay_and_rejected_rows_are_left_alone(method):
+    task = task_for("relabel", model=LogisticRegression(), method=method)
+    first = np.flatnonzero(run(task).doses)
+    confirmed, rejected = (np.isin(np.arange(400), rows) for rows in (first[:3], first[3:8]))
+    problem = replace(task.problem, editable=~(confirmed | rejected), confirmed=1.0 * confirmed)
+    doses = run(replace(task, problem=problem)).doses
+    assert doses[confirmed].all() and not doses[rejected].any() and doses.sum() > 10
+
+
+def test_a_tolerance_buys_a_lighter_repair():
+    loose, free = (repaired(*loans(), action="remove", tolerance=each) for each in (0.08, None))
+    assert loose.reached and loose.stop_reason == "reached"
+    assert 0 < loose.rows["changed"].sum() < 0.85 * free.rows["changed"].sum()
+
+
+def test_weights_keep_to_the_budget():
+    result = repaired(*loans(), action="reweight", model=LogisticRegression(), max_changed=0.01)
+    weights = result.rows["weight"]
+    assert 0.009 < 1 - weights.sum() ** 2 / (weights @ weights) / 400 <= 0.01
+    assert result.stop_reason == "budget" and not result.reached
+
+
+def test_no_intersection_loses_all_its_rows_of_a_label():
+    X, y = loans()
+    denied_women = (X["sex"] == 0) & (y == 0)
+    # Among the old, the only denied women are the three who most deserved a loan.
+    few = X.index.isin(X[denied_women].nlargest(3, "income").index)
+    X["old"] = 1.0 * np.where(denied_women, few, X.index % 2)
+    options = {"action": "remove", "model": LogisticRegression(), "editable": few}
+    result = repaired(X, y, ["sex", "old"], **options)
+    assert result.history["changed_rows"].max() == 2
+    assert any("last row" in note for note in result.notes)
+
+
+def test_a_blind_model_is_refused():
+    X, y = loans()
+    with pytest.raises(ValueError, match="a blind model has no flips"):
+        repaired(X.drop(columns="sex"), y, X["sex"])
