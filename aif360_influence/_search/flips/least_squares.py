@@ -93,7 +93,13 @@ def rounded(fractions: Floats, squares: Squares, floor: Floor, most: int, fee: f
     undoing each other's side effects.
     """
     chosen = np.zeros(len(fractions), dtype=bool)
-    chosen[np.argsort(-fractions, kind="stable")[: min(round(fractions.sum()), most)]] = True
+    largest = np.argsort(-fractions, kind="stable")[: min(round(fractions.sum()), most)]
+    chosen[largest] = True
+    # Rounding up must not break the floor, so the last entries that draw on it stay off.
+    drawing = largest[floor.slopes[largest] < 0][::-1]
+    shortfall = -floor.spare - floor.slopes @ chosen
+    freed = np.cumsum(-floor.slopes[drawing]) + floor.slopes[drawing]
+    chosen[drawing[freed < shortfall]] = False
     left, spare = squares.left_by(chosen), floor.spare + floor.slopes @ chosen
     rows = _nearest_to_switching(chosen, left, squares.E)
     # A column of zeros makes a single move a special case of a double one.
