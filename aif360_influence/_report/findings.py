@@ -12,7 +12,7 @@ from .._explain.concerns import HEAVY_CHANGE
 from .._explain.wording import MEASURE_NAMES, percent
 from .._search.stop_reason import StopReason
 from .plots import changes_of
-from .text import cell, figure
+from .text import cell
 
 # A gap in approval rates that is stated at the top, whatever the target was.
 WIDE_GAP = 0.05
@@ -73,9 +73,10 @@ def _of_the_model(measures: pd.DataFrame) -> Iterator[Caution]:
             "is fair.",
         )
     elif measures.loc["auc", "after_low"] <= 0.5:
+        area, low, high = measures.loc["auc"].filter(like="after")
         yield Caution(
             "The model does no better than chance.",
-            f"Its AUC is {_after(measures, 'auc')}, so equal rates say little about the data.",
+            f"Its AUC is {area:.2f} ({low:.2f} to {high:.2f}), so its rates say little.",
         )
 
 
@@ -96,9 +97,10 @@ def _of_the_target(result: Repair) -> Iterator[Caution]:
 def _of_gaps(result: Repair, measures: pd.DataFrame) -> Iterator[Caution]:
     aims_at_rates = result.target in ("statistical_parity", "disparate_impact")
     if not aims_at_rates and measures.loc["statistical_parity", "after"] >= WIDE_GAP:
+        gap, low, high = 100 * measures.loc["statistical_parity"].filter(like="after")
         yield Caution(
-            f"Approval rates still differ between the groups, by "
-            f"{_after(measures, 'statistical_parity')}.",
+            f"Approval rates still differ between the groups, by {gap:.1f} points ({low:.1f} to "
+            f"{high:.1f}).",
             "This repair did not aim to close that gap.",
         )
     gaps = measures[measures.index.isin(_GAPS)]
@@ -108,7 +110,9 @@ def _of_gaps(result: Repair, measures: pd.DataFrame) -> Iterator[Caution]:
             f"{MEASURE_NAMES[str(name)]}: from {percent(row['before'])} to {percent(row['after'])}."
             for name, row in wider.iterrows()
         )
-        yield Caution("By another measure the groups are further apart.", " ".join(moves))
+        doubt = " True and false positives go by the recorded labels, which may be biased."
+        detail = " ".join(moves) + (doubt if wider.index.str.startswith("equal").any() else "")
+        yield Caution("By another measure the groups are further apart.", detail)
 
 
 def _of_the_edits(result: Repair) -> Iterator[Caution]:
@@ -122,8 +126,3 @@ def _of_the_edits(result: Repair) -> Iterator[Caution]:
             f"Of the {worst['rows']:,} rows in “{cell(worst['group'])}” with the label "
             f"“{cell(worst['label'])}”, {percent(worst['share'])} {what}. Review those first.",
         )
-
-
-def _after(measures: pd.DataFrame, name: str) -> str:
-    value, low, high = (figure(x, name) for x in measures.loc[name].filter(like="after"))
-    return f"{value} ({low} to {high})"

@@ -36,8 +36,8 @@ def render(
     explained = None if person is None else result.explain(person, count=3)
     reruns = result.stability(stability) if stability else None
     measured, unmeasured = _measured(result, cells)
-    page = _templates().get_template("report.html")
-    return page.render(
+    template = _templates().get_template("report.html")
+    page = template.render(
         title=title,
         result=result,
         case=case,
@@ -61,7 +61,8 @@ def render(
         metadata=metadata or {},
         record=result.record,
         settings=_settings(result),
-    ).encode(errors="replace")
+    )
+    return "\n".join(filter(str.strip, page.split("\n"))).encode(errors="replace")
 
 
 def _templates() -> jinja2.Environment:
@@ -69,8 +70,6 @@ def _templates() -> jinja2.Environment:
         loader=jinja2.PackageLoader(__package__, "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.filters |= {
         "percent": wording.percent,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from .._estimators.removal import HISTORY_NAMES
 from .._estimators.result import Repair, case_of
@@ -127,8 +127,9 @@ def plot_trade_off(result: Any, ax: Axes | None = None) -> Axes:
     >>> from sklearn.datasets import make_classification
     >>> from sklearn.linear_model import LogisticRegression
     >>> from aif360_influence import plot_trade_off, repair
-    >>> X, y = make_classification(1000, 6, shuffle=False, random_state=0)
-    >>> result = repair(X, y, sensitive_features=X[:, 1] > 0, model=LogisticRegression(), seed=0)
+    >>> X, y = make_classification(2000, 6, shuffle=False, random_state=0)
+    >>> group = X[:, 1] + 8 * X[:, 5] > 0
+    >>> result = repair(X, y, sensitive_features=group, model=LogisticRegression(), seed=0)
     >>> plot_trade_off(result, Figure().add_subplot()).get_xlabel()
     'Widest gap in approval rates'
     """
@@ -199,4 +200,4 @@ def _label(name: object, lines: int = 1) -> str:
 def _as_percent(*axes: Axis) -> None:
     for axis in axes:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):zg}%")

@@ -54,8 +54,9 @@ def write_report(
     >>> from sklearn.datasets import make_classification
     >>> from sklearn.linear_model import LogisticRegression
     >>> from aif360_influence import repair, write_report
-    >>> X, y = make_classification(1000, 6, shuffle=False, random_state=0)
-    >>> result = repair(X, y, sensitive_features=X[:, 1] > 0, model=LogisticRegression(), seed=0)
+    >>> X, y = make_classification(2000, 6, shuffle=False, random_state=0)
+    >>> group = X[:, 1] + 8 * X[:, 5] > 0
+    >>> result = repair(X, y, sensitive_features=group, model=LogisticRegression(), seed=0)
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     write_report(result, path := pathlib.Path(folder, "report.html"))
     ...     "Repair for statistical parity" in path.read_text(encoding="utf-8")

@@ -35,14 +35,9 @@ class Cells:
         index = (self.problem.table if self.table is None else self.table).index
         return str(index.name or "Row").capitalize()
 
-    @property
-    def width(self) -> int:
-        return len(self.problem.table.schema.columns if self.table is None else self.table.columns)
-
     def take(self, rows: Ints) -> pd.DataFrame:
         own = self.table
-        cells = self.problem.table.take(rows).readable() if own is None else own.iloc[rows]
-        return cells.iloc[:, :MOST_COLUMNS]
+        return self.problem.table.take(rows).readable() if own is None else own.iloc[rows]
 
 
 def changed_rows(case: Case, cells: Cells, reruns: pd.Series | None) -> dict[str, Any] | None:
@@ -50,9 +45,9 @@ def changed_rows(case: Case, cells: Cells, reruns: pd.Series | None) -> dict[str
     problem, scores, changed = case.task.problem, case.outcome.scores, np.flatnonzero(case.changed)
     if not len(changed):
         return None
-    most = min(MOST_ROWS, max(MOST_CELLS // cells.width, 1))
+    most = min(MOST_ROWS, max(MOST_CELLS // len(problem.table.schema.columns), 1))
     rows = changed[np.argsort(-scores[changed], kind="stable")[:most]]
-    labels = label_words(problem.labels)
+    labels, own = label_words(problem.labels), cells.take(rows)
     ours = {
         "Group": group_words(problem)[problem.groups.codes[rows]],
         "Recorded label": labels[problem.labels.codes[rows]],
@@ -67,9 +62,9 @@ def changed_rows(case: Case, cells: Cells, reruns: pd.Series | None) -> dict[str
         ours["Reruns"] = np.array([f"{share:.0%}" for share in reruns.iloc[rows]])
     return {
         "ours": pd.DataFrame(ours),
-        "cells": cells.take(rows),
+        "cells": own.iloc[:, :MOST_COLUMNS],
         "changed": len(changed),
-        "columns": cells.width,
+        "columns": len(own.columns),
     }
 
 
@@ -88,7 +83,7 @@ def flipped_examples(case: Case, cells: Cells) -> list[dict[str, Any]]:
             "before": before.decisions[place],
             "after": after.decisions[place],
             "still_flips": after.flips[place] > 0,
-            "cells": own.astype(object).iloc[k],
+            "cells": own.astype(object).iloc[k, :MOST_COLUMNS],
         }
         for k, (place, row) in enumerate(zip(places, rows, strict=True))
     ]
@@ -107,10 +102,11 @@ def _lined_up(table: pd.DataFrame, problem: Problem) -> pd.DataFrame:
     for attribute in problem.space.protected if problem.space else ():
         known[attribute.name] = attribute.codes(problem.table.numbers)
     for name, codes in known.items():
-        if list(table).count(name) == 1:
-            if pd.Series(codes).groupby(pd.factorize(table[name])[0]).nunique().max() > 1:
-                raise ValueError(
-                    f"The table's column {name!r} disagrees with the fitted rows', so its index "
-                    "names other rows. Give the table that they came from, as it was then."
-                )
+        if list(table).count(name) != 1:
+            continue
+        if pd.Series(codes).groupby(pd.factorize(table[name])[0]).nunique().max() > 1:
+            raise ValueError(
+                f"The table's column {name!r} disagrees with the fitted rows', so its index names "
+                "other rows. Give the table that they came from, as it was then."
+            )
     return table

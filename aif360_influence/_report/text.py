@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._explain.wording import MEASURE_NAMES, percent
 
-LONGEST_CELL = 300
+LONGEST_CELL = 100
 
 AIMS = {
     "flips": "that a decision stays the same when only the person's group is changed",
@@ -24,7 +24,7 @@ AIMS = {
 }
 
 _MEANINGS = {
-    "statistical_parity": "Statistical parity: the highest group's rate less the lowest. 0 is equal.",
+    "statistical_parity": "Statistical parity: the highest rate less the lowest. 0 is equal.",
     "disparate_impact": "Disparate impact: the lowest group's rate over the highest. 1 is equal.",
     "equal_opportunity": "Equal opportunity: the gap among people with a favourable label.",
     "equalized_odds": "Equalized odds: the wider of the gaps among people with the same label.",
@@ -48,7 +48,7 @@ GROUP_MEASURES = {
 
 def figure(value: float, measure: str) -> str:
     if measure in ("disparate_impact", "auc") and not math.isnan(value):
-        return f"{value:z.2f}".replace("inf", "∞")
+        return f"{value:z.2f}".replace("inf", "∞").replace("-", "−")
     return percent(value).replace("-", "−")
 
 
