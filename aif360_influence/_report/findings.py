@@ -72,7 +72,7 @@ def _of_the_model(measures: pd.DataFrame) -> Iterator[Caution]:
             "Such a model treats all groups alike, so these figures do not show that the data "
             "is fair.",
         )
-    elif measures.loc["auc", "after_low"] <= 0.5:
+    elif measures["after_low"]["auc"] <= 0.5:
         area, low, high = measures.loc["auc"].filter(like="after")
         yield Caution(
             "The model does no better than chance.",
@@ -96,7 +96,7 @@ def _of_the_target(result: Repair) -> Iterator[Caution]:
 
 def _of_gaps(result: Repair, measures: pd.DataFrame) -> Iterator[Caution]:
     aims_at_rates = result.target in ("statistical_parity", "disparate_impact")
-    if not aims_at_rates and measures.loc["statistical_parity", "after"] >= WIDE_GAP:
+    if not aims_at_rates and measures["after"]["statistical_parity"] >= WIDE_GAP:
         gap, low, high = 100 * measures.loc["statistical_parity"].filter(like="after")
         yield Caution(
             f"Approval rates still differ between the groups, by {gap:.1f} points ({low:.1f} to "
