@@ -102,13 +102,15 @@ def test_the_file_gets_the_edits_that_the_library_makes(action, suffix, capsys):
 
 def test_what_is_saved_serves_without_the_command(capsys):
     Path("in.csv").write_text(Path("in.csv").read_text() + "L-9,male,1,1,cook,\n")
-    files = "--save r.pkl --save-model m.pkl -o out.csv"
+    files = "--save r.pkl --save-model m.pkl -o out.csv --report r.html"
     assert run(f"repair in.csv {BLIND} {files}") == 0
     assert b"aif360_influence" not in Path("m.pkl").read_bytes()
     assert Path("out.csv").read_text().endswith("L-9,male,1,1,cook,,1.0\n")
     model, result = pickle.loads(Path("m.pkl").read_bytes()), Repair.load("r.pkl")
     digest = hashlib.sha256(Path("in.csv").read_bytes()).hexdigest()
     assert result.record["file"]["sha256"] == digest
+    page, changed = Path("r.html").read_text("utf-8"), result.rows.query("changed").index
+    assert digest in page and any(name in page for name in TABLE["id"][changed - 2])
     before, after = (gap(m.predict(TABLE), TABLE["sex"]) for m in (result.full_model, model))
     assert after < before / 3
 

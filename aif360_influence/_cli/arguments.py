@@ -132,6 +132,7 @@ def _repair(command: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="the column that reweighting adds (default: weight)",
     )
+    add("--report", metavar="FILE", help="an HTML report for a reviewer")
     add("--review-sheet", metavar="FILE", help="the edits, for a reviewer to confirm or reject")
     add("--save", metavar="FILE", help="the whole result, for Repair.load")
     add("--save-model", metavar="FILE", help="the repaired model, as a pickle")

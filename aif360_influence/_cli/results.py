@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,7 +13,7 @@ from .._estimators.result import Repair, case_of
 from .._explain.review import make_sheet
 from .._explain.wording import percent
 from .._tables.files import sheet_content
-from .console import say
+from .console import progress, say
 from .source import Source
 
 _LONGEST_ID = 100
@@ -20,6 +22,16 @@ _LONGEST_ID = 100
 def with_file_record(result: Repair, source: Source) -> Repair:
     case = case_of(result)
     return Repair(replace(case, record=case.record | {"file": source.record()}))
+
+
+def report_page(
+    result: Repair, source: Source, options: Namespace, metadata: dict[str, Any] | None = None
+) -> bytes:
+    from .._report.page import render
+
+    progress(options, "Preparing the report")
+    title = f"Training data review: {source.path.name}"
+    return render(result, title, source.file.cells, metadata=metadata)
 
 
 def review_sheet(result: Repair, source: Source, path: Path) -> bytes:

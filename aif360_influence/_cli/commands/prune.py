@@ -18,17 +18,15 @@ def run(options: Namespace) -> Status:
     from ..._aif360.dataframe import as_dataset
     from ..._estimators.pruner import InfluencePruner
     from ..._explain import wording
-    from ..._report.report import render
-    from ..results import say_changes, with_file_record
+    from ..results import report_page, say_changes, with_file_record
 
-    dataset = as_dataset(table)
     pruner = InfluencePruner(
         method=options.method,
         similarity=options.similarity,
         max_removed=options.max_removed,
         seed=options.seed,
         verbose=not options.quiet,
-    ).fit(dataset)
+    ).fit(as_dataset(table))
     result = with_file_record(pruner.result_, source)
     progress(options, "Measuring on held-out rows")
     measures = wording.worded(result.measures.loc[["flips", "accuracy"]], ["before", "after"])
@@ -37,13 +35,7 @@ def run(options: Namespace) -> Status:
     if path := options.output:
         files[path] = edited(source.file, Changes(removed), Path(path))
     if path := options.report:
-        files[path] = render(
-            pruner,
-            dataset,
-            f"Training data review: {source.path.name}",
-            source.file.cells,
-            source.record(),
-        )
+        files[path] = report_page(result, source, options, table.metadata)
 
     share = len(removed) / len(table.positions)
     say(f"Removed {len(removed):,} of {len(table.positions):,} rows ({share:.1%}).")

@@ -17,7 +17,7 @@ from ..console import Status, in_flags, progress, say, say_lines, write_all
 from ..edits import changes_for, check_weight_column
 from ..models import explaining_failures, model_named
 from ..raw_table import RawTable, feature_names, read_raw_table
-from ..results import review_sheet, say_changes, with_file_record
+from ..results import report_page, review_sheet, say_changes, with_file_record
 from ..source import Source, open_source
 
 
@@ -73,6 +73,8 @@ def _files(result: Repair, source: Source, table: RawTable, options: Namespace) 
     if path := options.output:
         changes = changes_for(result.action, result.rows, source, table, options.weight_column)
         files[path] = edited(source.file, changes, Path(path))
+    if path := options.report:
+        files[path] = report_page(result, source, options)
     if path := options.review_sheet:
         files[path] = review_sheet(result, source, Path(path))
     if path := options.save:
