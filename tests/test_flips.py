@@ -11,7 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from aif360_influence import repair
+from aif360_influence import MLP, repair
+from aif360_influence._models.keras import recipe
 from aif360_influence._search.flips.committee import Member
 from aif360_influence._search.flips.forecast import Gaps
 from aif360_influence._search.flips.search import Search
@@ -129,3 +130,13 @@ def test_a_blind_model_is_refused():
     X, y = loans()
     with pytest.raises(ValueError, match="a blind model has no flips"):
         repaired(X.drop(columns="sex"), y, X["sex"])
+
+
+def test_a_huge_table_trains_from_a_sample_to_the_same_decisions(monkeypatch):
+    X, y = loans(6000)
+    usual = MLP(seed=0).fit(X, y).predict(X)
+    monkeypatch.setattr(recipe, "HUGE_TABLE", 6000)
+    monkeypatch.setattr(recipe, "SAMPLE_ROWS", 1000)
+    from_sample_alone = MLP(seed=0).fit(X[:1000], y[:1000]).predict(X)
+    differing = np.mean(MLP(seed=0).fit(X, y).predict(X) != usual)
+    assert differing < 0.01 < np.mean(from_sample_alone != usual)
