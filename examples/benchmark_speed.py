@@ -1,12 +1,13 @@
 """Time our fit, retraining and influence beside AIF360 and Keras, in one run.
 
-python examples/benchmark_speed.py [--small]
+python examples/benchmark_speed.py [fit retraining influence steadiness] [--small]
 """
 
 from __future__ import annotations
 
 import argparse
 import io
+import itertools
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -65,14 +66,28 @@ def influence() -> None:
     print(f"influence_scores on 800 × 58 rows: {np.median(later):.2f} s ({first:.2f} s at first)")
 
 
-def main(small: bool) -> None:
+def steadiness(train: BinaryLabelDataset, rows: int, seeds: int) -> None:
+    part = train.subset(range(rows))
+    removed = [set(InfluencePruner(seed=seed).fit(part).removed_indices_) for seed in range(seeds)]
+    overlaps = [len(a & b) / len(a | b) for a, b in itertools.combinations(removed, 2)]
+    print(f"Jaccard index of the rows that {seeds} seeds remove from {rows:,}: ", end="")
+    print(f"{np.mean(overlaps):.2f} ({min(overlaps):.2f} to {max(overlaps):.2f})")
+
+
+def main(cases: list[str], small: bool) -> None:
     train = (load_german if small else load_adult)().split([0.8], shuffle=True, seed=0)[0]
-    default_fit(train)
-    retraining(train, epochs=2 if small else 30)
-    influence()
+    runs = {
+        "fit": lambda: default_fit(train),
+        "retraining": lambda: retraining(train, epochs=2 if small else 30),
+        "influence": influence,
+        "steadiness": lambda: steadiness(train, *((400, 2) if small else (5_000, 4))),
+    }
+    for case in cases or runs:
+        runs[case]()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help="all by default; only the first is cold")
     parser.add_argument("--small", action="store_true", help="German in place of Adult")
     main(**vars(parser.parse_args()))

@@ -1,6 +1,9 @@
 """Score our selections by their effect on fresh scikit-learn models, on untouched test rows.
 
-    python examples/evaluate.py [D1 D3 ...] [--method paper] [--black-box]
+    python examples/evaluate.py [D1 D3 ...] [--method paper] [--action relabel] [--black-box]
+
+The fresh network is scikit-learn's, from another seed. It has the layers and the penalty of the
+network that steers the selection, so it is a near relative; the logistic regression is not.
 
 With --black-box, gradient boosting both steers the selection and is the model that is scored.
 """
@@ -23,8 +26,9 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from aif360_influence import IndividualFairnessMetric, InfluencePruner
+from aif360_influence import IndividualFairnessMetric, InfluenceRepairer
 from aif360_influence.datasets import EXPERIMENTS, load_experiment
+from aif360_influence.exceptions import RepairWarning
 
 
 def fresh_models(train: BinaryLabelDataset, black_box: bool, seed: int) -> list[BaseEstimator]:
@@ -46,18 +50,30 @@ def fresh_models(train: BinaryLabelDataset, black_box: bool, seed: int) -> list[
     ]
 
 
-def one_split(data: BinaryLabelDataset, method: str, black_box: bool, seed: int) -> pd.Series:
+def trained(model: BaseEstimator, rows: BinaryLabelDataset) -> BaseEstimator:
+    name = f"{model.steps[-1][0]}__sample_weight" if hasattr(model, "steps") else "sample_weight"
+    weights = {name: rows.instance_weights} if np.ptp(rows.instance_weights) else {}
+    return model.fit(rows.features, rows.labels.ravel(), **weights)
+
+
+def one_split(
+    data: BinaryLabelDataset, method: str, action: str, black_box: bool, seed: int
+) -> pd.Series:
     train, test = data.split([0.8], shuffle=True, seed=seed)
     model = HistGradientBoostingClassifier() if black_box else None
     started = time.perf_counter()
-    kept = InfluencePruner(method=method, model=model, seed=seed).fit_transform(train)
+    transformer = InfluenceRepairer(
+        target="flips", action=action, method=method, model=model, seed=seed
+    )
+    kept = transformer.fit_transform(train)
     figures = {("seconds", ""): time.perf_counter() - started}
-    figures["removed", ""] = 100 * (1 - len(kept.labels) / len(train.labels))
+    history = transformer.result_.history
+    figures["changed", ""] = 100 * history.loc[history["chosen"], "changed"].item()
     for when, rows in (("before", train), ("after", kept)):
         first, *logistic = (
             IndividualFairnessMetric(
                 test,
-                fresh.fit(rows.features, rows.labels.ravel()),
+                trained(fresh, rows),
                 reference=train,
                 uniform_size=50_000,
                 seed=seed,
@@ -72,16 +88,17 @@ def one_split(data: BinaryLabelDataset, method: str, black_box: bool, seed: int)
     return pd.Series(figures)
 
 
-def main(experiments: list[str], method: str, black_box: bool, splits: int) -> None:
+def main(experiments: list[str], method: str, action: str, black_box: bool, splits: int) -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
-    warnings.filterwarnings("ignore", "The cell")
+    warnings.simplefilter("ignore", RepairWarning)
     means = {}
     for name in experiments:
         data = load_experiment(name)
-        means[name] = sum(one_split(data, method, black_box, s) for s in range(splits)) / splits
+        figures = (one_split(data, method, action, black_box, seed) for seed in range(splits))
+        means[name] = sum(figures) / splits
     table = pd.DataFrame(means).T
     table.loc["mean"] = table.mean()
-    order = ["removed", "real rows", "uniform", "logistic", "accuracy", "seconds"]
+    order = ["changed", "real rows", "uniform", "logistic", "accuracy", "seconds"]
     print(table[[name for name in order if name in table]].round(2).to_string())
 
 
@@ -89,6 +106,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiments", nargs="*", default=list(EXPERIMENTS))
     parser.add_argument("--method", choices=("greedy", "paper"), default="greedy")
+    parser.add_argument("--action", choices=("remove", "relabel", "reweight"), default="remove")
     parser.add_argument("--black-box", action="store_true")
     parser.add_argument("--splits", type=int, default=3)
     main(**vars(parser.parse_args()))

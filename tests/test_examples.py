@@ -19,8 +19,8 @@ RUNS = [
     ("paper_study.py", f"{STUDY} --steps 50 --lfr-rows 50", r"Table 8.*\| D3 \| [\d.]+ \(7\.8\)"),
     ("paper_study.py", f"{STUDY} --authors --techniques Full", r"Table 3"),
     ("rule_recovery.py", "--seeds 1 --rows 1000 --targets label_bias", r"Adult.*German, age"),
-    ("benchmark_speed.py", "--small", r"times faster.*influence_scores"),
-    ("benchmark_scale.py", "--small", r"times as long.*one-hot.*metric objects.*Algorithm 2"),
+    ("benchmark_speed.py", "--small", r"times faster.*influence_scores.*Jaccard"),
+    ("benchmark_scale.py", "--small", r"times as long.*fits of that model.*one-hot.*metric objects.*Algorithm 2"),
 ]
 
 
