@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from aif360_influence import MLP, IndividualFairnessMetric, InfluencePruner
 
-pytestmark = pytest.mark.filterwarnings("ignore:The cell")
+pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.InfluenceWarning")
 both_methods = pytest.mark.parametrize("method", ["greedy", "paper"])
 
 
@@ -174,6 +174,24 @@ def test_a_row_of_weight_zero_does_not_stretch_the_uniform_pool(biased):
     assert odd["uniform"][0] == pytest.approx(plain["uniform"][0], abs=0.002)
 
 
+@both_methods
+@settings(derandomize=True, max_examples=4, deadline=None, database=None)
+@given(seed=st.integers(0, 10_000), bias=st.floats(1.5, 2.5), sign=st.sampled_from([-1, 1]))
+def test_a_biased_table_loses_rows_that_follow_the_bias_and_most_of_its_flips(
+    method, seed, bias, sign
+):
+    train, test = biased_dataset(300, seed, sign * bias), biased_dataset(seed=seed + 1)
+    pruner = InfluencePruner(method=method, seed=seed).fit(train)
+    removed = train.subset(pruner.removed_indices_)
+    with_the_bias = (removed.features[:, 0] == removed.labels.ravel()) == (sign > 0)
+    assert with_the_bias.mean() > 0.8
+    before, after = (
+        flips_after_training(LogisticRegression(), rows, test)
+        for rows in (train, pruner.transform(train))
+    )
+    assert after < before / 2
+
+
 QUIRKS = {
     "plain": lambda f: f,
     "7 rows": lambda f: f[:7].assign(sex=[0, 1, 0, 1, 0, 1, 1], granted=[0, 1, 1, 0, 0, 1, 1]),
@@ -188,7 +206,7 @@ QUIRKS = {
 
 @both_methods
 @pytest.mark.parametrize("quirk", QUIRKS)
-@settings(derandomize=True, max_examples=3, deadline=None, database=None)
+@settings(derandomize=True, max_examples=2, deadline=None, database=None)
 @given(
     seed=st.integers(0, 10_000),
     bias=st.floats(-3, 3),

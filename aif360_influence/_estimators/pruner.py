@@ -51,8 +51,8 @@ class InfluencePruner(BaseTransformer):
         Method "paper": stop at the first local minimum, as printed, or take the least
         discrimination of all steps up to ``max_removed``, as its authors did.
     damping : float, optional
-        Added to the curvature. By default 1e-2 for "paper"; for "greedy" 1e-4, or 1e-3 with a
-        model that is not a network.
+        Added to the curvature. By default 1e-2 for "paper"; for "greedy" 1e-4, where
+        only a network uses it.
     guards : bool, default=True
         ``False`` allows a selection that takes a group's last row with some label, collapses the
         model or measures worse than removing nothing. It is there to reproduce the paper.

@@ -29,6 +29,9 @@ if TYPE_CHECKING:
 class Member:
     """A network that follows the doses, and the forecast of its gaps."""
 
+    forecast: Forecast
+    _linearised_at: Floats
+
     def __init__(self, search: Search, gaps: Gaps, directions: int) -> None:
         self._search, self._directions, self.gaps = search, directions, gaps
         self._linearise()

@@ -82,9 +82,8 @@ class Gaps:
     def soft_rates(self) -> Floats:
         """The same for each protected attribute."""
         twins = self.twins
-        return np.bincount(twins.differing, twins.weights * np.abs(self.soft)) * len(
-            twins.attributes
-        )
+        sums = np.bincount(twins.differing, twins.weights * np.abs(self.soft))
+        return np.asarray(sums * len(twins.attributes), np.float64)
 
     def resembles(self, other: Gaps) -> bool:
         """Whether the two models treat the pairs alike, as networks in one optimum do."""

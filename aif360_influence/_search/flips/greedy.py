@@ -44,8 +44,8 @@ def edit_greedily(task: Task, show: Progress) -> Outcome:
     uniform = Twins.uniform(task.problem, task.options.similarity, rng)
     search = Search(task, show, lambda model: uniform.flip_rates(model.decide(uniform.members)))
     latest = search.start(task.model_seed)
-    if reason := search.why_not_start():
-        return search.conclude([latest], np.zeros(len(task.problem)), reason)
+    if obstacle := search.why_not_start():
+        return search.conclude([latest], np.zeros(len(task.problem)), obstacle)
     # Only the protected value changes here: any useful model splits some near neighbours.
     twins = Twins.of_both_kinds(task.problem, rng)
     steering: Steering = (Committee if task.learner.differentiable else BlackBoxSteering)(

@@ -47,7 +47,7 @@ def bounded_ridge(
 
     If the answer breaks a floor, the square of the shortfall is added, and it is solved again.
     """
-    left = np.zeros(len(squares.u))
+    left: Floats = np.zeros(len(squares.u))
     for factor in _RIDGE_FACTORS:
         left = _what_is_left(left, squares, factor * ridge, centre, bounds)
     d = np.clip(centre - _times(left, squares.E) / ridge, *bounds)
@@ -100,7 +100,7 @@ def rounded(fractions: Floats, squares: Squares, floor: Floor, most: int, fee: f
     shortfall = -floor.spare - floor.slopes @ chosen
     freed = np.cumsum(-floor.slopes[drawing]) + floor.slopes[drawing]
     chosen[drawing[freed < shortfall]] = False
-    left, spare = squares.left_by(chosen), floor.spare + floor.slopes @ chosen
+    left, spare = squares.left_by(chosen), float(floor.spare + floor.slopes @ chosen)
     rows = _nearest_to_switching(chosen, left, squares.E)
     # A column of zeros makes a single move a special case of a double one.
     E, slopes = np.pad(squares.E[:, rows], ((0, 0), (0, 1))), np.append(floor.slopes[rows], 0)
@@ -115,7 +115,7 @@ def rounded(fractions: Floats, squares: Squares, floor: Floor, most: int, fee: f
         if growth.min() >= 0:
             break
         pair = np.array(np.unravel_index(growth.argmin(), growth.shape))
-        left, spare = left + E[:, pair] @ signs[pair], spare + slopes[pair] @ signs[pair]
+        left, spare = left + E[:, pair] @ signs[pair], spare + float(slopes[pair] @ signs[pair])
         signs[pair] *= -1
         chosen[rows] = signs[:-1] < 0
     return chosen

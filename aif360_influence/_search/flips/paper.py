@@ -40,12 +40,12 @@ def debias_data(task: Task, show: Progress) -> Outcome:
     least = search.start(task.model_seed)
     reason = search.why_not_start()
     if reason or not least.uniform_rate:
-        scores = np.zeros(len(search.problem))
+        scores: Floats = np.zeros(len(search.problem))
         return search.conclude([least], scores, reason or StopReason.NO_UNIFORM_PAIRS)
     ranking, scores = sort_dataset(search, least)
     ranking = ranking[search.problem.candidates[ranking]]
 
-    room = max(0, search.budget - np.count_nonzero(search.settled))
+    room = max(0, search.budget - int(np.count_nonzero(search.settled)))
     reason = StopReason.BUDGET if room < len(ranking) else StopReason.NO_CANDIDATES
     for count in chunk_ends(search, min(room, len(ranking))):
         doses = drop_first(search, ranking[:count], scores)

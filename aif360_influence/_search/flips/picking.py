@@ -63,14 +63,14 @@ def pick(forecast: Forecast, doses: Floats, action: Action, limits: Limits) -> F
     effects = forecast.effects if free.all() else forecast.effects[:, free]
     # Both are measured from where no candidate has a dose.
     gaps = Squares(forecast.after(-doses * free), effects)
-    rarer = Floor(limits.headroom - limits.drifts[free] @ doses[free], limits.drifts[free])
+    rarer = Floor(limits.headroom - float(limits.drifts[free] @ doses[free]), limits.drifts[free])
     if action.divisible:
         ridge = scale * tuning.WEIGHT_PRICE / rows
         result[free] = bounded_ridge(gaps, [rarer], ridge, np.zeros(free.sum()), action.doses)
         return result
 
     # The price is one more square: that of the number of rows, times a factor.
-    settled, ones = np.count_nonzero(doses[~free]), np.ones(free.sum())
+    settled, ones = int(np.count_nonzero(doses[~free])), np.ones(free.sum())
     factor = math.sqrt(scale * tuning.ROW_PRICE) / rows
     priced = gaps.with_term(factor * settled, factor * ones)
     room = max(0, limits.rows - settled)
