@@ -50,7 +50,7 @@ MENDED_ROWS = 400
 MENDING_MOVES = 32
 MENDING_FEE = 0.3
 # Seeds are tried until this many in a row find no new optimum, but no more than MOST_SEEDS, nor
-# more than train on SEEDED_ROWS rows in all: on a large table the optima differ little.
+# more than train on SEEDED_ROWS rows in all. A large table relies on the late networks below.
 REPEATED_SEEDS = 2
 MOST_SEEDS = 7
 SEEDED_ROWS = 60_000

@@ -73,7 +73,7 @@ class Committee:
         self._search, self._twins, self._doses = search, twins, search.first.doses
         self._rarer = RarerDecision(search.problem, search.first)
         seeds = int(np.clip(tuning.SEEDED_ROWS // len(search.problem), 1, tuning.MOST_SEEDS))
-        self._late_seats = min(tuning.LATE_NETWORKS, seeds - 1)
+        self._late_seats = 0 if len(search.problem) > tuning.LARGE_TABLE else tuning.LATE_NETWORKS
         optima = _distinct_optima(search, twins, seeds)
         self._networks = [Member(search, gaps, tuning.DIRECTIONS) for gaps in optima]
         self._linear = _linear_member(search, twins)
