@@ -133,6 +133,22 @@ def test_rows_without_counterparts_are_not_judged():
     assert not result.rows["score"].any()
 
 
+def test_groups_that_only_meet_in_one_bin_are_not_compared():
+    data = planted(rows=1000)
+    data.X["district"] += 12 * data.low
+    with pytest.warns(DataWarning, match="no counterparts"):
+        result = mend(data)
+    assert (result.stop_reason, result.reached) == ("no_counterparts", False)
+    assert not result.rows["score"].any()
+
+
+@pytest.mark.parametrize("reference", ["privileged", "unprivileged"])
+def test_an_effect_against_the_supposition_is_pointed_out(reference):
+    result = mend(planted(), privileged="b", reference=reference)
+    assert not result.rows["changed"].any()
+    assert "opposite of the supposed bias" in result.notes[1]
+
+
 def test_limits_and_confirmed_edits_hold():
     data = planted()
     with pytest.warns(RepairWarning, match="max_changed"):

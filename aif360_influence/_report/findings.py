@@ -35,7 +35,7 @@ def status(result: Repair, is_measured: bool) -> Status:
     if result.target == "label_bias":
         words = {
             StopReason.MENDED: "Labels edited, on a supposition",
-            StopReason.NO_EVIDENCE: "No evidence of label bias",
+            StopReason.NO_EVIDENCE: "Too little evidence of the supposed bias",
             StopReason.NO_COUNTERPARTS: "The labels could not be tested",
         }
         return Status(words.get(result.stop_reason, "Target missed"), not result.reached)

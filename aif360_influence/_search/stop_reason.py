@@ -47,7 +47,7 @@ class StopReason(StrEnum):
     )
     NO_EVIDENCE = (
         "no_evidence",
-        "There is no evidence that the group affects the labels, so nothing was changed.",
+        "There is too little evidence of the supposed bias in the labels, so nothing was changed.",
     )
     NO_PAIRS = "no_pairs", "The model has no discriminatory pair, so nothing was changed."
     NO_UNIFORM_PAIRS = (

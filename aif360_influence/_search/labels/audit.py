@@ -14,6 +14,7 @@ from ..._utils.arrays import Floats, Ints, Mask, blocks, draw_seed
 from ..task import Progress
 from ..tuning import (
     AUDIT_FOLDS,
+    COUNTED_ROWS,
     LEAST_AUDITED_ROWS,
     MOST_AUDITED_ROWS,
     NEGLIGIBLE_CHANCE,
@@ -91,7 +92,7 @@ def audit_labels(
         denied = np.flatnonzero(pairing.matched & ~approved)
         wrong[denied] = _score(denied, pairing, posterior, logits)
         total = float(wrong[denied].sum())
-        some = pairing.rows_for(posterior, logits, rng.permutation(denied)[:2000])
+        some = pairing.rows_for(posterior, logits, rng.permutation(denied)[:COUNTED_ROWS])
         low, high = posterior.count_interval(some, total, rng)
         # That interval trusts the shapes, so it is widened to cover the one that needs none.
         found, matched = findings[group], int(pairing.matched.sum())

@@ -12,19 +12,13 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from ..._utils.arrays import Floats, Ints, Mask
+from ..tuning import ADDITIVE_TRUST, MARK_SCALE, MOST_TERMS, TREE_COLUMNS
 from .bins import Bins, Codes
-
-# The additive model's cost grows with the square of its terms.
-MOST_TERMS = 400
-# The trees see this many columns. The additive model sums up the others for them in one more.
-TREE_COLUMNS = 24
-# A mark is scaled up, so that the penalty hardly shrinks a group's effect.
-MARK_SCALE = 4.0
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Rows to learn from. ``marks`` are columns that are never dropped."""
+    """Rows to learn from. ``marks`` say which audited group a row is in, and are never dropped."""
 
     codes: Codes
     marks: Mask
@@ -48,8 +42,10 @@ class Additive:
 
         def fit_scaled(scales: Floats) -> Additive:
             scaled = [scale * term for scale, term in zip(scales, terms, strict=True)]
-            model = LogisticRegression(C=0.15, solver="newton-cholesky", tol=1e-3)
-            model.fit(np.hstack([*scaled, MARK_SCALE * rows.marks]), rows.y, rows.weights)
+            model = LogisticRegression(solver="newton-cholesky", tol=1e-3)
+            design = np.hstack([*scaled, MARK_SCALE * rows.marks])
+            # Scaled weights stand for the argument C, which scikit-learn 1.10 deprecates.
+            model.fit(design, rows.y, ADDITIVE_TRUST * rows.weights)
             *slopes, marked = np.split(model.coef_[0], edges)
             parts = zip(curves.items(), slopes, scales, strict=True)
             scores = {column: scale * curve @ slope for (column, curve), slope, scale in parts}

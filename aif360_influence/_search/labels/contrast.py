@@ -9,11 +9,9 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 from ..._utils.arrays import Floats, Mask
+from ..tuning import FLAT_EMPHASIS, OVERALL_TESTS, POCKETS_SHARE
 from .bins import Codes
 from .pockets import Pocket, Sums
-
-# The test's error rate is shared out: this much to the pockets, and the rest to the whole group.
-POCKETS_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Contrast:
     @cached_property
     def flat_evidence(self) -> Sums:
         """Denials at a flat rate show best among those who were nearly sure of approval."""
-        return self.evidence(1 / (1 - 0.7 * self.chances))
+        return self.evidence(1 / (1 - FLAT_EMPHASIS * self.chances))
 
     def p_value(self) -> float:
         """One-sided, for more denials than the reference gets: overall, or in any one pocket."""
@@ -58,7 +56,7 @@ class Contrast:
         pockets = self.flat_evidence.by_pocket(self.codes, self.member)
         best = max(pockets.values(), default=-np.inf)
         by_pocket = max(len(pockets), 1) * ndtr(-best) / POCKETS_SHARE
-        return float(min(1, 1.5 * ndtr(-overall) / (1 - POCKETS_SHARE), by_pocket))
+        return float(min(1, OVERALL_TESTS * ndtr(-overall) / (1 - POCKETS_SHARE), by_pocket))
 
     def shortfall(self) -> tuple[float, float]:
         """How far the group's approval rate falls short of like reference rows', and its

@@ -9,7 +9,12 @@ from scipy.special import expit
 
 from ..._utils.arrays import Floats, Ints, Mask
 from ..._utils.intervals import effective_size
-from ..tuning import LEAST_AUDITED_ROWS, MISSING_COUNTERPARTS, RAREST_COUNTERPARTS
+from ..tuning import (
+    LEAST_AUDITED_ROWS,
+    LEAST_MATCHED_SHARE,
+    MISSING_COUNTERPARTS,
+    RAREST_COUNTERPARTS,
+)
 from .bins import Codes
 from .contrast import Contrast
 from .cross_fit import CrossFit
@@ -32,6 +37,8 @@ class Pairing:
         likeness, used = expit(cross_fit.logits(1.0 * member, weights, member)), weights > 0
         within = likeness < _likeness_limit(likeness[used], member[used])
         within &= ~_unseen_in_reference(cross_fit.bins.codes, member & used, reference & used)
+        if np.mean(within[member & used]) < LEAST_MATCHED_SHARE:
+            within[:] = False
         return cls(cross_fit.bins.codes, member & within, np.flatnonzero(within & used), likeness)
 
     @property

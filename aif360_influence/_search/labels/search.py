@@ -44,7 +44,7 @@ def mend_labels(task: Task, progress: Progress) -> Outcome:
         rounds,
         reason,
         reached=reason in (StopReason.MENDED, StopReason.NO_EVIDENCE),
-        notes=(supposition(sides.reverse), *verdicts(effects), *omitted),
+        notes=(supposition(sides.reverse), *verdicts(effects, sides.reverse), *omitted),
         rehearsal=None if reviewed else Rehearsal(task.tested_rows, seen[0], seen[-1], True),
         findings={"effects": effects},
     )

@@ -18,16 +18,10 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from ..._utils.arrays import Floats, Mask
+from ..tuning import CORRECTION_SPREAD, COUNT_DRAWS, MOST_PARTS, USUAL_BAR, USUAL_RATE
 from .bins import Codes
 from .contrast import Contrast
 from .pockets import Pocket
-
-# A size is log-normal beforehand, about a bar of 0.8 logits or a rate that denies a third.
-USUAL_BAR, USUAL_RATE = 0.8, 0.4
-# The prior spread of each correction to the log-odds of approval.
-CORRECTION = 0.25
-MOST_PARTS = 3
-DRAWS = 400
 
 
 @dataclass(frozen=True)
@@ -109,7 +103,7 @@ class Posterior:
     ) -> tuple[float, float]:
         """A 95% interval for the number of wrong denials, from ``some`` and the expected total."""
         scale, counts = total / (self.wrong(some).sum() or 1), []
-        for place in rng.choice(len(self.shapes), DRAWS, p=self.shares):
+        for place in rng.choice(len(self.shapes), COUNT_DRAWS, p=self.shares):
             shape = self.shapes[place]
             theta = rng.multivariate_normal(shape.theta, shape.covariance, method="cholesky")
             wrong = some.wrong(shape.parts, theta)
@@ -152,7 +146,7 @@ def _fit(
     """Fisher scoring from ``theta``, then Laplace's approximation to the evidence."""
     count, y, weights = rows.corrections.shape[1], contrast.approved, contrast.weights
     usual = np.r_[np.zeros(count), np.log([USUAL_BAR if p.is_bar else USUAL_RATE for p in parts])]
-    precision = np.r_[np.full(count, CORRECTION**-2), np.ones(len(parts))]
+    precision = np.r_[np.full(count, CORRECTION_SPREAD**-2), np.ones(len(parts))]
     for _ in range(25):
         _, barred, recorded = rows.chances(parts, theta)
         recorded = recorded.clip(1e-9, 1 - 1e-9)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ..tuning import LEAST_AUDITED_ROWS
+from ..tuning import LEAST_AUDITED_ROWS, SIGNIFICANCE
 from .audit import Z_95, Finding
 
 
@@ -46,31 +46,43 @@ def effects_table(findings: dict[str, Finding], reverse: bool) -> pd.DataFrame:
     return pd.DataFrame(rows, pd.Index(list(findings), name="group"))
 
 
-def verdicts(effects: pd.DataFrame) -> Iterator[str]:
-    """A sentence for each group that was tested."""
+def verdicts(effects: pd.DataFrame, reverse: bool) -> Iterator[str]:
+    """A passage for each group that was tested."""
     for name, group in effects[effects.p_value.notna()].iterrows():
-        p_value = "p < 0.001" if group.p_value < 0.001 else f"p = {group.p_value:.3f}"
         yield (
-            f"In the group '{name}', the rate of favourable labels differs from that of like "
-            f"reference rows by {100 * group.effect:+.1f} points (95% interval "
-            f"{100 * group.effect_low:+.1f} to {100 * group.effect_high:+.1f}). "
-        ) + (
-            f"That is evidence of an effect ({p_value}): on the supposition, about "
+            f"In '{name}', the rate of favourable labels differs from that of like reference "
+            f"rows by {100 * group.effect:+.1f} points (95% interval {100 * group.effect_low:+.1f} "
+            f"to {100 * group.effect_high:+.1f}). {_conclusion(group, reverse)}"
+        )
+
+
+def _conclusion(group: pd.Series, reverse: bool) -> str:
+    p_value = "p < 0.001" if group.p_value < 0.001 else f"p = {group.p_value:.3f}"
+    if group.evidence:
+        return (
+            f"The test finds evidence of an effect ({p_value}): on the supposition, about "
             f"{group.wrong:,.0f} labels are wrong ({group.wrong_low:,.0f} to "
             f"{group.wrong_high:,.0f})."
-            if group.evidence
-            else f"The test finds no evidence of the supposed bias ({p_value}), so the group was "
-            "left as it is."
         )
+    if group.effect_high < 0 if reverse else group.effect_low > 0:
+        return (
+            "That is the opposite of the supposed bias, so the group was left as it is. Check "
+            "which group was named as privileged, and which label as favourable."
+        )
+    return (
+        f"That is too little evidence to edit labels ({p_value}, where {SIGNIFICANCE} or less is "
+        "needed), so the group was left as it is. It does not show that they are right."
+    )
 
 
 def omissions(findings: dict[str, Finding]) -> Iterator[str]:
     """A sentence for each group of which some rows, or all, could not be judged."""
     for name, finding in findings.items():
         if finding.unmatched:
-            rest = "Too few are left to test the group. " if np.isnan(finding.p_value) else ""
+            too_few = np.isnan(finding.p_value) and finding.unmatched < finding.rows
+            rest = "Too few are left to test the group. " if too_few else ""
             yield (
-                f"{finding.unmatched:,} of the {finding.rows:,} rows of the group '{name}' have no "
+                f"{finding.unmatched:,} of the {finding.rows:,} rows in '{name}' have no "
                 "counterparts among the reference rows, so they were not judged: they score 0 and "
                 f"stay as they are. {rest}If a column restates the group, leave it out."
             )
