@@ -284,3 +284,10 @@ def test_too_many_rows_are_refused_under_a_memory_cap():
     capped = f"ulimit -v {2**21}; OPENBLAS_NUM_THREADS=1 {command}"
     done = subprocess.run(capped, shell=True, capture_output=True, text=True)
     assert done.returncode == 2 and "limit of 5,000,000 rows" in done.stderr
+
+
+def test_the_report_counts_the_rows_without_a_label():
+    TABLE.assign(deny=TABLE["deny"].mask(TABLE.index < 7)).to_csv("in.csv", index=False)
+    assert run(f"repair in.csv {BLIND} --tolerance 0.9 --report r.html") == 0
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "Rows with a blank label took no part, and were not changed: 7." in page

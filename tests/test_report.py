@@ -137,6 +137,12 @@ def test_a_wide_gap_is_not_hidden_under_a_headline_about_flips(page_of):
     assert f"still differ between the groups, by {100 * gap:.1f} points" in words(page, "cautions")
 
 
+def test_a_long_list_of_rows_is_cut_short_in_print(parity, page_of):
+    page, changed = page_of(parity), parity.rows["changed"].sum()
+    assert page.count('<tr class="screen-only">') == changed - 200 > 0
+    assert "On paper the list ends after 200 rows" in words(page, "rows")
+
+
 def test_a_missed_target_leads_the_page(page_of):
     result = repaired(with_proxy(), target="equalized_odds", action="remove", max_changed=0.005)
     assert words(page_of(result), "status") == "Target missed"

@@ -53,8 +53,8 @@ def _is_id(column: pd.Series) -> bool:
 
 def say_changes(result: Repair) -> None:
     """How the edits fall on each group and label."""
-    for cell in result.changes.reset_index().to_dict("records"):
-        done = f"{cell['changed']:,} of {cell['rows']:,} ({percent(cell['share'])})"
+    for row in result.changes.reset_index().to_dict("records"):
+        done = f"{row['changed']:,} of {row['rows']:,} ({percent(row['share'])})"
         if result.action == "reweight":
-            done = f"weight {cell['weight_before']:,.0f} to {cell['weight_after']:,.0f}"
-        say(f"  {cell['group']} / {cell['label']}: {done}")
+            done = f"weight {row['weight_before']:,.0f} to {row['weight_after']:,.0f}"
+        say(f"  {row['group']} / {row['label']}: {done}")

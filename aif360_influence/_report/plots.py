@@ -62,10 +62,10 @@ def plot_search(pruner: Any, ax: Axes | None = None) -> Axes:
 
 
 def plot_removed(pruner: Any, ax: Axes | None = None) -> Axes:
-    """Plot the share of each group-and-label cell that was changed; orange is over a quarter.
+    """Plot the share of rows that were changed, by group and label; orange is over a quarter.
 
-    For reweighting, a bar is the change in the cell's weight. Of over 24 cells, the most changed
-    are shown.
+    For reweighting, a bar is the change in those rows' weight. Of over 24 bars, the longest are
+    shown.
 
     Parameters
     ----------
@@ -80,18 +80,18 @@ def plot_removed(pruner: Any, ax: Axes | None = None) -> Axes:
     """
     if _has_result(pruner):
         result = result_in(pruner)
-        cells, action = changes_of(result), result.action
+        changes, action = changes_of(result), result.action
     else:
-        cells, action = pruner.removal_summary().rename(columns={"removed": "changed"}), "remove"
-    lengths = cells["weight_change" if action == "reweight" else "share"]
+        changes, action = pruner.removal_summary().rename(columns={"removed": "changed"}), "remove"
+    lengths = changes["weight_change" if action == "reweight" else "share"]
     shown = lengths.abs().rank(method="first", ascending=False) <= MOST_BARS
     ax = axes_for(ax, size_for(shown.sum()))
-    note = "" if shown.all() else f"\n(the {MOST_BARS} most changed of {len(cells):,})"
-    cells, lengths = cells[shown], lengths[shown]
-    names = [f"{_label(c.group)}\n{_label(c.label)}" for c in cells.itertuples()]
-    colors = [ORANGE if share > HEAVY_CHANGE else BLUE for share in cells["share"]]
-    bars = ax.barh(range(len(cells)), lengths, color=colors, tick_label=names)
-    words = [f"{c.changed:,} of {c.rows:,}" for c in cells.itertuples()]
+    note = "" if shown.all() else f"\n(the {MOST_BARS} most changed of {len(changes):,})"
+    changes, lengths = changes[shown], lengths[shown]
+    names = [f"{_label(c.group)}\n{_label(c.label)}" for c in changes.itertuples()]
+    colors = [ORANGE if share > HEAVY_CHANGE else BLUE for share in changes["share"]]
+    bars = ax.barh(range(len(changes)), lengths, color=colors, tick_label=names)
+    words = [f"{c.changed:,} of {c.rows:,}" for c in changes.itertuples()]
     least, most, title = 0.0, 1.6 * max(lengths.max(), 0.01), _SPENT[action]
     if action == "reweight":
         words, title = [f"{length:+z.0%}" for length in lengths], "Change in weight"
@@ -171,11 +171,11 @@ def plot_groups(result: Repair, ax: Axes | None = None) -> Axes:
 
 def changes_of(result: Repair) -> pd.DataFrame:
     """The result's ``changes``, where ``share`` counts rows unless weights were changed."""
-    cells = result.changes.reset_index()
+    changes = result.changes.reset_index()
     if result.action != "reweight":
-        return cells.assign(share=cells["changed"] / cells["rows"])
-    change = cells["weight_after"] / cells["weight_before"] - 1
-    return cells.assign(weight_change=change.fillna(0.0))
+        return changes.assign(share=changes["changed"] / changes["rows"])
+    change = changes["weight_after"] / changes["weight_before"] - 1
+    return changes.assign(weight_change=change.fillna(0.0))
 
 
 def size_for(bars: int) -> tuple[float, float]:

@@ -15,6 +15,8 @@ from .._tables.problem import Problem
 from .._utils.arrays import Ints
 
 MOST_ROWS, MOST_COLUMNS, EXAMPLES = 5_000, 100, 3
+# About five pages. A longer list is for the screen, where it scrolls.
+PRINTED_ROWS = 200
 # A very wide table is read whole before its columns are cut, so fewer of its rows are listed.
 MOST_CELLS = 5_000_000
 
@@ -64,6 +66,7 @@ def changed_rows(case: Case, cells: Cells, reruns: pd.Series | None) -> dict[str
         "ours": pd.DataFrame(ours),
         "cells": own.iloc[:, :MOST_COLUMNS],
         "changed": len(changed),
+        "printed": PRINTED_ROWS,
         "columns": len(own.columns),
     }
 

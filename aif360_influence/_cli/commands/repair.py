@@ -74,7 +74,9 @@ def _files(result: Repair, source: Source, table: RawTable, options: Namespace) 
         changes = changes_for(result.action, result.rows, source, table, options.weight_column)
         files[path] = edited(source.file, changes, Path(path))
     if path := options.report:
-        files[path] = report_page(result, source, options)
+        skipped = len(source.file.cells) - len(table.labels)
+        metadata = {"skipped_rows": skipped, "skipped_for": "label"}
+        files[path] = report_page(result, source, options, metadata)
     if path := options.review_sheet:
         files[path] = review_sheet(result, source, Path(path))
     if path := options.save:
