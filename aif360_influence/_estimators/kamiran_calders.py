@@ -52,11 +52,11 @@ class _RankedTransformer(BaseTransformer):
         groups = Groups.resolve(dataset, self.unprivileged_groups, self.privileged_groups)
         favorable, scores = is_favorable(dataset), self._scores(dataset)
         nearest_first = np.argsort(np.where(favorable, scores, -scores), kind="stable")
-        cells: list[list[Ints]] = [
+        ranked: list[list[Ints]] = [
             [nearest_first[(group & label)[nearest_first]] for label in (~favorable, favorable)]
             for group in groups.masks(dataset)
         ]
-        plan = self._plan(cells, np.asarray(dataset.instance_weights, np.float64))
+        plan = self._plan(ranked, np.asarray(dataset.instance_weights, np.float64))
         self._keep(dataset, **plan, scores_=scores)
         return self
 
@@ -74,8 +74,8 @@ class _RankedTransformer(BaseTransformer):
         return predict_probability(model, X, names, Coding(1, 0))
 
     @abstractmethod
-    def _plan(self, cells: list[list[Ints]], weights: Floats) -> dict[str, Any]:
-        """Fitted attributes, from ``cells[privileged][favorable]``: rows, nearest first."""
+    def _plan(self, ranked: list[list[Ints]], weights: Floats) -> dict[str, Any]:
+        """Fitted attributes, from ``ranked[privileged][favorable]``: rows, nearest first."""
 
 
 @stored
@@ -113,12 +113,12 @@ class Massaging(_RankedTransformer):
 
     flipped_indices_: Ints
 
-    def _plan(self, cells: list[list[Ints]], weights: Floats) -> dict[str, Any]:
-        sizes = np.array([[weights[rows].sum() for rows in group] for group in cells])
+    def _plan(self, ranked: list[list[Ints]], weights: Floats) -> dict[str, Any]:
+        sizes = np.array([[weights[rows].sum() for rows in group] for group in ranked])
         totals = sizes.sum(axis=1)
         rates = sizes[:, 1] / totals
         behind, ahead = np.argsort(rates, kind="stable")
-        promoted, demoted = cells[behind][0], cells[ahead][1]
+        promoted, demoted = ranked[behind][0], ranked[ahead][1]
         most = min(len(promoted), len(demoted))
         steps = weights[promoted[:most]] / totals[behind] + weights[demoted[:most]] / totals[ahead]
         closed = np.concatenate([[0], np.cumsum(steps)])
@@ -136,7 +136,7 @@ class Massaging(_RankedTransformer):
 
 @stored
 class PreferentialSampling(_RankedTransformer):
-    """Bring each group-and-label cell to the size it would have under independence.
+    """Give each group as many rows of each label as it would have under independence.
 
     The rows nearest the boundary are the first to be duplicated or dropped. Sizes count
     instance weights, which each copy keeps. Rows in neither group stay as they are.
@@ -168,8 +168,8 @@ class PreferentialSampling(_RankedTransformer):
 
     copies_: Ints
 
-    def _plan(self, cells: list[list[Ints]], weights: Floats) -> dict[str, Any]:
-        sizes = np.array([[weights[rows].sum() for rows in group] for group in cells])
+    def _plan(self, ranked: list[list[Ints]], weights: Floats) -> dict[str, Any]:
+        sizes = np.array([[weights[rows].sum() for rows in group] for group in ranked])
         if not sizes.all():
             group, label = np.argwhere(sizes == 0)[0]
             raise ValueError(
@@ -180,7 +180,7 @@ class PreferentialSampling(_RankedTransformer):
         wanted = np.outer(sizes.sum(axis=1), sizes.sum(axis=0)) / sizes.sum()
         copies = np.ones(len(weights), dtype=int)
         for (group, label), change in np.ndenumerate(wanted - sizes):
-            rows = cells[group][label]
+            rows = ranked[group][label]
             times, rest = divmod(abs(change), sizes[group, label])
             count = np.abs(np.append(0, np.cumsum(weights[rows])) - rest).argmin()
             copies[rows] += int(np.sign(change)) * (int(times) + (np.arange(len(rows)) < count))
