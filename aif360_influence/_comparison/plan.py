@@ -38,7 +38,7 @@ class Plan:
         rows = stratified_rows(self.data, self.groups, self.test_size, seed)
         train, test = split_dataset(self.data, *rows)
         setting = self.blind, self.target, self.width
-        return Split(train, self.groups, seed, self.options, None, *setting), test
+        return Split(train, self.groups, seed, self.options, *setting), test
 
     def check(self) -> None:
         """Refuse a group too small to split, and name those too small to measure."""

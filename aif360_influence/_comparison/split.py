@@ -38,7 +38,6 @@ class Split:
     groups: Groups
     seed: int
     options: Mapping[str, Any]
-    removable: Mask | None = None
     blind: bool = False
     target: str | None = None
     width: int | None = None  # as for Downstream
@@ -84,7 +83,7 @@ class Split:
     def kept_by(self, method: str) -> Ints:
         if method not in self.selections:
             started = time.perf_counter()
-            pruner = self.pruner(method=method).fit(self.train, self.removable)
+            pruner = self.pruner(method=method).fit(self.train)
             self.selections[method] = Selection(pruner.kept_indices_, time.perf_counter() - started)
         return self.selections[method].kept
 

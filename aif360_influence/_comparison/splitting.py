@@ -12,10 +12,6 @@ from .._tables.fields import blank_flag
 from .._utils.arrays import Ints
 
 
-class TooFewRowsError(ValueError):
-    """A group is too small to appear on both sides of a split."""
-
-
 def recoded(dataset: BinaryLabelDataset) -> BinaryLabelDataset:
     """The dataset with labels 1/0 and its positions as names, without its history."""
     labels = is_favorable(dataset)[:, None] * 1.0
@@ -60,7 +56,7 @@ def stratified_rows(
     is_test[order] = np.diff(marks) > 0
     for side, group in zip(("unprivileged", "privileged"), masks, strict=True):
         if is_test[group].all() or not is_test[group].any():
-            raise TooFewRowsError(
+            raise ValueError(
                 f"The {side} group has {group.sum()} rows, too few to hold out {test_size:.0%} "
                 f"of them. Give at least {math.ceil(1 / min(test_size, 1 - test_size))}."
             )
