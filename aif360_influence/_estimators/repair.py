@@ -67,7 +67,7 @@ def repair(
         ``"disparate_impact"``. ``"label_bias"`` has none.
     max_changed : float from 0 to 1, default=None
         The greatest share of rows to remove or relabel, or of the effective sample size to
-        lose to weights. ``None`` is 0.35 for gaps between groups.
+        lose to weights. ``None`` is 0.2 for ``"flips"``, and 0.35 for the other targets.
     sample_weight : array-like of shape (rows,), default=None
         How much each row counts, in training and in every measure.
     editable : boolean array-like of shape (rows,), default=None
