@@ -10,6 +10,9 @@ from openpyxl import load_workbook
 from pockets import loans, pipeline
 from scipy.special import logit
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from aif360_influence import Repair, repair
 
@@ -185,3 +188,33 @@ def test_any_point_is_a_repair_of_its_own(result, tmp_path):
 def test_a_point_that_is_not_there_is_refused(result, asked):
     with pytest.raises(ValueError, match="Give"):
         result.at(**asked)
+
+
+def unedited(model, y=Y):
+    numbers = np.random.default_rng(0).normal(size=(len(y), 2))
+    options = {"action": "relabel", "tolerance": 1, "favorable": 1, "seed": 0}
+    return repair(numbers, y, sensitive_features=SEX, model=model, **options)
+
+
+def test_a_bare_score_is_not_called_a_chance():
+    found = unedited(RidgeClassifier()).explain(np.zeros(2))
+    assert found.decisions.filter(like="chance").isna().all(axis=None)
+    assert "If the model does not see the group" in found.note
+
+
+def test_more_classes_claim_no_chance_and_say_what_accuracy_is():
+    found = unedited(LogisticRegression(), np.arange(len(Y)) % 3)
+    assert found.explain(np.zeros(2)).decisions.filter(like="chance").isna().all(axis=None)
+    assert "only the favourable classes from the others" in found.measures_note
+
+
+def test_a_position_is_not_a_person(result):
+    with pytest.raises(TypeError, match="row=3 is one value"):
+        result.explain(3)
+
+
+def test_the_recorded_model_has_no_memory_address():
+    model = make_pipeline(FunctionTransformer(lambda X: X), LogisticRegression())
+    described = unedited(model).record["settings"]["model"]
+    assert "lambda" in described
+    assert "0x" not in described

@@ -13,7 +13,7 @@ import pandas as pd
 from .._explain import wording
 from .._explain.case import Case
 from .._explain.concerns import warn_of_concerns
-from .._explain.groups import changes_by_cell, gains_and_losses
+from .._explain.groups import changes_by_group_and_label, gains_and_losses
 from .._explain.person import Explanation, explain_person
 from .._explain.proxies import find_proxies
 from .._explain.record import make_record
@@ -137,9 +137,9 @@ class Repair:
         """``before`` and ``after``, each with its 95% interval (``before_low``, ...).
 
         The rows are ``statistical_parity``, ``equal_opportunity`` and ``equalized_odds`` (the
-        widest gaps), ``disparate_impact`` (the least ratio), ``flips`` (where twins were
-        measured), ``selection_rate``, ``accuracy`` and ``auc``. No measured model trained on the
-        rows that it is measured on; :attr:`measures_note` says more.
+        widest gaps), ``disparate_impact`` (the least ratio), ``selection_rate``, ``accuracy`` and
+        ``auc``. The target ``"flips"`` adds ``flips``; after a gap target, :func:`audit` measures
+        those. No model is measured on its own training rows; :attr:`measures_note` says more.
         """
         return self._case.measures.copy()
 
@@ -171,7 +171,7 @@ class Repair:
         """The delivered edits by group and recorded label: ``rows``, how many ``changed``, and
         the ``share`` of their weight that was lost, from ``weight_before`` to ``weight_after``.
         """
-        return changes_by_cell(self._case.task.problem, self._case.edits)
+        return changes_by_group_and_label(self._case.task.problem, self._case.edits)
 
     def summary(self) -> str:
         """What was done, and what was measured before and after, in plain words."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .._utils.alerts import warn
 from ..exceptions import ModelWarning, RepairWarning
 from .case import Case
-from .groups import changes_by_cell
+from .groups import changes_by_group_and_label
 from .measures import Measurement
 from .wording import percent, verdict
 
@@ -44,8 +44,8 @@ def _warn_of_constant_model() -> None:
 
 
 def _warn_of_heavy_change(case: Case, budget_name: str) -> None:
-    cells = changes_by_cell(case.task.problem, case.edits).reset_index()
-    heavy = cells[cells["share"] > HEAVY_CHANGE].sort_values("share", ascending=False)
+    changes = changes_by_group_and_label(case.task.problem, case.edits).reset_index()
+    heavy = changes[changes["share"] > HEAVY_CHANGE].sort_values("share", ascending=False)
     if heavy.empty:
         return
     worst, action = heavy.iloc[0], case.task.action

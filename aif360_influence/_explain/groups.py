@@ -10,7 +10,7 @@ from .listing import group_words, label_words
 from .measures import Measurement
 
 
-def changes_by_cell(problem: Problem, edits: Edits) -> pd.DataFrame:
+def changes_by_group_and_label(problem: Problem, edits: Edits) -> pd.DataFrame:
     """A row for each group and recorded label. ``share`` is of its weight, relabelled or lost."""
     labels, weights = problem.labels, problem.weights
     rows = pd.DataFrame(
@@ -21,14 +21,14 @@ def changes_by_cell(problem: Problem, edits: Edits) -> pd.DataFrame:
             "weight_after": weights * edits.factors * (edits.codes == labels.codes),
         }
     )
-    cells = rows.groupby([problem.groups.codes, labels.codes]).sum()
-    groups, classes = (cells.index.get_level_values(level) for level in (0, 1))
-    cells.index = pd.MultiIndex.from_arrays(
+    changes = rows.groupby([problem.groups.codes, labels.codes]).sum()
+    groups, classes = (changes.index.get_level_values(level) for level in (0, 1))
+    changes.index = pd.MultiIndex.from_arrays(
         [group_words(problem)[groups], label_words(labels)[classes]], names=["group", "label"]
     )
-    kept = cells["weight_after"] / cells["weight_before"]
-    cells.insert(2, "share", (1 - kept).clip(lower=0).fillna(0.0))
-    return cells
+    kept = changes["weight_after"] / changes["weight_before"]
+    changes.insert(2, "share", (1 - kept).clip(lower=0).fillna(0.0))
+    return changes
 
 
 def gains_and_losses(before: Measurement, after: Measurement) -> pd.DataFrame:

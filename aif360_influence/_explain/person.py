@@ -28,7 +28,8 @@ class Explanation:
     decisions : DataFrame
         A row for the person, and one for each twin, who differs only in a protected value.
         ``before`` and ``after`` are True for a favourable decision, and ``chance_before`` and
-        ``chance_after`` are its probability.
+        ``chance_after`` are its probability. They are NaN for a classifier that has no
+        ``predict_proba``, or more than two classes.
     towards, against : DataFrame
         The training rows that push the person most towards a favourable decision, and against
         one. ``push`` estimates by how much the log-odds would fall without that row.
@@ -60,6 +61,8 @@ class Explanation:
 
 def explain_person(case: Case, row: Any, count: int, repaired: bool) -> Explanation:
     check_count("count", count)
+    if np.isscalar(row):
+        raise TypeError(f"row={row!r} is one value. Give the row's values, such as X.iloc[[3]].")
     problem = case.task.problem
     person = problem.table.like(row)
     if len(person) != 1:
@@ -81,22 +84,33 @@ def explain_person(case: Case, row: Any, count: int, repaired: bool) -> Explanat
         "model. A strong push does not show that a row's label is wrong."
     )
     if problem.space is None:
-        note += " The model does not see the group, so a twin gets the same decisions."
+        note += (
+            " No column of X was named as protected. If the model does not see the group, a twin "
+            "gets the same decisions."
+        )
     return Explanation(_decisions(case, person), sides[0], sides[1], note)
 
 
 def _decisions(case: Case, person: Table) -> pd.DataFrame:
     people = {"person": person} | _twins(case.task.problem, person)
+    known = _logits_are_log_odds(case)
     rows = [
         {
             "before": bool(case.full.decide(each)[0]),
             "after": bool(case.trained.decide(each)[0]),
-            "chance_before": float(expit(case.full.logits(each)[0])),
-            "chance_after": float(expit(case.trained.logits(each)[0])),
+            "chance_before": float(expit(case.full.logits(each)[0])) if known else np.nan,
+            "chance_after": float(expit(case.trained.logits(each)[0])) if known else np.nan,
         }
         for each in people.values()
     ]
     return pd.DataFrame(rows, list(people))
+
+
+def _logits_are_log_odds(case: Case) -> bool:
+    """Otherwise they are a bare score, or one class's lead on another."""
+    if case.task.learner.differentiable:
+        return True
+    return len(case.task.problem.labels.classes) == 2 and hasattr(case.full.model, "predict_proba")
 
 
 def _twins(problem: Problem, person: Table) -> dict[str, Table]:

@@ -6,6 +6,7 @@ import datetime
 import hashlib
 import json
 import platform
+import re
 import sys
 from dataclasses import fields
 from typing import Any
@@ -29,7 +30,7 @@ def make_record(task: Task) -> dict[str, Any]:
     problem, model = task.problem, task.options.model
     settings = {field.name: getattr(task.options, field.name) for field in fields(task.options)}
     settings |= {"tolerance": task.tolerance, "max_changed": task.max_changed, "seed": task.seed}
-    settings["model"] = "the default network" if model is None else " ".join(repr(model).split())
+    settings["model"] = "the default network" if model is None else _described(model)
     settings["favorable"] = np.array(problem.labels.names)[problem.labels.favored].tolist()
     if problem.groups.privileged is not None:
         settings["privileged"] = np.array(problem.groups.names)[problem.groups.privileged].tolist()
@@ -73,6 +74,11 @@ def digest(problem: Problem) -> str:
     add(list(problem.groups.names), problem.groups.codes)
     add([], problem.weights)
     return sha.hexdigest()
+
+
+def _described(model: Any) -> str:
+    """On one line, and without memory addresses, which differ from run to run."""
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(repr(model).split()))
 
 
 def _versions(model: Any) -> dict[str, str]:

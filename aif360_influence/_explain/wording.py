@@ -93,6 +93,8 @@ def measures_note(case: Case) -> str:
             "chosen with the measured rows in view, so the gain may be smaller on new rows."
         )
     doubt = f" {_LABELS_IN_DOUBT}" if not case.aims_at_distance else ""
+    if len(case.task.problem.labels.classes) > 2:
+        doubt += " Accuracy and AUC tell only the favourable classes from the others."
     return (
         f"{basis}{doubt} Intervals are 95%, and allow for the sample of rows, not for retraining."
     )
