@@ -53,9 +53,7 @@ def test_case_spaces_and_numbers_held_as_text_change_nothing():
     assert_same_rows(convert(messy), convert(clean))
 
 
-@pytest.mark.parametrize(
-    ("column", "typed"), [("sex", "male."), ("sex", "\uff4dale"), ("deny", "no.")]
-)
+@pytest.mark.parametrize(("column", "typed"), [("sex", "male."), ("sex", "male;"), ("deny", "no.")])
 def test_a_value_that_looks_like_a_named_one_warns(column, typed):
     table = loans_table()
     table.loc[0, column] = typed

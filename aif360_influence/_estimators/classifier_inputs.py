@@ -104,6 +104,18 @@ def expects_original(classifier: Any, dataset: BinaryLabelDataset) -> bool:
     return takes_blanks or any(isinstance(c, str) for c in getattr(classifier, "classes_", ()))
 
 
+def recoded_numbers(classifier: Any, dataset: BinaryLabelDataset) -> list[str]:
+    """Protected columns that the classifier names, and whose numbers the dataset changed."""
+    schema, (names, _) = schema_of(dataset), fitted_names(classifier)
+    if schema is None or names is None or hasattr(classifier, "fitted_columns_"):
+        return []
+    if not set(names) <= set(schema.columns):
+        return []
+    numbers = [each for each in schema.protected if not each.text and not each.is_cut]
+    changed = [each for each in numbers if each.examples != ((0,), (1,))]
+    return [each.name for each in changed if each in schema.fields and each.name in names]
+
+
 def with_groups(
     inputs: Inputs, classifier: Any, dataset: BinaryLabelDataset, protected: ProtectedColumns
 ) -> Inputs:
@@ -159,7 +171,8 @@ def fitted_names(classifier: Any) -> tuple[list[Any] | None, bool]:
         return list(names), hasattr(classifier, "feature_names_in_")
     # A Pipeline asks only its first step, which may be "passthrough" or keep no names.
     pickers = [step for step in _steps(classifier) if isinstance(step, ColumnTransformer)]
-    found = (_attributes(each, "feature_names_in_") for each in (classifier, *pickers))
+    first = [step for step in _steps(classifier) if step not in (None, "passthrough")][:1]
+    found = (_attributes(each, "feature_names_in_") for each in (classifier, *first, *pickers))
     names = next(itertools.chain(*found), None)
     # Some versions of LightGBM make names up for an array's columns.
     if names is None or list(names) == [f"Column_{k}" for k in range(len(names))]:

@@ -33,6 +33,7 @@ from .classifier_inputs import (
     encoded_inputs,
     expects_original,
     original_inputs,
+    recoded_numbers,
     with_groups,
 )
 
@@ -75,6 +76,14 @@ class Decider:
                     other := self._taking(original_inputs(classifier, dataset, None))
                 ).sees_groups():
                     return other
+        if recoded := recoded_numbers(classifier, dataset):
+            warn(
+                ModelWarning(
+                    f"The classifier is given {listing(recoded)} as 1 for privileged and 0 for "
+                    "the rest, which are not the table's own numbers. If it was fitted on the "
+                    "table, these measures are wrong: pass table=."
+                )
+            )
         return decider
 
     def decide(self, X: Floats, rows: Ints) -> Mask:

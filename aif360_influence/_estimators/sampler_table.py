@@ -52,7 +52,7 @@ def read_for_sampler(
     column = column_beside(
         _in_order(y, index) if isinstance(y, pd.Series) else values, "y", rows, index
     )
-    labels = read_labels(column, column.max() if pos_label is None else pos_label, weights)
+    labels = read_labels(column, np.unique(values)[-1] if pos_label is None else pos_label, weights)
     frame, attributes = frames.as_pandas(X), []
     for name, groups in _protected_values(frame, prot_attr).items():
         holders = [name] if name in frame else _recodings(frame, groups)
@@ -69,7 +69,8 @@ def _in_order(values: Any, index: pd.Index | None) -> Any:
     if not isinstance(values, pd.Series) or index is None:
         return values
     counting = any(each.equals(pd.RangeIndex(len(each))) for each in (index, values.index))
-    if not counting and not values.index.equals(index):
+    # A fresh 0, 1, 2, ... says nothing, unless the other index is a shuffle of it.
+    if not values.index.equals(index) and (not counting or set(values.index) == set(index)):
         warn(
             DataWarning(
                 f"The index of {values.name or 'a Series'!r} disagrees with that of X, and the "

@@ -29,6 +29,8 @@ _DATE_LIKE = (
 _MOST_CODES = 12
 # A number and then a unit, as in "12 months", "1 year" or "70kg". The group is the unit.
 _AMOUNT = r"^-?\d[\d.,]*\s*([^\W\d]{2,}?|(?<=\s)[^\W\d])s?\.?$"
+# Fullwidth letters and digits become plain ones, and marks that cannot be seen are dropped.
+_PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x200B: None, 0xFEFF: None}
 _ORDINALS = frozenset(["st", "nd", "rd", "th"])
 # Among numbers, these words can only mean that there is none.
 _NO_VALUE = r"[\W_]+|#\D.*|none|nil|unknown|missing|n\.?[ad]\.?|not (?:known|available|given)"
@@ -64,7 +66,7 @@ class CellFormat:
         return self.decimal or ("," if self.thousands == "." else ".")
 
     def is_blank(self, text: pd.Series) -> pd.Series:
-        return text.str.casefold().isin(self.blanks)
+        return text.map(fold).isin(self.blanks)
 
     def numbers(self, text: pd.Series) -> pd.Series:
         """The cells as numbers; NaN where one is not written in this format."""
@@ -81,8 +83,8 @@ class CellFormat:
 
 
 def fold(value: object) -> str:
-    """Text as it is compared: letter case and stray spaces make no difference."""
-    return _tidy(value).casefold()
+    """Text as it is compared: letter case, width and stray spaces make no difference."""
+    return _tidy(value).translate(_PLAIN).casefold()
 
 
 def _tidy(value: object) -> str:
@@ -127,7 +129,9 @@ def read_numbers(column: pd.Series, cells: CellFormat) -> pd.Series:
     if column.dtype.kind in "iufb":
         return _finite(column, cells)
     codes, distinct = pd.factorize(column)
-    text = pd.Series([_tidy(cell) for cell in distinct], dtype=object)
+    # One blank turns a column of booleans into objects.
+    plain = (int(cell) if isinstance(cell, bool | np.bool_) else cell for cell in distinct)
+    text = pd.Series([_tidy(cell) for cell in plain], dtype=object)
     numbers = cells.numbers(text)
     if (unread := numbers.isna() & ~cells.is_blank(text)).any():
         raise TableError(
@@ -146,7 +150,7 @@ def _as_categories(
     column: pd.Series, text: pd.Series, codes: np.ndarray, counts: np.ndarray
 ) -> pd.Series:
     """Spellings that differ only in case become one level, under the commonest of them."""
-    keys = text.str.casefold()
+    keys = text.map(fold, na_action="ignore")
     commonest_first = np.argsort(-counts, kind="stable")
     spelling = text.iloc[commonest_first].groupby(keys.iloc[commonest_first]).first()
     level = np.append(spelling.index.get_indexer(pd.Index(keys)), -1)

@@ -72,8 +72,11 @@ def read_weights(sample_weight: Any, rows: int, index: pd.Index | None) -> Float
 
 def _sensitive_columns(X: Any, given: Any, index: pd.Index | None) -> list[pd.Series]:
     rows = X.shape[0]
-    if isinstance(given, str | int | np.integer):
-        given = [given]
+    is_tuple_name = isinstance(given, tuple) and str(given) in frames.names_of(X)
+    if is_tuple_name or isinstance(given, str | int | float | np.number):
+        given = [str(given)]
+    elif isinstance(given, pd.Index) and len(given) < min(rows, _MOST_NAMES):
+        given = [str(name) for name in given]
     is_list = isinstance(given, list | tuple) and 0 < len(given) < min(rows, _MOST_NAMES)
     if is_list and all(isinstance(name, str | int | np.integer) for name in given):
         asked = list(dict.fromkeys(map(str, given)))
