@@ -51,7 +51,7 @@ class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         ratio, 0.2 by default.
     max_changed : float, optional
         The greatest share of the rows removed or relabelled, or of the effective sample size
-        lost to weights. Each target has its own default.
+        lost to weights. By default 0.2 for "flips", and otherwise 0.35.
     reference : {"privileged", "unprivileged"}, default="privileged"
         For "label_bias": the group whose labels are taken to be right.
     method : {"greedy", "paper"}, default="greedy"
