@@ -66,7 +66,7 @@ def _row_order(problem: Problem, columns: Ints) -> Ints:
     keys: Floats = np.empty(len(X))
     for rows in blocks(len(X), rows_per_block(len(columns), 2**15)):
         # Not a matrix product, whose rounding depends on a row's position.
-        keys[rows] = np.multiply(X[rows][:, columns], mixture, order="C").sum(axis=1)
+        keys[rows] = np.multiply((X[rows] - space.low)[:, columns], mixture, order="C").sum(axis=1)
     scattered = np.modf(keys * 2**20)[0]
     settled = [] if problem.confirmed is None else [problem.confirmed]
     others = [problem.labels.codes, problem.labels.favorable, problem.weights, problem.editable]
