@@ -14,6 +14,7 @@ from sklearn.svm import LinearSVC
 
 from aif360_influence import StopReason, repair
 from aif360_influence._actions import edits_from
+from aif360_influence._explain.concerns import warn_of_concerns
 from aif360_influence._search import task as task_module
 from aif360_influence._search import tuning
 from aif360_influence._search.gaps.margins import Margins
@@ -194,6 +195,20 @@ def test_only_editable_rows_change():
     result = run(action="relabel", editable=np.arange(len(y)) % 3 > 0)
     assert not result.rows["changed"][::3].any()
     assert np.ptp(rates(result.model)) < 0.04
+
+
+def test_the_search_ends_once_every_editable_row_is_used():
+    result = run(action="relabel", editable=np.arange(len(y)) < 20)
+    assert result.stop_reason is StopReason.NO_CANDIDATES
+    assert len(result.history) <= 4
+
+
+def test_losing_most_approvals_is_warned_of():
+    result = run(action="relabel")
+    history = result._case.outcome.history
+    history.loc[history["chosen"], "selection_rate"] = history["selection_rate"].iloc[0] / 3
+    with pytest.warns(RepairWarning, match="over half of the approvals are gone"):
+        warn_of_concerns(result._case)
 
 
 def test_a_model_without_weights_is_offered_the_other_actions():

@@ -12,6 +12,7 @@ from .._aif360.datasets import BinaryLabelDataset
 from .._aif360.groups import GroupList, Groups
 from .._aif360.protected import ProtectedColumns
 from .._aif360.validation import check_trainable
+from .._estimators.removal import MAX_REMOVED
 from .._models.learners import as_learner
 from .._targets import TARGETS
 from .._utils.alerts import warn
@@ -40,7 +41,7 @@ def compare(
     blind: bool = False,
     target: str | None = None,
     similarity: float = 0.0,
-    max_removed: float = 0.2,
+    max_removed: float = MAX_REMOVED,
     results_dir: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     n_jobs: int | None = None,

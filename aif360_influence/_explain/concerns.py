@@ -11,6 +11,8 @@ from .wording import percent, verdict
 
 # Past this share of one group's rows with one label, a person should look.
 HEAVY_CHANGE = 0.25
+# Likewise when less than this share of the approvals, or of the denials, is left.
+FEW_LEFT = 0.5
 
 
 def warn_of_concerns(case: Case, budget_name: str = "max_changed") -> None:
@@ -21,6 +23,7 @@ def warn_of_concerns(case: Case, budget_name: str = "max_changed") -> None:
     if not case.outcome.reached:
         warn(RepairWarning(verdict(case).replace("max_changed", budget_name)))
     _warn_of_heavy_change(case, budget_name)
+    _warn_of_lost_decisions(case)
 
 
 def warn_if_nothing_learnt(measured: Measurement) -> None:
@@ -59,3 +62,17 @@ def _warn_of_heavy_change(case: Case, budget_name: str) -> None:
         f"or lower {budget_name}."
     )
     warn(RepairWarning(message))
+
+
+def _warn_of_lost_decisions(case: Case) -> None:
+    history = case.outcome.history
+    before = history["selection_rate"].iloc[0]
+    after = history["selection_rate"][history["chosen"]].iloc[0]
+    if after < FEW_LEFT * before or 1 - after < FEW_LEFT * (1 - before):
+        lost = "approvals" if after < before else "denials"
+        message = (
+            f"The approval rate went from {percent(before)} to {percent(after)}, so over half of "
+            f"the {lost} are gone. Rates that rest on few {lost} are unsure: audit the model on "
+            "new rows, or allow a wider tolerance."
+        )
+        warn(RepairWarning(message))

@@ -95,8 +95,8 @@ def less_confident_members(
 ) -> tuple[Floats, Mask]:
     """The member of each pair with the lower confidence, labelled with the model's decision."""
 
-    def margins(judge: Trained) -> Floats:
-        confidence = [np.abs(judge.logits(made_up(table, X))) for X in (second, first)]
+    def margins(asked: Trained) -> Floats:
+        confidence = [np.abs(asked.logits(made_up(table, X))) for X in (second, first)]
         return np.asarray(np.subtract(*confidence))
 
     margin = margins(model)

@@ -74,6 +74,9 @@ class Rounds:
             if scale < 1 and (was_cut or not doses.any()):
                 reason = StopReason.BUDGET
                 break
+            if self._is_held_back(doses):
+                reason = StopReason.NO_CANDIDATES
+                break
             was_cut = scale < 1
             models, predictions = self.trial.rehearse(fold_planners, request, scale)
             latest = self._record(scale * prices, doses, changed, predictions)
@@ -84,7 +87,8 @@ class Rounds:
                 break
         if self._meets(self.all[self.best]):
             return StopReason.REACHED
-        if self._within_noise(self.all[self.best]):
+        errors = tuning.ERRORS_TO_START if reason is StopReason.STALLED else 0
+        if self._within_noise(self.all[self.best], errors):
             return StopReason.NOISE
         return StopReason.COLLAPSE if self._collapsed(self.all[-1]) else reason
 
@@ -132,8 +136,14 @@ class Rounds:
     def _meets(self, each: Round) -> bool:
         return each.distance <= self._tolerance and not self._spoilt(each)
 
-    def _within_noise(self, each: Round) -> bool:
-        return self.controller.excess(each.measured) <= 0 and not self._spoilt(each)
+    def _within_noise(self, each: Round, errors: float = 0) -> bool:
+        return self.controller.excess(each.measured, errors) <= 0 and not self._spoilt(each)
+
+    def _is_held_back(self, doses: Floats) -> bool:
+        """Whether asking for more changed nothing, because the rows it needs may not be edited."""
+        restricted = not self.trial.task.problem.candidates.all()
+        tried = len(self.all) - 1 > self._first
+        return restricted and tried and np.array_equal(doses, self.all[-1].doses)
 
     def _is_final(self, each: Round) -> bool:
         needless = self.controller.excess(each.measured) < -tuning.NEEDLESS_GAIN
