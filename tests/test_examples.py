@@ -20,7 +20,11 @@ RUNS = [
     ("paper_study.py", f"{STUDY} --authors --techniques Full", r"Table 3"),
     ("rule_recovery.py", "--seeds 1 --rows 1000 --targets label_bias", r"Adult.*German, age"),
     ("benchmark_speed.py", "--small", r"times faster.*influence_scores.*Jaccard"),
-    ("benchmark_scale.py", "--small", r"times as long.*fits of that model.*one-hot.*metric objects.*Algorithm 2"),
+    (
+        "benchmark_scale.py",
+        "--small",
+        r"times as long.*fits of that model.*one-hot.*metric objects.*Algorithm 2",
+    ),
 ]
 
 

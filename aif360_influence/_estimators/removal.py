@@ -19,7 +19,7 @@ from .._utils.checks import check_number
 from .face import options_of
 from .result import Repair, carry_out, case_of
 
-MAX_REMOVED = TARGETS["flips"].max_changed
+MAX_REMOVED: float = TARGETS["flips"].max_changed
 
 # The columns of a Repair's history that ``history_`` has under other names.
 HISTORY_NAMES = {"changed_rows": "removed_rows", "changed": "removed", "distance": "observed"}

@@ -38,7 +38,8 @@ class Controller:
         self._b = np.array([*b, 1 - kept * (1 - before[-1]), -kept * before[-1]])
         self._before = self._measured = before
         self._forecast: Floats = np.zeros(len(before))
-        self._seen, self._gain = [(self._forecast, before)], 1.0
+        self._seen: list[tuple[Floats, Floats]] = [(self._forecast, before)]
+        self._gain = 1.0
 
     def excess(self, measured: Floats, errors: float = 0) -> float:
         """How far the widest gap is past the tolerance, the noise of small groups allowed, and
