@@ -149,7 +149,7 @@ def test_a_missed_aim_is_a_warning(capsys):
     ("options", "headline"),
     [
         (
-            "--model logistic --blind --target equal_opportunity --tolerance 0.05",
+            "--model logistic --target equal_opportunity --tolerance 0.05",
             "equal opportunity",
         ),
         ("--model logistic --target flips --action remove", "flips"),
@@ -157,6 +157,8 @@ def test_a_missed_aim_is_a_warning(capsys):
     ],
 )
 def test_other_targets_change_rows(options, headline, capsys):
+    # Enough rows for a gap among the deserving alone to stand out from noise.
+    applicants(4000).to_csv("in.csv", index=False)
     assert run(f"repair in.csv {ROLES} {options}") == 0
     assert re.match(rf"Repair for {headline}: [1-9]", capsys.readouterr().out)
 

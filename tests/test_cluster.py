@@ -35,7 +35,7 @@ def assert_same_on_the_cluster(client, work):
 
 
 def test_repair(client):
-    X = biased_frame(600)
+    X = biased_frame(1500, bias=3)
     options = {"y": X.pop("granted"), "sensitive_features": X.pop("sex"), "seed": 0}
     X["district"] = options["sensitive_features"] + X["debt"].to_numpy()[::-1]
 

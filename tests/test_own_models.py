@@ -156,7 +156,7 @@ def test_a_model_that_keras_cannot_rebuild_gets_the_remedy(biased):
 
 
 def test_a_black_box_that_predicts_no_labels_is_refused(biased):
-    with pytest.raises(ValueError, match=r"LinearRegression predicts .* Use the dataset's coding"):
+    with pytest.raises(ValueError, match=r"LinearRegression predicts .* Give a classifier"):
         InfluencePruner(model=LinearRegression()).fit(biased)
 
 

@@ -1,10 +1,11 @@
-"""Search in an order that the rows' values and the columns' names decide, and not the table.
+"""Search in an order that the values decide, and not the way that the table is laid out.
 
 Training amplifies rounding, and random draws go by position, so any other order gives other rows.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
@@ -31,12 +32,12 @@ def in_canonical_order(task: Task, search: Callable[[Task], Outcome]) -> Outcome
     Columns are sorted only for an MLP. Any other model may give their positions a meaning.
     """
     problem, table = task.problem, task.problem.table
-    by_name = np.argsort(table.names, kind="stable")
-    rows, columns = _row_order(problem, by_name), None
+    by_values = _column_order(problem)
+    rows, columns = _row_order(problem, by_values), None
     ordered = problem.take(rows)
     if task.learner.differentiable and cast("NetworkLearner", task.learner).takes_any_order:
         table.check_all_encoded()
-        columns, space = by_name, _with_columns(space_of(problem), by_name)
+        columns, space = by_values, _with_columns(space_of(problem), by_values)
         numbers = table.numbers[np.ix_(rows, columns)]
         ordered = replace(ordered, table=Table.of_numbers(numbers, space.names), space=space)
     found, back = search(replace(task, problem=ordered)), np.argsort(rows)
@@ -56,6 +57,17 @@ def in_canonical_order(task: Task, search: Callable[[Task], Outcome]) -> Outcome
         trained=moved(found.trained, edits_from(doses, task.action, problem)),
         full=moved(found.full, Edits.none(problem)),
     )
+
+
+def _column_order(problem: Problem) -> Ints:
+    """By how many rows of each label lie high in the column's range. Names only break ties.
+
+    Counts, unlike sums, are the same in any order of the rows and in any unit.
+    """
+    X, space, favorable = problem.table.numbers, space_of(problem), problem.labels.favorable
+    # An irrational share of the range, on which no value is likely to lie.
+    high = np.greater(X, space.low + (math.sqrt(2) - 1) * (space.high - space.low))
+    return np.lexsort([problem.table.names, high[favorable].sum(axis=0), high.sum(axis=0)])
 
 
 def _row_order(problem: Problem, columns: Ints) -> Ints:

@@ -32,11 +32,12 @@ class Twins:
     """Pairs held in memory: ``members`` lists every pair's first, and then every second.
 
     Pair ``i`` differs in ``attributes[differing[i]]``. Each attribute has an equal share of the
-    weights, which add up to 1.
+    ``weights``, which add up to 1. ``counts`` are the weights before that scaling.
     """
 
     members: Table
     weights: Floats
+    counts: Floats
     differing: Ints
     attributes: tuple[str, ...]
 
@@ -61,7 +62,7 @@ class Twins:
     @classmethod
     def _of(cls, table: Table, pools: list[tuple[Pool, Ints]]) -> Twins:
         attributes = pools[0][0].space.protected
-        firsts, seconds, sources, weights, differing = [], [], [], [], []
+        firsts, seconds, sources, weights, counts, differing = [], [], [], [], [], []
         for (pool, rows), (k, attribute) in itertools.product(pools, enumerate(attributes)):
             blocks = list(pool.pairs(attribute))
             total = sum(pairs.weight.sum() for pairs in blocks) * len(pools) * len(attributes)
@@ -70,10 +71,12 @@ class Twins:
                 seconds.append(pairs.second)
                 sources.append(rows[pairs.individual])
                 weights.append(pairs.weight / total)
+                counts.append(pairs.weight)
                 differing.append(np.full(len(pairs.weight), k))
         return cls(
             table.altered(np.concatenate(sources + sources), np.vstack(firsts + seconds)),
             np.concatenate(weights),
+            np.concatenate(counts),
             np.concatenate(differing),
             tuple(each.name for each in attributes),
         )
@@ -84,7 +87,9 @@ class Twins:
     def flip_rates(self, decisions: Mask) -> dict[str, float]:
         """The rate of each attribute, given the members' decisions."""
         split = np.not_equal(*decisions.reshape(2, -1))
-        rates = np.bincount(self.differing, self.weights * split) * len(self.attributes)
+        # From the counts, so that 4 flips in 400 are exactly within a tolerance of 0.01.
+        flips, pairs = (np.bincount(self.differing, self.counts * each) for each in (split, 1))
+        rates = flips / pairs
         return dict(zip(self.attributes, rates.tolist(), strict=True))
 
 
