@@ -105,9 +105,36 @@ def test_the_widest_of_many_gaps_is_not_evidence_by_luck():
     assert np.count_nonzero(lows) <= 2
 
 
-def test_a_constant_model_passes_with_a_warning():
+@pytest.mark.parametrize(
+    ("given", "decision"),
+    [({"model": DummyClassifier()}, "approved"), ({"decisions": 0 * Y}, "refused")],
+)
+def test_one_decision_for_everybody_does_not_pass(given, decision):
     with pytest.warns(ModelWarning, match="same decision"):
-        assert audit(X, Y, sensitive_features=SEX, model=DummyClassifier()).passed
+        found = audit(X, Y, sensitive_features=SEX, **given)
+    assert (found.distance, found.passed) == (0, False)
+    assert f"everybody is {decision}" in found.summary()
+    assert "same decision" in found.to_dict()["cautions"][0]
+
+
+def test_a_group_that_is_left_out_is_named_with_its_rate():
+    groups = np.array(["A", "B"] * 485 + ["C"] * 29 + [None])
+    with pytest.warns(DataWarning):
+        found = audit(X, Y, sensitive_features=groups, decisions=1 * (groups != "C"))
+    plain = found.to_dict()
+    assert (plain["distance"], plain["left_out"]) == (0, ["group: C"])
+    assert "Too small to measure: 'group: C'" in repr(found)
+    assert "approval rate is 0.0% (0.0% to 11.7%)" in plain["cautions"][0]
+    assert plain["cautions"][1].startswith("1 row(s) with a blank protected value")
+    assert all(each in " ".join(found.summary().split()) for each in plain["cautions"])
+
+
+def test_the_digest_covers_the_decisions():
+    first, again, other = (
+        audit(X, Y, sensitive_features=SEX, decisions=each).record["sha256"]
+        for each in (Y, Y.to_numpy(), Y.mask(X.index == X.index[0], 1 - Y))
+    )
+    assert first == again != other
 
 
 def test_proxies_find_the_column_that_gives_the_group_away():

@@ -13,9 +13,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import run_python
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
-from aif360_influence import Repair, repair
+from aif360_influence import Repair, repair, write_report
 from aif360_influence._actions import ACTIONS
 from aif360_influence._cli import option_groups
 from aif360_influence._cli.main import main
@@ -288,8 +291,36 @@ def test_too_many_rows_are_refused_under_a_memory_cap():
     assert done.returncode == 2 and "limit of 5,000,000 rows" in done.stderr
 
 
-def test_the_report_counts_the_rows_without_a_label():
+def test_a_repair_remembers_the_rows_without_a_label(capsys):
     TABLE.assign(deny=TABLE["deny"].mask(TABLE.index < 7)).to_csv("in.csv", index=False)
-    assert run(f"repair in.csv {BLIND} --tolerance 0.9 --report r.html") == 0
-    page = Path("r.html").read_text(encoding="utf-8")
-    assert "Rows with a blank label took no part, and were not changed: 7." in page
+    assert run(f"repair in.csv {BLIND} --tolerance 0.9 --report r.html --save r.pkl") == 0
+    assert "Rows with a blank label took no part: 7." in capsys.readouterr().out
+    write_report(Repair.load("r.pkl"), "again.html")
+    for name in ("r.html", "again.html"):
+        page = Path(name).read_text(encoding="utf-8")
+        assert "Rows with a blank label took no part, and were not changed: 7." in page
+    found = audited(capsys, BLIND)
+    assert found["record"]["skipped_rows"] == 7
+    assert found["cautions"] == ["Rows with a blank label took no part: 7."]
+
+
+@pytest.mark.parametrize("given", ["--decisions made", "--fitted m.pkl --ignore made"])
+def test_refused_rows_without_an_outcome_count_in_parity(given, capsys):
+    model = make_pipeline(make_column_transformer((OneHotEncoder(), ["job"])), LogisticRegression())
+    Path("m.pkl").write_bytes(pickle.dumps(model.fit(TABLE[["job"]], TABLE["deny"])))
+    table = TABLE.assign(made=model.predict(TABLE[["job"]]))
+    blank = (table["made"] == "yes") & (table["sex"] == "female") & (table.index % 9 > 0)
+    table.assign(deny=table["deny"].mask(blank)).to_csv("in.csv", index=False)
+    found = audited(capsys, f"{ROLES} {given} --tolerance 0.5", status=3)
+    assert found["distance"] == pytest.approx(gap(table["made"], table["sex"]))
+    assert found["record"]["unlabelled_rows"] == blank.sum()
+    assert found["cautions"][-1].startswith(f"{blank.sum()} row(s) have a blank label")
+
+    odds = f"{ROLES} {given} --target equalized_odds"
+    with_blanks = audited(capsys, odds)
+    table[~blank].to_csv("in.csv", index=False)
+    without = audited(capsys, odds)
+    assert without["measures"]["statistical_parity"]["value"] < 0.5
+    assert with_blanks["distance"] == pytest.approx(without["distance"])
+    for name in ("accuracy", "auc", "equal_opportunity", "equalized_odds"):
+        assert with_blanks["measures"][name] == pytest.approx(without["measures"][name])

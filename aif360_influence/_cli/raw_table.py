@@ -17,6 +17,7 @@ from .._tables.matching import is_range, split_by
 from .._tables.problem import Problem
 from .._tables.reading import read_problem
 from .._utils.alerts import warn
+from .._utils.arrays import Mask
 from .._utils.checks import as_weights, listing
 from ..exceptions import DataWarning
 from .source import Source
@@ -26,10 +27,11 @@ _TRUTH = {"true": True, "false": False}
 
 @dataclass(frozen=True)
 class RawTable:
-    """The rows that have a label, under the file's index.
+    """The rows that take part, under the file's index.
 
     ``outcome`` is the label column as it was read, and ``labels`` what the model learns. They
     differ after a threshold, which makes 1 of a favourable outcome and 0 of any other.
+    In ``unlabelled`` rows, another row's outcome fills the blank.
     """
 
     features: pd.DataFrame
@@ -39,6 +41,7 @@ class RawTable:
     groups: pd.DataFrame
     privileged: dict[str, list[str]]
     weights: pd.Series | None
+    unlabelled: Mask | None
 
     def problem(self) -> Problem:
         return read_problem(
@@ -58,8 +61,13 @@ def feature_names(source: Source, *, blind: bool) -> list[str]:
     return names
 
 
-def read_raw_table(source: Source, names: Sequence[str], *, own_model: bool = False) -> RawTable:
-    """``names`` are the model's columns. One's own may know what to do with free text or dates."""
+def read_raw_table(
+    source: Source, names: Sequence[str], *, own_model: bool = False, trains: bool = True
+) -> RawTable:
+    """``names`` are the model's columns. One's own may know what to do with free text or dates.
+
+    A row without a label is skipped only if a model ``trains`` on the table.
+    """
     errors: list[TableError] = []
     wanted = {source.label: source.favorable} | source.privileged
     deciding = [source.label, *filter(None, [source.decisions])]
@@ -68,9 +76,10 @@ def read_raw_table(source: Source, names: Sequence[str], *, own_model: bool = Fa
         with noting(errors):
             read[name] = _read_role(source, name, wanted.get(name, []))
     rows = source.file.cells.index
-    for name in set(deciding) & set(read):
+    needed = deciding if trains else deciding[1:]
+    for name in set(needed) & set(read):
         rows = rows[read[name].loc[rows].notna()]
-    if rows.empty:
+    if rows.empty or (source.label in read and read[source.label].loc[rows].isna().all()):
         raise TableError(f"No row has a value in {listing(deciding)}. Fill some in.")
     read = {name: column.loc[rows] for name, column in read.items()}
     for name in [*names, *filter(None, [source.weights])]:
@@ -80,8 +89,10 @@ def read_raw_table(source: Source, names: Sequence[str], *, own_model: bool = Fa
     refuse(errors)
 
     if skipped := len(source.file.cells) - len(rows):
-        blank_in = " or ".join(map(repr, deciding))
+        blank_in = " or ".join(map(repr, needed))
         warn(DataWarning(f"{skipped:,} row(s) with a blank {blank_in} take no part."))
+    blank = read[source.label].isna().to_numpy()
+    read[source.label] = read[source.label].ffill().bfill()
     _warn_of_features(read, [name for name in names if name not in source.protected])
     plain = {name: _plain(column, source) for name, column in read.items()}
     labels, favorable = plain[source.label], list[Any](source.favorable)
@@ -96,6 +107,7 @@ def read_raw_table(source: Source, names: Sequence[str], *, own_model: bool = Fa
         pd.DataFrame({name: plain[name] for name in source.protected}),
         {name: _with_points(wanted[name], read[name], source.cells) for name in source.privileged},
         _weights(read[source.weights]) if source.weights else None,
+        blank if blank.any() else None,
     )
 
 

@@ -19,9 +19,11 @@ from .source import Source
 _LONGEST_ID = 100
 
 
-def with_file_record(result: Repair, source: Source) -> Repair:
+def with_file_record(result: Repair, source: Source, blank: str) -> Repair:
+    """Rows of the file took no part if they had a ``blank`` one of these."""
     case = case_of(result)
-    return Repair(replace(case, record=case.record | {"file": source.record()}))
+    read = {"file": source.record(), **source.skipped(len(case.task.problem), blank)}
+    return Repair(replace(case, record=case.record | read))
 
 
 def report_page(

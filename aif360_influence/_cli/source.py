@@ -46,6 +46,11 @@ class Source:
         given |= {name: ", ".join(values) for name, values in lists.items()}
         return {"name": self.path.name, "sha256": digest} | {k: v for k, v in given.items() if v}
 
+    def skipped(self, used: int, blank: str) -> dict[str, int | str]:
+        """For a result's record: how many rows took no part, and what was ``blank`` in them."""
+        rows = len(self.file.cells) - used
+        return {"skipped_rows": rows, "skipped_for": blank} if rows else {}
+
 
 def open_source(options: Namespace) -> Source:
     cells = CellFormat(options.decimal, options.thousands, options.missing, options.not_missing)

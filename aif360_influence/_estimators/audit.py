@@ -11,6 +11,7 @@ from typing import Any, cast
 import pandas as pd
 
 from .._explain import wording
+from .._explain.cautions import cautions, left_out
 from .._explain.concerns import warn_if_nothing_learnt
 from .._explain.fitted import FittedModel, given_decisions, is_fitted
 from .._explain.measures import Measurement, as_table
@@ -25,7 +26,8 @@ from .._storage import stored
 from .._tables.problem import Edits, Problem
 from .._tables.reading import read_problem
 from .._targets import TARGETS
-from .._utils.checks import check_choice
+from .._utils.arrays import Mask
+from .._utils.checks import check_choice, listing
 
 # The layout of ``Audit.to_dict``.
 FORMAT = 1
@@ -44,7 +46,8 @@ class Audit:
     @property
     def distance(self) -> float:
         """How far the model is from the target, from 0 to 1; NaN if that cannot be measured."""
-        return self._task.target.distance(self._measured.problem, self._measured.predictions)
+        target, measured = self._task.target, self._measured
+        return target.distance(measured.counted_by(target), measured.predictions)
 
     @property
     def tolerance(self) -> float:
@@ -53,8 +56,25 @@ class Audit:
 
     @property
     def passed(self) -> bool:
-        """Whether the distance was measured, and is within the tolerance."""
-        return bool(self.distance <= self.tolerance + 1e-12)
+        """Whether the distance was measured, and is within the tolerance.
+
+        A model that gives every row the same decision does not pass.
+        """
+        return bool(self.distance <= self.tolerance + 1e-12) and not self._measured.is_constant
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The groups with a rate that rests on too few rows to count in the distance."""
+        names, small = (
+            self._measured.problem.groups.names,
+            left_out(self._measured, self._task.target),
+        )
+        return tuple(dict.fromkeys(names[group] for group, _ in small))
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """Sentences on the groups and rows left out, and on a model that learnt nothing."""
+        return (*cautions(self._measured, self._task.target), *wording.skipped(self._record))
 
     @property
     def measures(self) -> pd.DataFrame:
@@ -80,7 +100,8 @@ class Audit:
 
     @property
     def record(self) -> dict[str, Any]:
-        """The ``date``, ``versions``, ``settings`` and the ``sha256`` of the input's values."""
+        """The ``date``, ``versions``, ``settings`` and the ``sha256`` of the input's values,
+        among them any ``decisions``."""
         return copy.deepcopy(self._record)
 
     def proxies(self) -> pd.DataFrame:
@@ -101,6 +122,8 @@ class Audit:
             "distance": None if math.isnan(self.distance) else self.distance,
             "tolerance": float(self.tolerance),
             "passed": self.passed,
+            "left_out": list(self.left_out),
+            "cautions": list(self.cautions),
             "measures": _plain(self.measures),
             "groups": {name: _plain(by_group.loc[name]) for name in names},
             "reference": [names[group] for group in self._measured.reference()],
@@ -119,15 +142,20 @@ class Audit:
         measure = self._task.target.measure
         if math.isnan(self.distance):
             return f"{title}: the {measure} cannot be measured on these groups."
+        if self._measured.is_constant:
+            decision = "approved" if self._measured.overall["selection_rate"].value else "refused"
+            return f"{title}: everybody is {decision}, so the audit is not passed."
+        small = f" Too small to measure: {listing(self.left_out, 5)}." if self.left_out else ""
         return (
             f"{title}: the {measure} is {wording.percent(self.distance)}, which is "
             f"{'within' if self.passed else 'over'} the tolerance of "
-            f"{wording.percent(self.tolerance)}."
+            f"{wording.percent(self.tolerance)}.{small}"
         )
 
     def _details(self) -> list[str | pd.DataFrame]:
         by_group = wording.worded_rates(self.group_measures)
-        return [wording.worded(self.measures, ["value"]), by_group, self.measures_note]
+        overall = wording.worded(self.measures, ["value"])
+        return [*self.cautions, overall, by_group, self.measures_note]
 
 
 def audit(
@@ -205,8 +233,15 @@ def audit(
 
 
 def audit_problem(
-    problem: Problem, options: Options, fitted: bool | None = None, decisions: Any = None
+    problem: Problem,
+    options: Options,
+    fitted: bool | None = None,
+    decisions: Any = None,
+    *,
+    unlabelled: Mask | None = None,
+    skipped: dict[str, Any] | None = None,
 ) -> Audit:
+    """Only an audit that trains nothing can have ``unlabelled`` rows. ``skipped`` is recorded."""
     check_choice("target", options.target, [name for name in TARGETS if name != "label_bias"])
     check_choice("fitted", fitted, (None, True, False))
     if decisions is not None and (options.model is not None or options.target == "flips"):
@@ -217,16 +252,19 @@ def audit_problem(
     fitted = decisions is not None or (is_fitted(options.model) if fitted is None else bool(fitted))
     task, twins = prepare(problem, options), problem.space is not None
     if decisions is not None:
-        measured = Measurement(problem, given_decisions(decisions, problem))
+        measured = Measurement(problem, given_decisions(decisions, problem), unlabelled)
     elif fitted:
         # It is only asked for predictions, and has no training rows to trace them to.
         model = cast(Trained, FittedModel(options.model, problem.labels))
-        measured = Measurement(problem, Predictions.of(model, problem, twins=twins))
+        measured = Measurement(problem, Predictions.of(model, problem, twins=twins), unlabelled)
     else:
         tested = problem.take(task.tested_rows)
         measured = Measurement(tested, task.out_of_fold(Edits.none(problem), twins=twins))
     warn_if_nothing_learnt(measured)
-    record = make_record(task)
+    given = None if decisions is None else measured.predictions.decisions
+    record = make_record(task, decisions=given, unlabelled=unlabelled) | (skipped or {})
+    if unlabelled is not None:
+        record["unlabelled_rows"] = int(unlabelled.sum())
     settings = {name: value for name, value in record["settings"].items() if name in _SETTINGS}
     if decisions is not None:
         settings["model"] = "none: its decisions were given"

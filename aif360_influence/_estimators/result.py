@@ -178,7 +178,9 @@ class Repair:
         case = self._case
         table = wording.worded(case.measures, ["before", "after"])
         opening = wording.headline(case), wording.verdict(case)
-        return wording.as_text(*opening, table, self.measures_note, *self.notes)
+        return wording.as_text(
+            *opening, table, self.measures_note, *self.notes, *wording.skipped(case.record)
+        )
 
     def rules(self, max_rules: int = 3, *, significance: float = 0.01) -> pd.DataFrame:
         """Short descriptions of the changed rows, best first. No row meets two of them.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ import pandas as pd
 
 from .._models.predictions import Predictions
 from .._tables.problem import Problem
+from .._targets import Target
 from .._targets.rates import (
     DISPARATE_IMPACT,
     EQUAL_OPPORTUNITY,
@@ -19,7 +20,7 @@ from .._targets.rates import (
     STATISTICAL_PARITY,
     EqualRates,
 )
-from .._utils.arrays import Ints
+from .._utils.arrays import Ints, Mask
 from .._utils.intervals import UNDEFINED, Estimate, auc, difference, proportion, ratio
 
 CONFIDENCE = 0.95
@@ -33,10 +34,30 @@ _GAPS = {
 
 @dataclass(frozen=True)
 class Measurement:
-    """``predictions`` has a row for each of ``problem``'s. Rows count by their recorded weight."""
+    """``predictions`` has a row for each of ``problem``'s. Rows count by their recorded weight.
+
+    The labels of ``unlabelled`` rows only fill a blank, and count in nothing.
+    """
 
     problem: Problem
     predictions: Predictions
+    unlabelled: Mask | None = None
+
+    @cached_property
+    def labelled(self) -> Problem:
+        """The problem, with no weight on the rows that have no label."""
+        if self.unlabelled is None:
+            return self.problem
+        return replace(self.problem, weights=self.problem.weights * ~self.unlabelled)
+
+    def counted_by(self, target: Target) -> Problem:
+        needs_labels = isinstance(target, EqualRates) and target.among != (None,)
+        return self.labelled if needs_labels else self.problem
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether every row got the same decision."""
+        return len(np.unique(self.predictions.decisions[self.problem.weights > 0])) == 1
 
     @cached_property
     def overall(self) -> dict[str, Estimate]:
@@ -44,7 +65,7 @@ class Measurement:
         found = {name: self._widest(gap) for name, gap in _GAPS.items()}
         if self.predictions.flips is not None:
             found["flips"] = proportion(self.predictions.flips, self.problem.weights)
-        return found | {"selection_rate": self._rate(everyone)} | self._quality(everyone)
+        return found | {"selection_rate": self.rate(everyone)} | self._quality(everyone)
 
     @cached_property
     def members(self) -> list[Ints]:
@@ -60,18 +81,18 @@ class Measurement:
         if groups.privileged is not None:
             return np.flatnonzero(groups.privileged).tolist()
         compared = STATISTICAL_PARITY.rates(self.problem).groups or range(len(groups.names))
-        rates = [self._rate(self.members[group]).value for group in compared]
+        rates = [self.rate(self.members[group]).value for group in compared]
         return [compared[int(np.argmax(np.nan_to_num(rates, nan=-1)))]]
 
     def by_group(self, reference: list[int]) -> dict[tuple[str, str], Estimate]:
         standard = np.concatenate([self.members[group] for group in reference])
-        approved, deserving = self._rate(standard), self._rate(standard, True)
+        approved, deserving = self.rate(standard), self.rate(standard, True)
         found: dict[tuple[str, str], Estimate] = {}
         for group, rows in enumerate(self.members):
             own = {
-                "selection_rate": self._rate(rows),
-                "true_positive_rate": self._rate(rows, True),
-                "false_positive_rate": self._rate(rows, False),
+                "selection_rate": self.rate(rows),
+                "true_positive_rate": self.rate(rows, True),
+                "false_positive_rate": self.rate(rows, False),
                 **self._quality(rows),
             }
             # A group is not independent of a reference that holds it.
@@ -81,15 +102,16 @@ class Measurement:
             found |= {(self.problem.groups.names[group], name): own[name] for name in own}
         return found
 
-    def _rate(
+    def rate(
         self, rows: Ints, label: bool | None = None, confidence: float = CONFIDENCE
     ) -> Estimate:
         if label is not None:
             rows = rows[self.problem.labels.favorable[rows] == label]
-        return proportion(self.predictions.decisions[rows], self.problem.weights[rows], confidence)
+        weights = (self.problem if label is None else self.labelled).weights
+        return proportion(self.predictions.decisions[rows], weights[rows], confidence)
 
     def _quality(self, rows: Ints) -> dict[str, Estimate]:
-        favorable, weights = self.problem.labels.favorable[rows], self.problem.weights[rows]
+        favorable, weights = self.problem.labels.favorable[rows], self.labelled.weights[rows]
         decisions, logits = self.predictions.decisions[rows], self.predictions.logits[rows]
         return {
             "accuracy": proportion(decisions == favorable, weights),
@@ -106,13 +128,13 @@ class Measurement:
 
         The widest of many gaps is wide by luck too, so the pairs share the 5% (Bonferroni).
         """
-        compared = gap.rates(self.problem)
+        compared = gap.rates(self.counted_by(gap))
         if not len(compared):
             return UNDEFINED
         pairs = compared.pairs.T
         confidence = min(1 - (1 - CONFIDENCE) / (len(pairs) / 2), 0.999999)
         rates = [
-            self._rate(self.members[group], label, confidence)
+            self.rate(self.members[group], label, confidence)
             for group, label in zip(compared.groups, compared.labels, strict=True)
         ]
         if gap.as_ratio:

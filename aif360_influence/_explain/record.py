@@ -20,13 +20,14 @@ from .. import __version__
 from .._search.task import Task
 from .._tables.frames import column_of
 from .._tables.problem import Problem
+from .._utils.arrays import Mask
 
 _LIBRARIES = ("aif360", "keras", "numpy", "pandas", "scipy", "sklearn", "tensorflow")
 _WITHOUT_EFFECT = ("n_jobs", "verbose")
 
 
-def make_record(task: Task) -> dict[str, Any]:
-    """Plain values, which ``json.dumps`` accepts."""
+def make_record(task: Task, **marks: Mask | None) -> dict[str, Any]:
+    """Plain values, which ``json.dumps`` accepts. ``marks`` are further input, by row."""
     problem, model = task.problem, task.options.model
     settings = {field.name: getattr(task.options, field.name) for field in fields(task.options)}
     settings |= {"tolerance": task.tolerance, "max_changed": task.max_changed, "seed": task.seed}
@@ -44,12 +45,12 @@ def make_record(task: Task) -> dict[str, Any]:
         },
         "rows": len(problem),
         "editable_rows": int(problem.editable.sum()),
-        "sha256": digest(problem),
+        "sha256": digest(problem, **marks),
     }
 
 
-def digest(problem: Problem) -> str:
-    """The SHA-256 of the column names, cells, labels, groups and weights, in their order."""
+def digest(problem: Problem, **marks: Mask | None) -> str:
+    """The SHA-256 of the column names, cells, labels, groups, weights and marks, in order."""
     sha = hashlib.sha256()
 
     def add(names: list[str], numbers: Any) -> None:
@@ -73,6 +74,9 @@ def digest(problem: Problem) -> str:
     add([str(name) for name in problem.labels.classes], problem.labels.codes)
     add(list(problem.groups.names), problem.groups.codes)
     add([], problem.weights)
+    for name, marked in marks.items():
+        if marked is not None:
+            add([name], marked)
     return sha.hexdigest()
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import math
 import textwrap
+from typing import Any
 
 import pandas as pd
 
@@ -68,6 +69,13 @@ def verdict(case: Case) -> str:
             f"As the search measured it, the {task.target.measure} {moved} {percent(after)}{aim}."
         )
     return " ".join(sentences)
+
+
+def skipped(record: dict[str, Any]) -> list[str]:
+    """A sentence on a file's rows that took no part, if there are any."""
+    if not (rows := record.get("skipped_rows")):
+        return []
+    return [f"Rows with a blank {record['skipped_for']} took no part: {rows:,}."]
 
 
 def held_out(task: Task, measured: int) -> str:

@@ -85,7 +85,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
         "as_frame columns group_type groups groups_in_index originals",
     ),
     "Labels": ("_tables.problem", "classes codes favored name words"),
-    "Measurement": ("_explain.measures", "predictions problem"),
+    "Measurement": ("_explain.measures", "predictions problem unlabelled"),
     "NumberField": ("_tables.fields", "blank boolean flagged median name written"),
     "ObservedPool": ("_tables.pairs", "X seed similarity space weights"),
     "Options": (

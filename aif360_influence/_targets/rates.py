@@ -18,7 +18,7 @@ from ..exceptions import DataWarning
 LEAST_ROWS = 30
 # Every pair of groups is compared, and each group's members must be told apart.
 MAX_GROUPS = 50
-_AMONG = {
+AMONG = {
     None: "rows",
     True: "rows with a favourable label",
     False: "rows with an unfavourable label",
@@ -84,6 +84,10 @@ class EqualRates:
                 labels += [label] * len(measurable)
         return Rates(tuple(groups), tuple(labels))
 
+    def too_small(self, problem: Problem, label: bool | None) -> Ints:
+        """The groups with too few rows of this recorded label for a rate."""
+        return np.flatnonzero(_counts(problem, label) < LEAST_ROWS)
+
     def check(self, problem: Problem) -> None:
         if (count := len(set(self.rates(problem).groups))) > MAX_GROUPS:
             raise ValueError(
@@ -91,10 +95,10 @@ class EqualRates:
                 "or cut a number into bands."
             )
         for label in self.among:
-            if len(small := np.flatnonzero(_counts(problem, label) < LEAST_ROWS)):
+            if len(small := self.too_small(problem, label)):
                 names = listing([problem.groups.names[group] for group in small], 10)
                 message = (
-                    f"Too small to measure, with under {LEAST_ROWS} {_AMONG[label]}: {names}. "
+                    f"Too small to measure, with under {LEAST_ROWS} {AMONG[label]}: {names}. "
                     "Those rates are left out of the gap. Merge small groups, or add rows."
                 )
                 warn(DataWarning(message))

@@ -40,8 +40,16 @@ def run(options: Namespace) -> Status:
         options.target, "remove", model, options.tolerance, seed=options.seed, n_jobs=options.jobs
     )
     problem = table.problem()
+    skipped = source.skipped(len(problem), "decision" if source.decisions else "label")
     with explaining_failures(own_name, table.features):
-        found = audit_problem(problem, settings, bool(options.fitted), decisions)
+        found = audit_problem(
+            problem,
+            settings,
+            bool(options.fitted),
+            decisions,
+            unlabelled=table.unlabelled,
+            skipped=skipped,
+        )
 
     # Standard output holds nothing but the JSON, if that is where it goes.
     stream = sys.stderr if options.json == "-" else sys.stdout
@@ -58,7 +66,7 @@ def run(options: Namespace) -> Status:
 
 def _with_decisions(source: Source, name: str) -> tuple[RawTable, pd.Series]:
     """The decisions are in the label's own values, and ``--favorable`` applies to both."""
-    table = read_raw_table(source, [name])
+    table = read_raw_table(source, [name], trains=False)
     decisions, outcome = table.features[name], table.outcome
     if table.favorable != source.favorable and pd.api.types.is_numeric_dtype(decisions):
         split = split_by(decisions, source.favorable, "favorable", source.cells)
@@ -85,7 +93,7 @@ def _for_fitted(source: Source, model: Any, *, blind: bool) -> RawTable:
             f"The fitted model takes {listing(absent)}, but the columns that it may be given are "
             f"{listing(allowed)}. Add them to the file, or leave out --ignore or --blind."
         )
-    table = read_raw_table(source, names, own_model=True)
+    table = read_raw_table(source, names, own_model=True, trains=False)
     features = table.features.copy()
     for name in names:
         column = features[name]

@@ -27,7 +27,7 @@ def run(options: Namespace) -> Status:
         seed=options.seed,
         verbose=not options.quiet,
     ).fit(as_dataset(table))
-    result = with_file_record(pruner.result_, source)
+    result = with_file_record(pruner.result_, source, "label or protected value")
     progress(options, "Measuring on held-out rows")
     measures = wording.worded(result.measures.loc[["flips", "accuracy"]], ["before", "after"])
     removed = source.file.cells.index[table.positions[pruner.removed_indices_]]

@@ -46,7 +46,7 @@ def run(options: Namespace) -> Status:
     )
     task = prepare(table.problem(), settings)
     with explaining_failures(options.model if chosen.is_own else None, table.features):
-        result = with_file_record(_reviewed(task, options.review), source)
+        result = with_file_record(_reviewed(task, options.review), source, "label")
     progress(options, "Measuring on held-out rows")
     summary, files = result.summary(), _files(result, source, table, options)
     say_lines(in_flags(summary))
@@ -74,9 +74,7 @@ def _files(result: Repair, source: Source, table: RawTable, options: Namespace) 
         changes = changes_for(result.action, result.rows, source, table, options.weight_column)
         files[path] = edited(source.file, changes, Path(path))
     if path := options.report:
-        skipped = len(source.file.cells) - len(table.labels)
-        metadata = {"skipped_rows": skipped, "skipped_for": "label"}
-        files[path] = report_page(result, source, options, metadata)
+        files[path] = report_page(result, source, options)
     if path := options.review_sheet:
         files[path] = review_sheet(result, source, Path(path))
     if path := options.save:
