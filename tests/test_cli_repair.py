@@ -324,3 +324,12 @@ def test_refused_rows_without_an_outcome_count_in_parity(given, capsys):
     assert with_blanks["distance"] == pytest.approx(without["distance"])
     for name in ("accuracy", "auc", "equal_opportunity", "equalized_odds"):
         assert with_blanks["measures"][name] == pytest.approx(without["measures"][name])
+
+
+def test_a_filled_in_sheet_is_refused_before_the_search(capsys, monkeypatch):
+    monkeypatch.setattr("aif360_influence._cli.commands.repair.carry_out", None)
+    Path("s.csv").write_text(filled := "edit,verdict\ne1-0,reject\n")
+    for review, words in ("", "holds 1 verdict"), ("--review s.csv", "same file"):
+        assert run(f"repair in.csv {BLIND} {review} --review-sheet s.csv") == 2
+        assert words in capsys.readouterr().err
+    assert Path("s.csv").read_text() == filled

@@ -104,7 +104,7 @@ def test_a_review_keeps_the_confirmed_and_spares_the_rejected(any_result):
     rows, columns = any_result.rows, ["label", "weight"]
     confirm, reject = rows["changed"] & (X["age"] > 50), X["age"] < 25
     again = any_result.review(confirm=confirm[::-1], reject=reject)
-    for each in again, again.at(0):
+    for each in again, again.at(1):
         pd.testing.assert_frame_equal(each.rows[columns][confirm], rows[columns][confirm])
         assert not each.rows["changed"][reject].any()
     assert again.rows["changed"][~confirm].any()

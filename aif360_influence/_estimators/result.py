@@ -17,7 +17,7 @@ from .._explain.groups import changes_by_group_and_label, gains_and_losses
 from .._explain.person import Explanation, explain_person
 from .._explain.proxies import find_proxies
 from .._explain.record import make_record
-from .._explain.review import make_sheet, marked, read_verdicts, reviewed
+from .._explain.review import check_replaceable, make_sheet, marked, read_verdicts, reviewed
 from .._explain.rules import find_rules
 from .._explain.stability import share_of_reruns
 from .._explain.trade_off import TradeOff
@@ -28,6 +28,8 @@ from .._storage import stored
 from .._tables.files import write_sheet
 from .._tables.schema import Schema
 from . import storage
+
+_OF_THE_FILE = ("file", "skipped_rows", "skipped_for")
 
 
 @stored
@@ -203,8 +205,9 @@ class Repair:
         """For each row, the share of ``runs`` more searches, on other seeds, that change it.
 
         Each costs as much as the repair did. ``n_jobs`` of them run at once, through joblib.
+        For a point from :meth:`at`, each search's point of the nearest size counts.
         """
-        return share_of_reruns(self._case.task, runs, n_jobs)
+        return share_of_reruns(self._case, runs, n_jobs)
 
     def explain(self, row: Any, count: int = 5, *, repaired: bool = False) -> Explanation:
         """One person's decisions, and the ``count`` training rows that push them most each way.
@@ -231,11 +234,18 @@ class Repair:
         return self._trade_off.table.copy()
 
     def at(self, point: int | None = None, *, tolerance: float | None = None) -> Repair:
-        """The repair at a ``point`` of :meth:`trade_off`, or the lightest within ``tolerance``."""
+        """The repair at a ``point`` of :meth:`trade_off`, or the lightest within ``tolerance``.
+
+        The target ``"label_bias"`` has no tolerance.
+        """
         return Repair(self._trade_off.at(point, tolerance))
 
     def write_sheet(self, path: str | os.PathLike[str]) -> None:
-        """Write the edits to a .csv or .xlsx file, with a column ``verdict`` for a reviewer."""
+        """Write the edits to a .csv or .xlsx file, with a column ``verdict`` for a reviewer.
+
+        A file that is there already is replaced only if it is a sheet without verdicts.
+        """
+        check_replaceable(path)
         write_sheet(make_sheet(self._case), path)
 
     def review(
@@ -249,13 +259,21 @@ class Repair:
 
         ``confirm`` and ``reject`` are masks over the rows of ``X``. ``sheet`` is a file from
         :meth:`write_sheet`, with ``confirm``, ``reject`` or nothing as each edit's verdict.
+        Only a changed row can be confirmed. A point from :meth:`at` gives one of like size.
         """
         case = self._case
         kept, left = marked(case, "confirm", confirm), marked(case, "reject", reject)
         if sheet is not None:
             confirmed, rejected = read_verdicts(case, sheet)
             kept, left = kept | confirmed, left | rejected
-        return carry_out(reviewed(case, kept, left))
+        task = reviewed(case, kept, left)
+        # What is known of the input's file still holds.
+        record = {k: v for k, v in case.record.items() if k in _OF_THE_FILE} | make_record(task)
+        again = Case(task, run(task), record)
+        if case.searched:
+            return Repair(TradeOff.of(again).like(case))
+        warn_of_concerns(again)
+        return Repair(again)
 
     @cached_property
     def _rules(self) -> dict[tuple[int, float], pd.DataFrame]:

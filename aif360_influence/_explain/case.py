@@ -12,6 +12,7 @@ import pandas as pd
 from .._actions import edits_from
 from .._models.predictions import Predictions
 from .._models.protocols import Attributor, Trained
+from .._search.options import Options
 from .._search.task import Outcome, Task
 from .._tables.problem import Edits, Problem
 from .._utils.arrays import Floats, Ints, Mask
@@ -25,6 +26,8 @@ class Case:
     task: Task
     outcome: Outcome
     record: dict[str, Any]
+    # For a point picked from a trade-off, the options of the search that it came from.
+    searched: Options | None = None
 
     @cached_property
     def edits(self) -> Edits:
@@ -108,9 +111,19 @@ class Case:
         outcome = replace(self.outcome, doses=doses, trained=None, rehearsal=None)
         return self._pass_on(Case(self.task, outcome, self.record), "full", "before", "tested")
 
-    def restated(self, task: Task, outcome: Outcome, record: dict[str, Any]) -> Case:
+    def unedited(self) -> Case:
+        """No edits at all, not even those that a reviewer confirmed."""
+        case, problem = self.with_doses(np.zeros(len(self.changed))), self.task.problem
+        if problem.confirmed is None:
+            return case
+        freed = replace(
+            problem, editable=problem.editable | (problem.confirmed != 0), confirmed=None
+        )
+        return case.restated(task=replace(self.task, problem=freed))
+
+    def restated(self, **account: Any) -> Case:
         """The same edits under another account of them, so that nothing is trained again."""
-        return self._pass_on(Case(task, outcome, record), "full", "before", "trained", "after")
+        return self._pass_on(replace(self, **account), "full", "before", "trained", "after")
 
     def _pass_on(self, other: Case, *cached: str) -> Case:
         vars(other).update({name: vars(self)[name] for name in cached if name in vars(self)})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,12 @@ import pandas as pd
 
 from .._search.task import Task
 from .._tables.alignment import as_mask
+from .._tables.errors import TableError
 from .._tables.files import read_sheet
+from .._utils.alerts import warn
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
+from ..exceptions import RepairWarning
 from .case import Case
 from .listing import label_words, list_rows
 
@@ -29,10 +33,19 @@ def reviewed(case: Case, confirm: Mask, reject: Mask) -> Task:
             f"Some rows are both confirmed and rejected: {listing(problem.table.index[both], 5)}. "
             "Give each row one verdict."
         )
+    if len(idle := np.flatnonzero(confirm & ~case.changed)):
+        message = (
+            f"{len(idle):,} confirmed row(s) have no edit to confirm, so that verdict is ignored: "
+            f"{listing(problem.table.index[idle], 5)}. To correct a label that the repair did "
+            "not change, change it in y and repair again."
+        )
+        warn(RepairWarning(message))
     confirm = confirm & case.changed
     doses = np.where(confirm, _doses(case), np.where(reject, 0.0, _settled(case)))
     editable = problem.editable & ~confirm & ~reject
-    return replace(case.task, problem=replace(problem, editable=editable, confirmed=doses))
+    rejected = reject if problem.rejected is None else reject | (problem.rejected & ~confirm)
+    problem = replace(problem, editable=editable, confirmed=doses, rejected=rejected)
+    return replace(case.task, problem=problem, options=case.searched or case.task.options)
 
 
 def marked(case: Case, name: str, mask: Any) -> Mask:
@@ -45,6 +58,9 @@ def make_sheet(case: Case) -> pd.DataFrame:
     problem, scores = case.task.problem, case.outcome.scores
     rows = np.flatnonzero(case.changed)
     rows = rows[np.argsort(-scores[rows], kind="stable")]
+    if not len(rows):
+        hint = "" if case.aims_at_distance else " Every row's score is in the result's rows."
+        warn(RepairWarning(f"No row was changed, so the sheet has no edit to review.{hint}"))
     # The heading is the one place that survives sorting and copying.
     score = "score"
     if not case.aims_at_distance:
@@ -57,6 +73,21 @@ def make_sheet(case: Case) -> pd.DataFrame:
         score: scores[rows],
     }
     return list_rows(problem, rows, ours).reset_index(drop=True)
+
+
+def check_replaceable(path: str | os.PathLike[str]) -> None:
+    """A reviewer's work is never written over, even in a sheet that we cannot read."""
+    if not Path(path).is_file() or not Path(path).stat().st_size:
+        return
+    file, remedy = repr(os.fspath(path)), "Give the new sheet another name, or delete that file."
+    try:
+        verdicts = read_sheet(path, ["edit", "verdict"])["verdict"]
+    except TableError as error:
+        raise ValueError(
+            f"{file} cannot be read as a review sheet, and may hold verdicts. {remedy}"
+        ) from error
+    if count := sum(bool(str(cell).strip()) for cell in verdicts):
+        raise ValueError(f"{file} holds {count:,} verdict(s), which would be lost. {remedy}")
 
 
 def read_verdicts(case: Case, path: str | os.PathLike[str]) -> tuple[Mask, Mask]:

@@ -27,10 +27,9 @@ class TradeOff:
     def of(cls, case: Case) -> TradeOff:
         # Measured first, so that every point shares it.
         _ = case.before
-        lighter = [np.zeros(len(case.changed)), *_lighter(case)] if case.changed.any() else []
-        points = [*(case.with_doses(doses) for doses in lighter), case]
+        points = _points(case)
         table = pd.DataFrame([_row(point) for point in points]).rename_axis("point")
-        return cls(points, table.assign(chosen=table.index == len(lighter)))
+        return cls(points, table.assign(chosen=table.index == len(points) - 1))
 
     def at(self, point: int | None, tolerance: float | None) -> Case:
         if (point is None) == (tolerance is None):
@@ -42,9 +41,12 @@ class TradeOff:
                 f"point={point!r} is not in trade_off(). Give 0 to {len(self.points) - 1}."
             )
         assert point is not None
-        case = self.points[int(point)]
-        if case is self.points[-1] and tolerance is None:
-            return case
+        if point == len(self.points) - 1 and tolerance is None:
+            return self.points[-1]
+        return self._picked(int(point), tolerance)
+
+    def _picked(self, point: int, tolerance: float | None) -> Case:
+        case = self.points[point]
         task, record = case.task, case.record
         if tolerance is not None:
             task = replace(task, options=replace(task.options, tolerance=tolerance))
@@ -56,10 +58,29 @@ class TradeOff:
             stop_reason=StopReason.PICKED,
             reached=bool(case.aims_at_distance and self.table["distance"][point] <= task.tolerance),
         )
-        settings = record["settings"] | {"tolerance": task.tolerance, "point": int(point)}
-        return case.restated(task, outcome, record | {"settings": settings})
+        settings = record["settings"] | {"tolerance": task.tolerance, "point": point}
+        searched = self.points[-1].searched or self.points[-1].task.options
+        return case.restated(
+            task=task, outcome=outcome, record=record | {"settings": settings}, searched=searched
+        )
+
+    def like(self, picked: Case) -> Case:
+        """The point nearest in size to one picked before, or the next to meet what that met."""
+        point, tolerance = (
+            _nearest(self.points, picked.edits.share(picked.task.problem)),
+            picked.task.tolerance,
+        )
+        if picked.outcome.reached:
+            while point < len(self.points) - 1 and self.table["distance"][point] > tolerance:
+                point += 1
+        return self._picked(point, picked.task.options.tolerance)
 
     def _lightest_within(self, tolerance: float) -> int:
+        if not self.points[-1].aims_at_distance:
+            raise ValueError(
+                "target='label_bias' has no tolerance: right labels can leave a gap in approval "
+                "rates. Give a point of trade_off()."
+            )
         check_number("tolerance", tolerance, 0, 1)
         within = np.flatnonzero(self.table["distance"] <= tolerance)
         if not len(within):
@@ -68,6 +89,26 @@ class TradeOff:
                 f"{self.table['distance'].min():.4f}. Give more, or repair again with less."
             )
         return int(within[0])
+
+
+def point_of_size(case: Case, size: float) -> Case:
+    """The point that changes nearest to this share. No model is trained."""
+    points = _points(case)
+    return points[_nearest(points, size)]
+
+
+def _nearest(points: list[Case], size: float) -> int:
+    return int(np.argmin([abs(each.edits.share(each.task.problem) - size) for each in points]))
+
+
+def _points(case: Case) -> list[Case]:
+    """After a review, every point but the first has the confirmed edits."""
+    if not case.changed.any():
+        return [case]
+    confirmed = case.with_doses(np.zeros(len(case.changed)))
+    is_a_step = 0 < confirmed.changed.sum() < case.changed.sum()
+    lighter = [case.with_doses(doses) for doses in _lighter(case)]
+    return [case.unedited(), *([confirmed] if is_a_step else []), *lighter, case]
 
 
 def _lighter(case: Case) -> list[Floats]:

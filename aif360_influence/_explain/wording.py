@@ -59,7 +59,11 @@ def verdict(case: Case) -> str:
     task, outcome = case.task, case.outcome
     before = outcome.history["distance"].iloc[0]
     after = outcome.history["distance"][outcome.history["chosen"]].iloc[0]
-    sentences = [outcome.stop_reason.sentence]
+    ending = outcome.stop_reason.sentence
+    if case.changed.any():
+        # A search that added nothing still delivers what a reviewer confirmed.
+        ending = ending.replace("nothing was changed", "only the confirmed edits were made")
+    sentences = [ending]
     if not outcome.reached and outcome.stop_reason is not StopReason.PICKED:
         sentences.insert(0, "The target was missed.")
     if not math.isnan(before):

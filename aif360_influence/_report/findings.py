@@ -35,6 +35,7 @@ def status(result: Repair, is_measured: bool) -> Status:
     if result.target == "label_bias":
         words = {
             StopReason.MENDED: "Labels edited, on a supposition",
+            StopReason.ALL_REJECTED: "The edits were rejected in review",
             StopReason.NO_EVIDENCE: "Too little evidence of the supposed bias",
             StopReason.NO_COUNTERPARTS: "The labels could not be tested",
         }

@@ -41,6 +41,7 @@ class StopReason(StrEnum):
     )
     PICKED = "picked", "This point was picked from the trade-off."
     MENDED = "mended", "Labels that are likely to be wrong, on the supposition, were edited."
+    ALL_REJECTED = "all_rejected", "A reviewer rejected the proposed edits, so nothing was changed."
     NO_COUNTERPARTS = (
         "no_counterparts",
         "No group has enough counterparts among the reference rows, so nothing was changed.",

@@ -58,7 +58,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
         "config custom_objects digest fixed_weights n_features scales_itself",
     ),
     "BlueprintRecipe": ("_models.keras.architecture", "blueprint scaling"),
-    "Case": ("_explain.case", "after before full outcome record task trained"),
+    "Case": ("_explain.case", "after before full outcome record searched task trained"),
     "Category": (
         "_tables.categories",
         "background chances columns cuts level_columns level_names level_values members name "
@@ -99,7 +99,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
         "trained",
     ),
     "Predictions": ("_models.predictions", "decisions flips logits"),
-    "Problem": ("_tables.problem", "confirmed editable groups labels space table weights"),
+    "Problem": ("_tables.problem", "confirmed editable groups labels rejected space table weights"),
     "ProtectedColumns": ("_aif360.protected", "categories space values words"),
     "Rehearsal": ("_search.task", "after before delivered rows"),
     "Scaling": ("_models.keras.scaling", "limit offset scale"),

@@ -64,7 +64,8 @@ class Problem:
     """What a repair works on. It never changes: a search only chooses :class:`Edits` to it.
 
     ``space`` is there if the model sees protected columns, and marks them, so that twins can be
-    made. ``confirmed`` holds the doses (see ``Action``) of edits that a reviewer has settled.
+    made. ``confirmed`` holds the doses (see ``Action``) of edits that a reviewer has settled,
+    and ``rejected`` marks the rows that a reviewer has ruled out. Neither kind is ``editable``.
     """
 
     table: Table
@@ -74,6 +75,7 @@ class Problem:
     editable: Mask
     space: FeatureSpace | None = None
     confirmed: Floats | None = None
+    rejected: Mask | None = None
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -97,6 +99,7 @@ class Problem:
             self.editable[rows],
             self.space,
             None if self.confirmed is None else self.confirmed[rows],
+            None if self.rejected is None else self.rejected[rows],
         )
 
 

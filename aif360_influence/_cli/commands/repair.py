@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..._estimators.result import Repair, carry_out
 from ..._estimators.storage import pickled
+from ..._explain.review import check_replaceable
 from ..._search.options import Options
 from ..._search.run import prepare
 from ..._search.task import Task
@@ -22,6 +23,8 @@ from ..source import Source, open_source
 
 
 def run(options: Namespace) -> Status:
+    if options.review_sheet:
+        check_replaceable(options.review_sheet)
     chosen, source = model_named(options.model), open_source(options)
     if options.action == "reweight" and options.output:
         check_weight_column(source, options.weight_column)
@@ -76,6 +79,8 @@ def _files(result: Repair, source: Source, table: RawTable, options: Namespace) 
     if path := options.report:
         files[path] = report_page(result, source, options)
     if path := options.review_sheet:
+        # It may have been filled in during the search.
+        check_replaceable(path)
         files[path] = review_sheet(result, source, Path(path))
     if path := options.save:
         files[path] = pickled(result, path)

@@ -31,21 +31,21 @@ def mend_labels(task: Task, progress: Progress) -> Outcome:
     if omitted:
         warn(DataWarning(" ".join(omitted)))
     doses, reason = choose_doses(audit, task)
-    rounds = [np.zeros(len(problem)), doses] if doses.any() else [doses]
-    edits = [edits_from(each, task.action, problem) for each in rounds]
+    # Round 0 is the rows as they were recorded, without even a reviewer's confirmed edits.
+    rounds, edits = [np.zeros(len(problem))], [Edits.none(problem)]
+    if (delivered := edits_from(doses, task.action, problem)).changed(problem).any():
+        rounds, edits = [*rounds, doses], [*edits, delivered]
     twins = problem.space is not None
     seen = [task.out_of_fold(each, twins=twins) for each in edits]
-    # In a review, round 0 already has the confirmed edits, and so does not show the model before.
-    reviewed = edits[0].changed(problem).any()
     return Outcome(
         doses,
         audit.wrong,
         _history(task, edits, seen),
         rounds,
         reason,
-        reached=reason in (StopReason.MENDED, StopReason.NO_EVIDENCE),
+        reached=reason in (StopReason.MENDED, StopReason.ALL_REJECTED, StopReason.NO_EVIDENCE),
         notes=(supposition(sides.reverse), *verdicts(effects, sides.reverse), *omitted),
-        rehearsal=None if reviewed else Rehearsal(task.tested_rows, seen[0], seen[-1], True),
+        rehearsal=Rehearsal(task.tested_rows, seen[0], seen[-1], True),
         findings={"effects": effects},
     )
 
@@ -62,7 +62,11 @@ def choose_doses(audit: Audit, task: Task) -> tuple[Floats, StopReason]:
     if np.any(doses != allowed):
         return doses, StopReason.BUDGET
     given = np.maximum(doses, 0 if problem.confirmed is None else problem.confirmed)
-    enough = problem.weights @ given >= ENOUGH_MENDED * (problem.weights @ wanted)
+    # A rejected row is settled: its label is no longer in doubt.
+    due = wanted if problem.rejected is None else wanted * ~problem.rejected
+    if wanted.any() and not due.any() and not given.any():
+        return doses, StopReason.ALL_REJECTED
+    enough = problem.weights @ given >= ENOUGH_MENDED * (problem.weights @ due)
     return doses, StopReason.MENDED if enough else StopReason.NO_CANDIDATES
 
 

@@ -84,5 +84,9 @@ def check_bytes(path: Path, size: int) -> None:
         raise TableError(f"{str(path)!r} is over the limit of 1 GiB. Use a sample of its rows.")
 
 
+class NoRowsError(TableError):
+    """A file has only a header."""
+
+
 def no_rows(path: Path) -> TableError:
-    return TableError(f"{str(path)!r} has no rows under its header. Give a file with some.")
+    return NoRowsError(f"{str(path)!r} has no rows under its header. Give a file with some.")

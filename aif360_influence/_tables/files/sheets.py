@@ -12,7 +12,7 @@ import pandas as pd
 from ..._utils.files import check_writable, write_atomically
 from ..errors import TableError
 from .access import read_file, table_content
-from .contract import Layout
+from .contract import Layout, NoRowsError
 from .formats import format_of
 from .text import text_content
 
@@ -40,6 +40,8 @@ def read_sheet(path: str | os.PathLike[str], needed: Sequence[str]) -> pd.DataFr
     path = Path(path)
     try:
         cells = read_file(path, Layout(), needed).cells
+    except NoRowsError:
+        return pd.DataFrame(columns=list(needed))
     except TableError as error:
         if not error.remedies:
             raise
