@@ -67,6 +67,14 @@ def test_edits_that_chase_noise_get_no_rule(target, seed):
     assert result.rules().empty
 
 
+def test_a_flat_rate_of_denial_is_not_called_a_pocket():
+    X, y, sex, _ = loans(6000)
+    denied = (sex == "female") & (np.random.default_rng(1).random(len(y)) < 0.5)
+    rules = mend(X, y.mask(denied, 0), sex).rules()
+    assert "income >=" in rules["rule"][0]
+    assert not rules["pocket"].any()
+
+
 def test_clean_labels_get_no_rule():
     rules = mend(*loans(1500, lead=0.8)[:3]).rules()
     assert rules.empty

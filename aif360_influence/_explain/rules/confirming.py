@@ -42,6 +42,8 @@ MOST_ROWS, MOST_VALUES = 50_000, 10_000_000
 PICKED_FROM = 1_000
 # Edits that remove a smaller share of the distance explain nothing.
 LEAST_EFFECT = 0.02
+# The standard errors by which a pocket must exceed what bias that is the same for all would give.
+LEAST_EXCESS = 4
 
 
 def find_rules(case: Case, max_rules: int, significance: float) -> pd.DataFrame:
@@ -61,13 +63,14 @@ def _confirmed(case: Case, max_rules: int, significance: float) -> Iterator[dict
     if isinstance(task.target, EqualRates):
         evidence = Evidence.of(problem, sample, among_like_rows=False)
     differs_overall = evidence.p_value() <= significance
-    for words, rows, is_pocket in itertools.islice(_candidates(problem, sizes, alike), max_rules):
+    candidates = itertools.islice(_candidates(problem, sizes, alike), max_rules)
+    for words, rows, stands_out, is_pocket in candidates:
         if not (
-            differs_overall or is_pocket or evidence.p_value(rows) <= significance / PICKED_FROM
+            differs_overall or stands_out or evidence.p_value(rows) <= significance / PICKED_FROM
         ):
             continue
         effects = _retrain(case, rows)
-        if case.aims_at_distance and not effects["effect"] > (0 if is_pocket else LEAST_EFFECT):
+        if case.aims_at_distance and not effects["effect"] > (0 if stands_out else LEAST_EFFECT):
             continue
         yield effects | {
             "rule": words,
@@ -83,8 +86,11 @@ def _confirmed(case: Case, max_rules: int, significance: float) -> Iterator[dict
 
 def _candidates(
     problem: Problem, sizes: Floats, alike: Evidence
-) -> Iterator[tuple[str, Mask, bool]]:
-    """First any pocket, which is a cause of edits, and then where else they are concentrated."""
+) -> Iterator[tuple[str, Mask, bool, bool]]:
+    """First where the group's effect stands out, and then where else edits are concentrated.
+
+    Each has its words, its rows, whether it is of the first kind, and whether it is a pocket.
+    """
     frame, sample = other_columns(problem), alike.rows
     edits, weights = sizes[sample], alike.weights
     if frame.empty or not edits.any():
@@ -100,7 +106,9 @@ def _candidates(
         for rule in scan.rules(signal):
             named = [(columns[k], c, frame.iloc[:, k]) for k, c in sorted(rule.items())]
             rows = np.all([on.holds[c][on.column.codes(cells)] for on, c, cells in named], axis=0)
-            yield " and ".join(on.words(c) for on, c, _ in named), rows, signal is pocket
+            words, stands_out = " and ".join(on.words(c) for on, c, _ in named), signal is pocket
+            excess = alike.excess(rows, problem.labels.favorable, group) if stands_out else 0
+            yield words, rows, stands_out, excess >= LEAST_EXCESS
 
 
 def _retrain(case: Case, rows: Mask) -> dict[str, float]:

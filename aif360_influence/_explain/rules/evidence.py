@@ -14,6 +14,8 @@ from ..._utils.arrays import Floats, Ints, Mask
 MOST_GROUPS = 20
 # Fewer rows in a group make the normal approximation poor.
 LEAST_MEMBERS = 5
+# A group's effect may vary with a row's chance of approval, along a line with so many pieces.
+PIECES = 5
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,28 @@ class Evidence:
     def centred(self, inside: Mask | slice = slice(None)) -> Floats:
         left = self.residuals[inside]
         return np.asarray(left - np.average(left, axis=0, weights=self.weights[inside]))
+
+    def excess(self, within: Mask, favorable: Mask, group: int) -> float:
+        """By how many standard errors a group's effect on the marked rows exceeds that on other
+        rows with a like chance of approval.
+
+        Bias that is the same for all still shows most in some rows: a flat rate of denial
+        takes the most approvals from those who were likeliest to get them.
+        """
+        inside, (label, membership) = within[self.rows], self.centred()[:, [0, 1 + group]].T
+        chance = favorable[self.rows] - self.residuals[:, 0]
+        knots = np.quantile(chance, np.arange(PIECES) / PIECES)
+        curve = np.c_[np.ones(len(chance)), np.maximum(chance[:, None] - knots, 0)]
+        root = np.sqrt(self.weights)[:, None]
+        allowed = root * np.c_[curve, inside, curve * membership[:, None]]
+        both = root * np.c_[label, inside * membership]
+        y, x = (both - allowed @ np.linalg.lstsq(allowed, both, rcond=None)[0]).T
+        # If the chance alone marks these rows, there are no like rows outside them.
+        if x @ x <= 1e-9 * (both[:, 1] @ both[:, 1]):
+            return 0.0
+        errors = x * (y - x * (x @ y) / (x @ x))
+        direction = np.sign(both[:, 0] @ both[:, 1])
+        return float(direction * (x @ y) / np.sqrt(errors @ errors + 1e-300))
 
     def p_value(self, within: Mask | None = None) -> float:
         """For no covariance between label and group, in all rows or in those marked."""
