@@ -156,6 +156,23 @@ def test_probabilities_stand_beside_their_supposition(page_of):
     assert "tolerance" not in words(page)
 
 
+@pytest.mark.parametrize(("reference", "trusted"), [("privileged", 1), ("unprivileged", 0)])
+def test_label_bias_leads_with_its_own_figures_and_names_who_is_trusted(
+    page_of, reference, trusted
+):
+    result = repaired(target="label_bias", action="relabel", reference=reference)
+    page, found = page_of(result), result.findings["effects"].iloc[0]
+    before, after = result.measures.loc["selection_rate", ["before", "after"]]
+    top = words(page[page.index('id="leading"') : page.index('id="cautions"')]).replace("−", "-")
+    for text in top, repr(result):
+        assert f"{100 * found.effect:+.1f} points" in text and f"about {found.wrong:,.0f}" in text
+        assert f"like rows in 'sex: {trusted}'" in text
+        assert re.search(rf"pproval rate (went from )?{before:.1%} (to|→) {after:.1%}", text)
+        assert "gap" not in text and "ccuracy" not in text
+    assert "further apart" not in page
+    assert "reference" not in words(page[page.index("<main>") : page.index('id="record"')])
+
+
 def test_a_model_that_decides_alike_for_everyone_is_not_passed_off_as_fair(page_of):
     page = page_of(repaired(model=DummyClassifier(), action="remove"))
     assert "do not show that the data is fair" in words(page, "cautions")

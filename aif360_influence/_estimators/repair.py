@@ -54,7 +54,7 @@ def repair(
         - ``"flips"``: the share of decisions that change with the group alone. The model
           must see the group.
         - ``"label_bias"``: labels that are likely to be wrong because of the group, supposing
-          that the reference group's are right. It needs ``privileged``.
+          that the trusted group's are right. It needs ``privileged``.
     action : {"reweight", "relabel", "remove"}, default="reweight"
         How rows are changed. ``"reweight"`` needs a model that takes ``sample_weight``.
     favorable : label or list of labels, default=None

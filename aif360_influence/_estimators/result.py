@@ -63,7 +63,7 @@ class Repair:
         (0 is removed), ``changed``, and ``score``, which is higher for a row more to blame.
 
         For ``"label_bias"`` the score is the probability that the label is wrong, supposing
-        that the reference group's labels are right. Data cannot prove that.
+        that the trusted group's labels are right. Data cannot prove that.
         """
         case, problem = self._case, self._case.task.problem
         columns = {
@@ -179,10 +179,8 @@ class Repair:
         """What was done, and what was measured before and after, in plain words."""
         case = self._case
         table = wording.worded(case.measures, ["before", "after"])
-        opening = wording.headline(case), wording.verdict(case)
-        return wording.as_text(
-            *opening, table, self.measures_note, *self.notes, *wording.skipped(case.record)
-        )
+        parts = wording.findings(case, table, self.measures_note)
+        return wording.as_text(wording.headline(case), *parts)
 
     def rules(self, max_rules: int = 3, *, significance: float = 0.01) -> pd.DataFrame:
         """Short descriptions of the changed rows, best first. No row meets two of them.
@@ -192,7 +190,9 @@ class Repair:
         and label. Retraining with those edits alone moves the target's distance from ``before``
         to ``after``, by the share ``effect``, and these rows' approval by ``approval_change``.
 
-        A ``pocket`` comes first: there the group bears on the recorded label more than elsewhere.
+        In a ``pocket``, the recorded labels differ between the groups more than in other rows
+        with a like chance of approval.
+
         There is no rule unless the recorded labels differ between the groups, at the level
         ``significance``. 1 turns that test off.
         """
@@ -309,9 +309,7 @@ class Repair:
         measured: list[str | pd.DataFrame] = ["See summary() for measures on held-out rows."]
         if case.is_measured:
             measured = [wording.worded(case.measures, ["before", "after"]), self.measures_note]
-        return wording.as_html(
-            wording.headline(case), wording.verdict(case), *measured, *self.notes
-        )
+        return wording.as_html(wording.headline(case), *wording.findings(case, *measured))
 
 
 def case_of(result: Repair) -> Case:

@@ -12,6 +12,7 @@ import pandas as pd
 from .._actions import edits_from
 from .._models.predictions import Predictions
 from .._models.protocols import Attributor, Trained
+from .._search.labels.sides import Sides
 from .._search.options import Options
 from .._search.task import Outcome, Task
 from .._tables.problem import Edits, Problem
@@ -59,6 +60,11 @@ class Case:
     def aims_at_distance(self) -> bool:
         """Right labels may leave a gap, so for label bias the distance only describes."""
         return self.task.options.target != "label_bias"
+
+    @property
+    def trusted(self) -> str:
+        """For label bias, the names of the groups whose labels are supposed right."""
+        return Sides.of(self.task.problem, self.task.options.reference).trusted
 
     @cached_property
     def measured_rows(self) -> Ints:

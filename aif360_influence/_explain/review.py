@@ -64,7 +64,7 @@ def make_sheet(case: Case) -> pd.DataFrame:
     # The heading is the one place that survives sorting and copying.
     score = "score"
     if not case.aims_at_distance:
-        score = "chance that the label is wrong, supposing the reference group's labels are right"
+        score = f"chance that the label is wrong, supposing the labels of {case.trusted} are right"
     ours = {
         "edit": _names(case, rows),
         "verdict": np.where(_settled(case)[rows] != 0, "confirm", ""),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import math
 import textwrap
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -25,9 +26,11 @@ MEASURE_NAMES = {
     "auc": "AUC",
 }
 _NOT_SHARES = ("disparate_impact", "auc")
+_LEADING_GROUPS = 2
 
 _LABELS_IN_DOUBT = (
-    "Accuracy, AUC and error rates are against the recorded labels, which this repair doubts."
+    "Accuracy, AUC and error rates are against the recorded labels, which this repair doubts, "
+    "so they can look worse after a right repair. It does not aim to close the gaps."
 )
 
 
@@ -66,13 +69,36 @@ def verdict(case: Case) -> str:
     sentences = [ending]
     if not outcome.reached and outcome.stop_reason is not StopReason.PICKED:
         sentences.insert(0, "The target was missed.")
-    if not math.isnan(before):
+    if not case.aims_at_distance:
+        sentences += _of_labels(case)
+    elif not math.isnan(before):
         moved = f"went from {percent(before)} to" if case.changed.any() else "is"
-        aim = f"; the tolerance is {percent(task.tolerance)}" if case.aims_at_distance else ""
+        aim = f"; the tolerance is {percent(task.tolerance)}"
         sentences.append(
             f"As the search measured it, the {task.target.measure} {moved} {percent(after)}{aim}."
         )
     return " ".join(sentences)
+
+
+def leading_effects(case: Case) -> pd.DataFrame:
+    """Of label bias: the groups with the most wrong labels or, without evidence, the likeliest."""
+    effects = case.outcome.findings["effects"].dropna(subset="p_value")
+    if effects["evidence"].any():
+        return effects[effects["evidence"]].nlargest(_LEADING_GROUPS, "wrong")
+    return effects.nsmallest(1, "p_value")
+
+
+def _of_labels(case: Case) -> Iterator[str]:
+    for name, group in leading_effects(case).iterrows():
+        wrong = f"; on the supposition, about {group.wrong:,.0f} labels are wrong"
+        yield (
+            f"Favourable labels in '{name}' differ by {100 * group.effect:+.1f} points from like "
+            f"rows in {case.trusted}{wrong if group.evidence else ''}."
+        )
+    history = case.outcome.history
+    rates = history["selection_rate"]
+    moved = f"went from {percent(rates.iloc[0])} to" if case.changed.any() else "is"
+    yield f"The model's approval rate {moved} {percent(rates[history['chosen']].iloc[0])}."
 
 
 def skipped(record: dict[str, Any]) -> list[str]:
@@ -80,6 +106,13 @@ def skipped(record: dict[str, Any]) -> list[str]:
     if not (rows := record.get("skipped_rows")):
         return []
     return [f"Rows with a blank {record['skipped_for']} took no part: {rows:,}."]
+
+
+def findings(case: Case, *measured: str | pd.DataFrame) -> list[str | pd.DataFrame]:
+    """The notes and the measures. For label bias the notes are the result, and come first."""
+    notes = case.outcome.notes
+    parts = (*measured, *notes) if case.aims_at_distance else (*notes, *measured)
+    return [verdict(case), *parts, *skipped(case.record)]
 
 
 def held_out(task: Task, measured: int) -> str:

@@ -49,6 +49,8 @@ def status(result: Repair, is_measured: bool) -> Status:
 
 def leading_measures(result: Repair) -> list[str]:
     """The target's own, and always the gap: a model without flips may still have a wide one."""
+    if result.target == "label_bias":
+        return ["selection_rate"]
     wanted = dict.fromkeys([result.target, "statistical_parity", "accuracy"])
     return [name for name in wanted if name in result.measures.index]
 
@@ -105,6 +107,9 @@ def _of_gaps(result: Repair, measures: pd.DataFrame) -> Iterator[Caution]:
             "This repair did not aim to close that gap.",
         )
     gaps = measures[measures.index.isin(_GAPS)]
+    if result.target == "label_bias":
+        # Error rates go by the very labels that were mended, so a right repair widens them.
+        gaps = gaps[~gaps.index.str.startswith("equal")]
     wider = gaps[(gaps["after"] > gaps["before_high"]) & (gaps["after_low"] > gaps["before"])]
     if len(wider):
         moves = (

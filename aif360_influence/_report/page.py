@@ -46,6 +46,7 @@ def render(
         status=findings.status(result, measured is not None),
         cautions=findings.cautions(result, measured is not None),
         aim=text.AIMS[result.target],
+        effects=None if case.aims_at_distance else wording.leading_effects(case),
         measured=measured,
         unmeasured=unmeasured,
         changes=plots.changes_of(result),

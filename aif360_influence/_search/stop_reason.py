@@ -44,7 +44,7 @@ class StopReason(StrEnum):
     ALL_REJECTED = "all_rejected", "A reviewer rejected the proposed edits, so nothing was changed."
     NO_COUNTERPARTS = (
         "no_counterparts",
-        "No group has enough counterparts among the reference rows, so nothing was changed.",
+        "No group has enough counterparts among the trusted rows, so nothing was changed.",
     )
     NO_EVIDENCE = (
         "no_evidence",

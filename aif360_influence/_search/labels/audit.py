@@ -40,6 +40,8 @@ class Finding:
     p_value: float = np.nan
     wrong: float = np.nan
     wrong_interval: tuple[float, float] = (np.nan, np.nan)
+    # The probability that some of the bias is confined to a pocket.
+    in_pocket: float = 0.0
 
     @property
     def evidence(self) -> bool:
@@ -99,7 +101,9 @@ def audit_labels(
         low = min(low, matched * (found.shortfall - Z_95 * found.shortfall_error))
         high = max(high, matched * (found.shortfall + Z_95 * found.shortfall_error))
         interval = max(low, 0), min(high, len(denied))
-        findings[group] = replace(findings[group], wrong=total, wrong_interval=interval)
+        findings[group] = replace(
+            found, wrong=total, wrong_interval=interval, in_pocket=posterior.in_pocket
+        )
     progress("scored the labels")
     return Audit(wrong, expit(logits) * doubted, findings)
 

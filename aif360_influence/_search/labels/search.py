@@ -27,12 +27,15 @@ def mend_labels(task: Task, progress: Progress) -> Outcome:
     sides = Sides.of(problem, task.options.reference)
     audit = audit_labels(problem, sides, task.seed, task.options.n_jobs, progress)
     findings = {problem.groups.names[group]: found for group, found in audit.findings.items()}
-    effects, omitted = effects_table(findings, sides.reverse), list(omissions(findings))
+    effects, omitted = (
+        effects_table(findings, sides.reverse),
+        list(omissions(findings, sides.trusted)),
+    )
     if omitted:
         warn(DataWarning(" ".join(omitted)))
     doses, reason = choose_doses(audit, task)
     # Round 0 is the rows as they were recorded, without even a reviewer's confirmed edits.
-    rounds, edits = [np.zeros(len(problem))], [Edits.none(problem)]
+    rounds, edits = [np.zeros_like(doses)], [Edits.none(problem)]
     if (delivered := edits_from(doses, task.action, problem)).changed(problem).any():
         rounds, edits = [*rounds, doses], [*edits, delivered]
     twins = problem.space is not None
@@ -44,7 +47,7 @@ def mend_labels(task: Task, progress: Progress) -> Outcome:
         rounds,
         reason,
         reached=reason in (StopReason.MENDED, StopReason.ALL_REJECTED, StopReason.NO_EVIDENCE),
-        notes=(supposition(sides.reverse), *verdicts(effects, sides.reverse), *omitted),
+        notes=(supposition(sides), *verdicts(findings, sides), *omitted),
         rehearsal=Rehearsal(task.tested_rows, seen[0], seen[-1], True),
         findings={"effects": effects},
     )

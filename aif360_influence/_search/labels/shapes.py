@@ -88,6 +88,12 @@ class Posterior:
     def shares(self) -> Floats:
         return np.asarray(softmax([shape.support for shape in self.shapes]))
 
+    @property
+    def in_pocket(self) -> float:
+        """The probability that some of the bias is confined to a pocket."""
+        confined = [any(part.pocket.conditions for part in shape.parts) for shape in self.shapes]
+        return float(self.shares @ confined)
+
     def wrong(self, rows: Rows) -> Floats:
         """The chance that each row's label is wrong, if it is a denial."""
         shares = self.shares

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._tables.problem import Problem
 from ..._utils.arrays import Ints, Mask
+from ..._utils.checks import listing
 
 
 @dataclass(frozen=True)
@@ -15,12 +16,14 @@ class Sides:
     """``audited`` holds the codes of the groups that are compared with the ``reference`` rows.
 
     ``approved`` marks the label that is never in doubt: the unfavourable one if ``reverse``.
+    ``trusted`` names the groups of the reference rows, for a reader.
     """
 
     reference: Mask
     audited: Ints
     approved: Mask
     reverse: bool
+    trusted: str
 
     @classmethod
     def of(cls, problem: Problem, reference: str) -> Sides:
@@ -32,6 +35,7 @@ class Sides:
             np.flatnonzero(~trusted),
             problem.labels.favorable ^ reverse,
             reverse,
+            listing([groups.names[group] for group in np.flatnonzero(trusted)], 5),
         )
         seen = np.unique(problem.labels.favorable[sides.reference & (problem.weights > 0)])
         if len(seen) == 1:

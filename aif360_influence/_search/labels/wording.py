@@ -6,21 +6,29 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
-from ..tuning import LEAST_AUDITED_ROWS, SIGNIFICANCE
+from ..tuning import LEAST_AUDITED_ROWS, OVERALL_TESTS, POCKETS_SHARE, SIGNIFICANCE
 from .audit import Z_95, Finding
+from .sides import Sides
+
+# Two counts of wrong labels that differ by this share need a word.
+_APART = 0.25
+# A pocket is mentioned at this probability, against bias that is the same for all.
+_SURE_OF_POCKET = 0.95
 
 
-def supposition(reverse: bool) -> str:
+def supposition(sides: Sides) -> str:
     trusted, bias = (
         ("unprivileged", "privileged rows sometimes got a favourable label that was not deserved")
-        if reverse
+        if sides.reverse
         else ("privileged", "other rows were sometimes denied a favourable label that was deserved")
     )
     return (
         f"A score is the probability that a label is wrong, supposing that the {trusted} rows' "
-        f"labels are right and that {bias}. The data cannot prove this: a real difference that "
-        "the columns omit looks the same. No score shows that a decision was unfair."
+        f"labels are right (those of {sides.trusted}) and that {bias}. The data cannot prove "
+        "this: a real difference that the columns omit looks the same. No score shows that a "
+        "decision was unfair."
     )
 
 
@@ -46,25 +54,30 @@ def effects_table(findings: dict[str, Finding], reverse: bool) -> pd.DataFrame:
     return pd.DataFrame(rows, pd.Index(list(findings), name="group"))
 
 
-def verdicts(effects: pd.DataFrame, reverse: bool) -> Iterator[str]:
+def verdicts(findings: dict[str, Finding], sides: Sides) -> Iterator[str]:
     """A passage for each group that was tested."""
-    for name, group in effects[effects.p_value.notna()].iterrows():
+    effects = effects_table(findings, sides.reverse).dropna(subset="p_value")
+    for name, group in effects.iterrows():
         yield (
-            f"In '{name}', the rate of favourable labels differs from that of like reference "
-            f"rows by {100 * group.effect:+.1f} points (95% interval {100 * group.effect_low:+.1f} "
-            f"to {100 * group.effect_high:+.1f}). {_conclusion(group, reverse)}"
+            f"In '{name}', the rate of favourable labels differs from that of like rows in "
+            f"{sides.trusted} by {100 * group.effect:+.1f} points (95% interval "
+            f"{100 * group.effect_low:+.1f} to {100 * group.effect_high:+.1f}). "
+            f"{_conclusion(findings[str(name)], len(effects))}"
         )
 
 
-def _conclusion(group: pd.Series, reverse: bool) -> str:
-    p_value = "p < 0.001" if group.p_value < 0.001 else f"p = {group.p_value:.3f}"
-    if group.evidence:
-        return (
+def _conclusion(found: Finding, tests: int) -> str:
+    p_value = "p < 0.001" if found.p_value < 0.001 else f"p = {found.p_value:.3f}"
+    if found.evidence:
+        low, high = found.wrong_interval
+        claim = (
             f"The test finds evidence of an effect ({p_value}): on the supposition, about "
-            f"{group.wrong:,.0f} labels are wrong ({group.wrong_low:,.0f} to "
-            f"{group.wrong_high:,.0f})."
+            f"{found.wrong:,.0f} labels are wrong ({low:,.0f} to {high:,.0f})."
         )
-    if group.effect_high < 0 if reverse else group.effect_low > 0:
+        return " ".join([claim, *_reconciled(found)])
+    # The opposite needs as much evidence as the test asks of bias in the whole group.
+    level = SIGNIFICANCE * (1 - POCKETS_SHARE) / (OVERALL_TESTS * tests)
+    if found.shortfall < ndtri(level) * found.shortfall_error:
         return (
             "That is the opposite of the supposed bias, so the group was left as it is. Check "
             "which group was named as privileged, and which label as favourable."
@@ -75,7 +88,32 @@ def _conclusion(group: pd.Series, reverse: bool) -> str:
     )
 
 
-def omissions(findings: dict[str, Finding]) -> Iterator[str]:
+def _reconciled(found: Finding) -> Iterator[str]:
+    """Why the average, the test and the count differ, where they seem to disagree."""
+    if found.in_pocket >= _SURE_OF_POCKET:
+        yield (
+            "The bias seems to lie mainly in one part of the table. The difference in rates is an "
+            "average over the whole group, and can hide such a pocket; the rules may describe it."
+        )
+    elif found.shortfall <= Z_95 * found.shortfall_error:
+        yield (
+            "The test also looks in parts of the table, and at rows whose label was nearly "
+            "certain, so it can find what the average over the whole group does not show."
+        )
+    implied = found.shortfall * (found.rows - found.unmatched)
+    if implied > 0 and abs(implied - found.wrong) > _APART * max(implied, found.wrong):
+        why = (
+            "which are drawn towards zero where the evidence is thin"
+            if found.wrong < implied
+            else "which follow where the bias shows, and not the group's average"
+        )
+        yield (
+            f"The difference in rates alone would imply {implied:,.0f}. The count is instead the "
+            f"sum of the rows' scores, {why}. Its interval allows for both."
+        )
+
+
+def omissions(findings: dict[str, Finding], trusted: str) -> Iterator[str]:
     """A sentence for each group of which some rows, or all, could not be judged."""
     for name, finding in findings.items():
         if finding.unmatched:
@@ -83,11 +121,11 @@ def omissions(findings: dict[str, Finding]) -> Iterator[str]:
             rest = "Too few are left to test the group. " if too_few else ""
             yield (
                 f"{finding.unmatched:,} of the {finding.rows:,} rows in '{name}' have no "
-                "counterparts among the reference rows, so they were not judged: they score 0 and "
+                f"counterparts in {trusted}, so they were not judged: they score 0 and "
                 f"stay as they are. {rest}If a column restates the group, leave it out."
             )
         elif finding.rows and np.isnan(finding.p_value):
             yield (
                 f"The group '{name}' was not judged: a test needs {LEAST_AUDITED_ROWS} rows with "
-                "weight in it, and as many reference rows. Its rows score 0 and stay as they are."
+                f"weight in it, and as many in {trusted}. Its rows score 0 and stay as they are."
             )
