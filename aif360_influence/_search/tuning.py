@@ -28,7 +28,7 @@ FORECAST_PAIRS = 2_000
 DIRECTIONS = 24
 # With k% of the rows changed, a further 1% must lower the soft flip rate by ROW_PRICE * k / 100
 # points. Cheaper rows are spent on one seed's quirks, and so differ from seed to seed.
-ROW_PRICE = 6.0
+ROW_PRICE = 3.0
 # Losing 1% of the effective sample to weights must gain WEIGHT_PRICE / 200 points.
 WEIGHT_PRICE = 0.08
 # A soft flip rate above this counts by its square, so heavy bias is worth many rows.
@@ -53,7 +53,7 @@ MENDING_FEE = 0.3
 # more than train on SEEDED_ROWS rows in all. A large table relies on the late networks below.
 REPEATED_SEEDS = 2
 MOST_SEEDS = 7
-SEEDED_ROWS = 60_000
+SEEDED_ROWS = 80_000
 # Two networks are in one optimum if their gaps differ by less than this share of their size.
 SAME_OPTIMUM = 0.2
 # A fresh network that flips this many times as much as the others joins them, this often at most.
@@ -61,6 +61,13 @@ SURPRISE = 1.5
 LATE_NETWORKS = 2
 # How much a logistic regression's gaps count beside the networks'.
 LINEAR_WEIGHT = 0.4
+# How much the regression on a protected column times each other column counts.
+INTERACTION_WEIGHT = 0.5
+# Its ridge on this many rows, which is also the most that its curvature is found on. With half as
+# many rows the ridge is four times as large, since a small table's interactions are mostly noise.
+INTERACTION_RIDGE, INTERACTION_ROWS = 1e-3, 25_000
+# It takes at most this many protected columns, as each costs a regression.
+INTERACTING_COLUMNS = 4
 # The rows' effects on a network are found again once its gaps have moved this far.
 LINEAR_RANGE = 0.03
 # For a model without gradients, this many rounds' leans are remembered, and each must lose LEAN_CUT
@@ -69,10 +76,11 @@ REMEMBERED_ROUNDS = 8
 LEAN_CUT = 0.5
 # Such a model's rate is partly chance, as trees split differently after any edit. So it counts
 # for less against the price of rows, and the search waits this many rounds for a gain.
-BLACK_BOX_WEIGHT = 0.6
+BLACK_BOX_WEIGHT = 0.25
 BLACK_BOX_PATIENCE = 4
-# A round is progress if it gains a tenth of the rate that is left, or this much outright.
-CLEAR_GAIN = 0.002
+# A round is progress if it gains a tenth of the rate that is left, held within these bounds. A
+# smaller gain does not carry over to a fresh model.
+ROUND_GAINS = (0.0005, 0.002)
 # A round aims at this share of a tolerance that the user gave, so that a fresh model meets it.
 TOLERANCE_AIM = 0.7
 # The rarer decision keeps this share of its rate, as measured on at most this many rows.

@@ -17,12 +17,10 @@ import numpy as np
 from scipy.special import expit
 
 from ..._models.protocols import Trained
-from ..._tables.categories import Category
-from ..._tables.pairs import MAX_TWINS, ObservedPool
-from ..._tables.problem import Problem
 from ..._utils.arrays import Floats
 from .. import tuning
 from .forecast import Forecast, Gaps
+from .leans import leans_of
 from .picking import pick
 from .rarer_decision import RarerDecision
 from .search import Round, Search
@@ -63,7 +61,7 @@ class BlackBoxSteering:
     def follow(self, doses: Floats) -> Trained:
         model = self._search.task.train(self._search.edits(doses))
         step, kept = doses - self._doses, self._forecasts[: tuning.REMEMBERED_ROUNDS - 1]
-        self._forecasts = [Forecast(each.after(step), each.effects) for each in kept]
+        self._forecasts = [each.moved_by(step) for each in kept]
         self._gaps, self._doses = Gaps(model, self._gaps.twins), doses
         self._read_leans()
         return model
@@ -80,7 +78,7 @@ class BlackBoxSteering:
         self._push = search.task.action.push(problem.labels.favorable, expit(logits))
         gaps, effects = [], []
         for attribute, rate in zip(space_of(problem).protected, self._gaps.soft_rates, strict=True):
-            leans = _leans(model, logits, problem, attribute)
+            leans = leans_of(model, logits, problem, attribute)
             p = expit(logits - leans)
             responses = leans / (weights @ (p * (1 - p) * leans**2) or np.inf)
             # A model that has learnt its rows by heart, or stopped short, has β over 1.
@@ -89,17 +87,3 @@ class BlackBoxSteering:
             push = search.task.action.push(problem.labels.favorable, p)
             effects.append(rate * problem.weights * push * responses)
         self._forecasts.insert(0, Forecast(np.array(gaps), np.array(effects, np.float32)))
-
-
-def _leans(model: Trained, logits: Floats, problem: Problem, attribute: Category) -> Floats:
-    """Each row's logit, less its mean over the attribute's values, each as common as it is."""
-    table, leans = problem.table, np.zeros(len(problem))
-    totals = np.bincount(attribute.codes(table.numbers), problem.weights, len(attribute))
-    # With many values, a row's twins are a sample of them.
-    shares = totals / totals.sum() * max(1, (len(attribute) - 1) / MAX_TWINS)
-    pool = ObservedPool(space_of(problem), 0.0, 0, table.numbers, problem.weights)
-    for pairs in pool.pairs(attribute):
-        rows = pairs.individual
-        gaps = logits[rows] - model.logits(table.altered(rows, pairs.second))
-        leans[rows] += shares[attribute.codes(pairs.second)] * gaps
-    return leans

@@ -17,6 +17,7 @@ from ..._tables.table import Table
 from ..._utils.arrays import Floats, draw_seed
 from .. import tuning
 from .forecast import Forecast, Gaps
+from .interactions import interactions
 from .picking import pick
 from .rarer_decision import RarerDecision
 from .search import Round, Search
@@ -73,10 +74,11 @@ class Committee:
         self._search, self._twins, self._doses = search, twins, search.first.doses
         self._rarer = RarerDecision(search.problem, search.first)
         seeds = int(np.clip(tuning.SEEDED_ROWS // len(search.problem), 1, tuning.MOST_SEEDS))
-        self._late_seats = 0 if len(search.problem) > tuning.LARGE_TABLE else tuning.LATE_NETWORKS
+        self._late_seats = np.clip(seeds - 2, 0, tuning.LATE_NETWORKS)
         optima = _distinct_optima(search, twins, seeds)
         self._networks = [Member(search, gaps, tuning.DIRECTIONS) for gaps in optima]
         self._linear = _linear_member(search, twins)
+        self._interactions = interactions(search, optima[0])
         self.scores = np.mean([each.forecast.gains() for each in self._networks], axis=0)
 
     @property
@@ -93,8 +95,9 @@ class Committee:
 
     def propose(self, share: float) -> Floats:
         search, doses, leader = self._search, self._doses, self._networks[0]
+        forecasts = [each.forecast for each in (*self._networks, self._linear)]
         joint = Forecast.join(
-            [each.forecast for each in (*self._networks, self._linear)], self._say
+            [*forecasts, self._interactions], [*self._say, tuning.INTERACTION_WEIGHT]
         )
         drifts = leader.push * self._rarer.responses(leader.network, leader.attributor)
         limits = search.limits(doses, self._rarer.headroom(leader.network), drifts)
@@ -103,6 +106,7 @@ class Committee:
     def follow(self, doses: Floats) -> Trained:
         for each in (*self._networks, self._linear):
             each.follow(doses)
+        self._interactions = self._interactions.moved_by(doses - self._doses)
         self._doses = doses
         return self._networks[0].network
 

@@ -26,6 +26,10 @@ class Forecast:
     def after(self, doses: Floats) -> Floats:
         return np.asarray(self.u + self.effects @ doses.astype(self.effects.dtype))
 
+    def moved_by(self, doses: Floats) -> Forecast:
+        """The forecast once these further doses have been given."""
+        return Forecast(self.after(doses), self.effects)
+
     def aiming_at(self, share: float) -> Forecast:
         """The forecast in which closing only this share of the gaps leaves nothing."""
         return Forecast(share * self.u, self.effects)
@@ -99,7 +103,7 @@ class Gaps:
         Its first component lies along the gaps themselves. ``shifts`` gives further directions in
         which logits tend to move, so that closing one gap does not open another unseen.
         """
-        pairs, mass = systematic_sample(self._nearness(), FORECAST_PAIRS, rng)
+        pairs, mass = systematic_sample(self.nearness(), FORECAST_PAIRS, rng)
         members, roots = self.twins.members_of(pairs), np.sqrt(mass)
         spanning = np.subtract(*self._logits[:, None, pairs])
         length = float(np.linalg.norm(roots * spanning)) or 1.0
@@ -108,7 +112,7 @@ class Gaps:
         on_gaps = np.linalg.qr((roots * spanning).T)[0].T * roots * self.soft_rate / length
         return Gauge(members, np.hstack([on_gaps, -on_gaps]))
 
-    def _nearness(self) -> Floats:
+    def nearness(self) -> Floats:
         """Each pair's weight, times how readily a small change could flip it."""
         first, second = self._logits
         soft = expit(SHARPNESS * self._logits)

@@ -77,7 +77,8 @@ def _descend(search: Search, steering: Steering, latest: Round) -> tuple[Round, 
         if search.satisfies_the_user(latest):
             return latest, StopReason.REACHED
         now = cost(steering.rate, doses, action)
-        stalls = 0 if now < least - min(steering.rate / 10, tuning.CLEAR_GAIN) else stalls + 1
+        needed = np.clip(steering.rate / 10, *tuning.ROUND_GAINS)
+        stalls = 0 if now < least - needed else stalls + 1
         if now < least:
             best, least = latest, now
         if steering.rate <= tuning.NEGLIGIBLE_RATE:
