@@ -15,6 +15,7 @@ from aif360_influence import MLP, repair
 from aif360_influence._models.keras import recipe
 from aif360_influence._search.flips.committee import Member
 from aif360_influence._search.flips.forecast import Gaps
+from aif360_influence._search.flips.interactions import interactions
 from aif360_influence._search.flips.search import Search
 from aif360_influence._search.flips.twins import Twins
 from aif360_influence._search.options import Options
@@ -64,6 +65,25 @@ def test_the_forecast_of_the_gaps_is_what_retraining_gives(action):
         change = Gaps(search.retrain(doses, 0).model, twins).soft_rate - full.soft_rate
         expected = np.linalg.norm(forecast.after(doses)) - full.soft_rate
         assert abs(change) > 0.01 and change == pytest.approx(expected, rel=0.3)
+
+
+@pytest.mark.parametrize("levels", [2, 3, 7])
+def test_a_bias_that_cancels_on_average_is_seen_and_traced_to_its_rows(levels):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(8000, 2)), columns=["income", "tenure"])
+    X["group"] = rng.choice(list("abcdefg")[:levels], len(X))
+    merit = X["income"] + rng.logistic(size=len(X))
+    y = merit + 2 * X["tenure"] * np.where(X["group"] == "a", 1, -1) > 0
+    task = prepare(
+        read_problem(X, y, sensitive_features="group"), Options("flips", "relabel", seed=0)
+    )
+    search = Search(task, lambda news: None, lambda model: {"group": 0.0})
+    twins = Twins.of_both_kinds(task.problem, search.rng)
+    forecast = interactions(search, Gaps(search.start(0).model, twins))
+    wrong = np.asarray(y != (merit > 0))
+    size = np.linalg.norm(forecast.u)
+    assert size > 0.03 and np.linalg.norm(forecast.after(wrong)) < size / 4
+    assert np.linalg.norm(forecast.after(rng.permutation(wrong))) > size / 3
 
 
 @pytest.mark.parametrize("method", ["greedy", "paper"])

@@ -50,13 +50,14 @@ MENDED_ROWS = 400
 MENDING_MOVES = 32
 MENDING_FEE = 0.3
 # Seeds are tried until this many in a row find no new optimum, but no more than MOST_SEEDS, nor
-# more than train on SEEDED_ROWS rows in all. A large table relies on the late networks below.
+# more than train on SEEDED_ROWS rows in all.
 REPEATED_SEEDS = 2
 MOST_SEEDS = 7
 SEEDED_ROWS = 80_000
 # Two networks are in one optimum if their gaps differ by less than this share of their size.
 SAME_OPTIMUM = 0.2
 # A fresh network that flips this many times as much as the others joins them, this often at most.
+# A table too large for more than two seeds cannot afford that.
 SURPRISE = 1.5
 LATE_NETWORKS = 2
 # How much a logistic regression's gaps count beside the networks'.

@@ -1,4 +1,4 @@
-"""Steer by a few networks from different seeds, and by a logistic regression.
+"""Steer by a few networks from different seeds, and by two regressions.
 
 Seeds land in different optima, and edits that suit one do not carry over to the next, so all have
 a say. Each is trained once, and then follows the edits by short refits.
