@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 from helpers import biased_frame, loans_table
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
-from aif360_influence import MLP, repair
+from aif360_influence import MLP, audit, repair
 from aif360_influence._models.keras import recipe
 from aif360_influence._search.flips.committee import Member
 from aif360_influence._search.flips.forecast import Gaps
@@ -144,6 +146,49 @@ def test_no_intersection_loses_all_its_rows_of_a_label():
     result = repaired(X, y, ["sex", "old"], **options)
     assert result.history["changed_rows"].max() == 2
     assert any("last row" in note for note in result.notes)
+
+
+def test_harmless_attributes_do_not_hide_a_harmful_one():
+    X, y = loans()
+    X = X.assign(**{name: 1.0 * (X.index // k % 2) for k, name in enumerate("abc", 1)})
+    names, options = ["sex", *"abc"], {"model": LogisticRegression(), "action": "remove"}
+    first = repaired(X, y, names, **options).history.iloc[0]
+    between = (first["distance"] + first["observed:sex"]) / 2
+    held = repaired(X, y, names, tolerance=between, max_changed=0.003, **options)
+    assert not held.reached and "the highest is 'sex'" in repr(held)
+    free = repaired(X, y, names, tolerance=between, **options)
+    assert free.reached and free.history.query("chosen")["observed:sex"].item() <= between
+    found = audit(X, y, sensitive_features=names, model=held.model, target="flips")
+    assert any("mean over 4 protected attributes" in each for each in found.cautions)
+
+
+def test_edits_that_gain_nothing_are_not_delivered():
+    X, y = loans(1500)
+    result = repaired(X[["sex"]], y, action="remove", model=LogisticRegression(), max_changed=0.02)
+    assert result.history["changed_rows"].max() > 0 and set(result.history["distance"]) == {1}
+    assert not result.rows["changed"].any()
+
+
+def test_relabelling_serves_boosted_trees():
+    trees, (new, _) = HistGradientBoostingClassifier(max_iter=40), loans(5000, seed=1)
+    result = repaired(*loans(2000), action="relabel", model=trees)
+    assert flips(result.model, new) < flips(result.full_model, new) / 10
+
+
+def test_weights_move_on_a_minority_of_rows():
+    result = repaired(*loans(), action="reweight", model=LogisticRegression())
+    assert result.reached and 0 < result.rows["changed"].mean() < 0.5
+
+
+def test_the_summary_says_when_held_out_rows_do_not_confirm_the_search():
+    # This tree learns its rows by heart, so new rows flip far more often than they do.
+    tree = DecisionTreeClassifier(random_state=0)
+    X, y = loans()
+    seen = flips(tree.fit(X, y), X)
+    result = repaired(X, y, action="remove", model=tree, tolerance=seen / 4)
+    words = " ".join(result.summary().split())
+    assert result.reached and result.measures["after"]["flips"] > seen / 4
+    assert "The target was met." in words and "Held-out rows do not confirm that" in words
 
 
 def test_a_blind_model_is_refused():

@@ -38,6 +38,12 @@ def cautions(measured: Measurement, target: Target) -> Iterator[str]:
         )
     if len(small) > MOST_NAMED:
         yield f"{len(small) - MOST_NAMED:,} more rates rest on too few rows, and are left out."
+    space = measured.problem.space
+    if target.needs_twins and space and len(space.protected) > 1:
+        yield (
+            f"The flips are a mean over {len(space.protected)} protected attributes, so one of "
+            "them can be over the tolerance. Audit each on its own to bound it."
+        )
     if outside := np.count_nonzero(groups.codes < 0):
         yield f"{outside:,} row(s) with a blank protected value are in no group, and in no gap."
     if measured.unlabelled is not None:

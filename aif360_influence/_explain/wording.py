@@ -27,6 +27,7 @@ MEASURE_NAMES = {
 }
 _NOT_SHARES = ("disparate_impact", "auc")
 _LEADING_GROUPS = 2
+_MET = (StopReason.REACHED, StopReason.ALREADY_MET, StopReason.PICKED)
 
 _LABELS_IN_DOUBT = (
     "Accuracy, AUC and error rates are against the recorded labels, which this repair doubts, "
@@ -69,15 +70,37 @@ def verdict(case: Case) -> str:
     sentences = [ending]
     if not outcome.reached and outcome.stop_reason is not StopReason.PICKED:
         sentences.insert(0, "The target was missed.")
+    elif outcome.reached and task.target.needs_twins and outcome.stop_reason not in _MET:
+        sentences.insert(0, StopReason.REACHED.sentence)
     if not case.aims_at_distance:
         sentences += _of_labels(case)
     elif not math.isnan(before):
         moved = f"went from {percent(before)} to" if case.changed.any() else "is"
         aim = f"; the tolerance is {percent(task.tolerance)}"
-        sentences.append(
-            f"As the search measured it, the {task.target.measure} {moved} {percent(after)}{aim}."
-        )
+        how = "On the training rows" if task.target.needs_twins else "As the search measured it"
+        sentences.append(f"{how}, the {task.target.measure} {moved} {percent(after)}{aim}.")
+        sentences += _of_attributes(outcome.history)
     return " ".join(sentences)
+
+
+def _of_attributes(history: pd.DataFrame) -> Iterator[str]:
+    rates = history[history["chosen"]].filter(regex="^observed:").iloc[0]
+    if len(rates):
+        name = str(rates.idxmax()).partition(":")[2]
+        yield (
+            f"That is a mean over {len(rates)} attributes. Each must meet the tolerance, and the "
+            f"highest is '{name}', at {percent(rates.max())}."
+        )
+
+
+def _unconfirmed(case: Case) -> Iterator[str]:
+    if not (case.is_measured and case.outcome.reached and case.task.target.needs_twins):
+        return
+    if (rate := case.measures["after"]["flips"]) > case.task.tolerance:
+        yield (
+            f"Held-out rows do not confirm that: {percent(rate)} of their twins differ. The "
+            "edits were chosen for a model of all rows, so audit that model on new ones."
+        )
 
 
 def leading_effects(case: Case) -> pd.DataFrame:
@@ -112,7 +135,7 @@ def findings(case: Case, *measured: str | pd.DataFrame) -> list[str | pd.DataFra
     """The notes and the measures. For label bias the notes are the result, and come first."""
     notes = case.outcome.notes
     parts = (*measured, *notes) if case.aims_at_distance else (*notes, *measured)
-    return [verdict(case), *parts, *skipped(case.record)]
+    return [verdict(case), *_unconfirmed(case), *parts, *skipped(case.record)]
 
 
 def held_out(task: Task, measured: int) -> str:

@@ -31,6 +31,8 @@ DIRECTIONS = 24
 ROW_PRICE = 3.0
 # Losing 1% of the effective sample to weights must gain WEIGHT_PRICE / 200 points.
 WEIGHT_PRICE = 0.08
+# The best weights move every row a little. Only the rows with this share of the squared doses move.
+KEPT_WORK = 0.9
 # A soft flip rate above this counts by its square, so heavy bias is worth many rows.
 FINE_RATE = 0.003
 # A soft flip rate that is not worth another round.
@@ -62,6 +64,8 @@ SURPRISE = 1.5
 LATE_NETWORKS = 2
 # How much a logistic regression's gaps count beside the networks'.
 LINEAR_WEIGHT = 0.4
+# It trains for a few steps, and then a refit arrives in far fewer passes than training would.
+LINEAR_STEPS, LINEAR_PASSES = 5, 20
 # How much the regression on a protected column times each other column counts.
 INTERACTION_WEIGHT = 0.5
 # Its ridge on this many rows, which is also the most that its curvature is found on. With half as

@@ -32,6 +32,7 @@ class BlackBoxSteering:
 
     def __init__(self, search: Search, twins: Twins) -> None:
         self._search, self._doses = search, search.first.doses
+        self._weight = tuning.BLACK_BOX_WEIGHT
         self._rarer = RarerDecision(search.problem, search.first)
         self._gaps = Gaps(search.first.model, twins)
         # The latest first, each brought up to the present doses.
@@ -43,11 +44,11 @@ class BlackBoxSteering:
 
     @property
     def rate(self) -> float:
-        return tuning.BLACK_BOX_WEIGHT * self._gaps.soft_rate
+        return self._weight * self._gaps.soft_rate
 
     def propose(self, share: float) -> Floats:
         search = self._search
-        joint = Forecast.join(self._forecasts, [tuning.BLACK_BOX_WEIGHT] * len(self._forecasts))
+        joint = Forecast.join(self._forecasts, [self._weight] * len(self._forecasts))
         drifts = self._push * self._rarer.rough_responses(search.problem)
         limits = search.limits(self._doses, self._rarer.headroom(self._gaps.model), drifts)
         while True:
@@ -67,8 +68,13 @@ class BlackBoxSteering:
         return model
 
     def confirm(self, best: Round) -> tuple[Round, bool]:
-        """Every round's model was trained afresh."""
-        return best, True
+        """Every round's model was trained afresh. If the best misses, flips now count in full."""
+        if best.worst_rate <= self._search.task.tolerance or self._weight == 1:
+            return best, True
+        self._weight = 1
+        if best.doses is not self._doses:
+            self.follow(best.doses)
+        return best, False
 
     def _read_leans(self) -> None:
         """Forecast the cut in each attribute's ``β``, scaled so that 1 is its soft flip rate."""
@@ -85,5 +91,8 @@ class BlackBoxSteering:
             support = max(1.0, float(weights @ ((labels - p) * responses)))
             gaps.append(rate * tuning.LEAN_CUT * support)
             push = search.task.action.push(problem.labels.favorable, p)
+            # Trees wall off a new label that defies its neighbours, so it counts for less. This
+            # leaves the push of a removal or a weight, which is p − y, as it is.
+            push = np.sign(push) * np.sqrt(push * (p - problem.labels.favorable))
             effects.append(rate * problem.weights * push * responses)
         self._forecasts.insert(0, Forecast(np.array(gaps), np.array(effects, np.float32)))

@@ -150,10 +150,12 @@ def _linear_member(search: Search, twins: Twins) -> Member:
 
     problem, edits = search.problem, search.edits(search.first.doses)
     # The penalty of scikit-learn's LogisticRegression at its defaults.
-    logistic = MLP(hidden_units=(), l2=1 / np.count_nonzero(problem.weights), steps=5)
+    logistic = MLP(
+        hidden_units=(), l2=1 / np.count_nonzero(problem.weights), steps=tuning.LINEAR_STEPS
+    )
     rough = NetworkLearner(logistic).fit(problem, edits, search.task.model_seed)
-    # From near the optimum, a refit arrives in far fewer passes than training would.
-    model = rough.refit(edits, rough.attributor(search.rng, tuning.NETWORK_DAMPING), passes=20)
+    near = rough.attributor(search.rng, tuning.NETWORK_DAMPING)
+    model = rough.refit(edits, near, tuning.LINEAR_PASSES)
     # A linear model has one gap for each protected value but one.
     gaps = sum(len(attribute) - 1 for attribute in space_of(problem).protected)
     return Member(search, Gaps(model, twins), min(gaps - 1, tuning.DIRECTIONS))

@@ -89,7 +89,7 @@ def _descend(search: Search, steering: Steering, latest: Round) -> tuple[Round, 
 def _share_to_close(search: Search, latest: Round) -> float:
     """All of the gaps, unless the user tolerates some flips."""
     left = tuning.TOLERANCE_AIM * (search.options.tolerance or 0)
-    return 1 - left / latest.observed_rate if latest.observed_rate > left else 1.0
+    return 1 - left / latest.worst_rate if latest.worst_rate > left else 1.0
 
 
 def _why_stuck(search: Search, latest: Round, otherwise: StopReason) -> StopReason:

@@ -66,7 +66,7 @@ def pick(forecast: Forecast, doses: Floats, action: Action, limits: Limits) -> F
     rarer = Floor(limits.headroom - float(limits.drifts[free] @ doses[free]), limits.drifts[free])
     if action.divisible:
         ridge = scale * tuning.WEIGHT_PRICE / rows
-        result[free] = bounded_ridge(gaps, [rarer], ridge, np.zeros(free.sum()), action.doses)
+        result[free] = _few_weights(gaps, rarer, ridge, action.doses)
         return result
 
     # The price is one more square: that of the number of rows, times a factor.
@@ -80,3 +80,15 @@ def pick(forecast: Forecast, doses: Floats, action: Action, limits: Limits) -> F
     fractions = bounded_ridge(priced, [budget, rarer], ridge, centre, action.doses)
     result[free] = rounded(fractions, priced, rarer, room, tuning.MENDING_FEE * ridge)
     return result
+
+
+def _few_weights(gaps: Squares, rarer: Floor, ridge: float, bounds: tuple[float, float]) -> Floats:
+    """Solve for all rows, and then again for those that mattered, so that the list can be read."""
+    spread = bounded_ridge(gaps, [rarer], ridge, np.zeros(len(rarer.slopes)), bounds)
+    order = np.argsort(-np.abs(spread), kind="stable")
+    work = np.cumsum(spread[order] ** 2)
+    rows = order[: np.searchsorted(work, tuning.KEPT_WORK * work[-1:].sum()) + 1]
+    fewer, floor = Squares(gaps.u, gaps.E[:, rows]), Floor(rarer.spare, rarer.slopes[rows])
+    doses = np.zeros(len(spread))
+    doses[rows] = bounded_ridge(fewer, [floor], ridge, doses[rows], bounds)
+    return doses

@@ -23,7 +23,7 @@ from .picking import Limits
 from .twins import Twins, space_of
 
 SPARED = "Guard: the last row of a group-and-label cell was kept."
-WORSE = "Guard: a selection that measured worse than changing nothing was refused."
+WORSE = "Guard: a selection that measured worse than changing nothing, or no better, was refused."
 RARE_LABEL = "If one label is rare, give model=MLP(class_weight='balanced')."
 
 # It gives a model's flip rates on uniform pairs, by protected attribute.
@@ -46,6 +46,11 @@ class Round:
     @property
     def observed_rate(self) -> float:
         return fmean(self.observed.values())
+
+    @property
+    def worst_rate(self) -> float:
+        """What a tolerance bounds, so that harmless attributes cannot dilute a harmful one."""
+        return max(self.observed.values())
 
     @property
     def uniform_rate(self) -> float:
@@ -164,7 +169,7 @@ class Search:
         """Only a tolerance that the user gave ends a search. Without one, it goes on while
         edits pay."""
         tolerance = self.options.tolerance
-        return tolerance is not None and candidate.observed_rate <= tolerance
+        return tolerance is not None and candidate.worst_rate <= tolerance
 
     def collapsed(self, candidate: Round) -> bool:
         """A constant classifier scores a perfect zero, so it must never count as progress."""
@@ -176,7 +181,9 @@ class Search:
         first, guarded = self.first, self.options.guards
         ranked = [each for each in (*preferred, first) if not self.collapsed(each)]
         ranked.sort(key=lambda each: not self.satisfies_the_user(each))
-        chosen = next(r for r in ranked if not guarded or r.both_rates <= first.both_rates)
+        chosen = next(
+            r for r in ranked if not guarded or r is first or r.both_rates < first.both_rates
+        )
         constant = reason is StopReason.CONSTANT_MODEL
         notes = {RARE_LABEL: constant, SPARED: self._spared, WORSE: chosen is not ranked[0]}
         return Outcome(
@@ -185,7 +192,7 @@ class Search:
             self._history(chosen),
             [each.doses for each in self.rounds],
             reason,
-            reached=not constant and chosen.observed_rate <= self.task.tolerance,
+            reached=not constant and chosen.worst_rate <= self.task.tolerance,
             notes=tuple(note for note, applies in notes.items() if applies),
             trained=chosen.model,
             full=self.rounds[0].model,
