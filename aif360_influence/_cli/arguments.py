@@ -84,7 +84,8 @@ def _audit(command: argparse.ArgumentParser) -> None:
         "--tolerance",
         type=float,
         metavar="FRACTION",
-        help="exit with status 3 if the gap is wider. For disparate_impact, 1 - the least ratio",
+        help="exit with status 3 if the gap exceeds this. For disparate_impact, 1 - the least "
+        "ratio, under 0.5: the four-fifths rule is 0.2",
     )
     add("--json", nargs="?", const="-", metavar="FILE", help="every figure; without FILE, printed")
     add_run_options(command)
@@ -100,8 +101,8 @@ def _repair(command: argparse.ArgumentParser) -> None:
         "--tolerance",
         type=float,
         metavar="FRACTION",
-        help="the widest gap allowed (default: 0.01). For disparate_impact, 1 - the least ratio "
-        "(default: 0.2)",
+        help="the widest gap allowed (default: 0.01). For disparate_impact, 1 - the least ratio, "
+        "under 0.5 (default: 0.2, the four-fifths rule)",
     )
     add(
         "--max-changed",

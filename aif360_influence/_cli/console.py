@@ -31,7 +31,7 @@ class Status(IntEnum):
     DONE = 0
     TECHNIQUE_FAILED = 1
     BAD_INPUT = 2
-    PAST_TOLERANCE = 3
+    TOLERANCE_EXCEEDED = 3
     INTERRUPTED = 130
 
 

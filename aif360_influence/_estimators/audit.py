@@ -195,7 +195,7 @@ def audit(
         Or ``"disparate_impact"``, ``"equal_opportunity"``, ``"equalized_odds"`` or ``"flips"``.
     tolerance : float, optional
         The widest gap that passes, 0.01 by default. For ``"disparate_impact"``, one minus the
-        least ratio, 0.2 by default.
+        least ratio, which must be under 0.5. The default, 0.2, is the four-fifths rule.
     favorable : label or list of labels, default 1 or True
     privileged : value or list of values, optional
         The reference for each group's ratio and difference; by default the most approved group.

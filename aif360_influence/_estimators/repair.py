@@ -63,8 +63,9 @@ def repair(
         The reference group: its value or values, or a dict of them by column. Other groups
         are reported against it. A gap is closed between all groups, with or without it.
     tolerance : float from 0 to 1, default=None
-        How far from the target is near enough. ``None`` is 0.01, or 0.2 for
-        ``"disparate_impact"``. ``"label_bias"`` has none.
+        How far from the target is near enough. ``None`` is 0.01. For ``"disparate_impact"`` it is
+        one minus the least ratio, and must be under 0.5; ``None`` is 0.2, the four-fifths rule.
+        ``"label_bias"`` has none.
     max_changed : float from 0 to 1, default=None
         The greatest share of rows to remove or relabel, or of the effective sample size to
         lose to weights. ``None`` is 0.2 for ``"flips"``, and 0.35 for the other targets.

@@ -44,7 +44,7 @@ class InfluenceRepairer(BaseTransformer):
         features, so leave them out of any model that you train on it yourself.
     tolerance : float, optional
         The widest gap allowed, 0.01 by default. For "disparate_impact" it is one minus the least
-        ratio, 0.2 by default.
+        ratio, and must be under 0.5. The default, 0.2, is the four-fifths rule.
     max_changed : float, optional
         The greatest share of the rows removed or relabelled, or of the effective sample size
         lost to weights. By default 0.2 for "flips", and otherwise 0.35.

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from .._search.options import check_tolerance
 from .._search.stop_reason import StopReason
 from .._utils.arrays import Floats
-from .._utils.checks import check_number
 from .case import Case
 
 # Each point between the two ends costs a model for each fold.
@@ -81,7 +81,7 @@ class TradeOff:
                 "target='label_bias' has no tolerance: right labels can leave a gap in approval "
                 "rates. Give a point of trade_off()."
             )
-        check_number("tolerance", tolerance, 0, 1)
+        check_tolerance(self.points[-1].task.options.target, tolerance)
         within = np.flatnonzero(self.table["distance"] <= tolerance)
         if not len(within):
             raise ValueError(

@@ -10,6 +10,18 @@ from .._targets import TARGETS
 from .._utils.checks import check_choice, check_count, check_number, check_seed
 
 MAX_PAIRS_PER_ROW = 100_000
+# From here up, a tolerance for disparate impact is surely the ratio itself, given by mistake.
+_MISTAKEN_FOR_RATIO = 0.5
+
+
+def check_tolerance(target: str, tolerance: float) -> None:
+    check_number("tolerance", tolerance, 0, 1)
+    if target == "disparate_impact" and tolerance >= _MISTAKEN_FOR_RATIO:
+        raise ValueError(
+            f"A tolerance of {tolerance:g} would accept a ratio as low as {1 - tolerance:g}: with "
+            f"target={target!r} it is one minus the least ratio, and must be under "
+            f"{_MISTAKEN_FOR_RATIO}. The four-fifths rule is a tolerance of 0.2."
+        )
 
 
 @dataclass(frozen=True)
@@ -38,9 +50,10 @@ class Options:
     def __post_init__(self) -> None:
         check_choice("target", self.target, TARGETS)
         check_choice("action", self.action, ACTIONS)
-        for name in ("tolerance", "max_changed"):
-            if getattr(self, name) is not None:
-                check_number(name, getattr(self, name), 0, 1)
+        if self.tolerance is not None:
+            check_tolerance(self.target, self.tolerance)
+        if self.max_changed is not None:
+            check_number("max_changed", self.max_changed, 0, 1)
         check_seed(self.seed)
         if self.n_jobs not in (None, -1):
             check_count("n_jobs", self.n_jobs)

@@ -61,7 +61,7 @@ def run(options: Namespace) -> Status:
             sys.stdout.write(document)
         else:
             write_all({options.json: document.encode()})
-    return Status.DONE if found.passed or options.tolerance is None else Status.PAST_TOLERANCE
+    return Status.DONE if found.passed or options.tolerance is None else Status.TOLERANCE_EXCEEDED
 
 
 def _with_decisions(source: Source, name: str) -> tuple[RawTable, pd.Series]:
