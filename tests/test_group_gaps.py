@@ -241,6 +241,8 @@ def test_trees_need_no_tensorflow():
 import sys, numpy as np
 from sklearn.tree import DecisionTreeClassifier
 from aif360_influence import repair
+from aif360_influence.datasets import adult_table
+assert adult_table().shape == (48842, 15)
 X = np.random.default_rng(0).normal(size=(600, 3))
 tree = DecisionTreeClassifier(max_depth=4)
 result = repair(X[:, :2], X.sum(axis=1) > 0, sensitive_features=X[:, 1] > X[:, 2] - X[:, 0] / 2,

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from .._aif360.dataframe import from_dataframe
-from .._aif360.datasets import BinaryLabelDataset
 from .._tables.matching import as_list
 from .._utils.checks import check_choice
 from ..exceptions import DataWarning
 from . import _german_codes
 from ._sources import BUNDLED, Folder, locate, read_default
+
+if TYPE_CHECKING:
+    from .._aif360.datasets import BinaryLabelDataset
 
 Protected = str | Sequence[str]
 
@@ -175,6 +176,9 @@ def _adult(table: pd.DataFrame, protected: Protected) -> BinaryLabelDataset:
 def _dataset(
     table: pd.DataFrame, label: str, favorable: Any, protected: Protected, known: dict[str, str]
 ) -> BinaryLabelDataset:
+    # AIF360 loads TensorFlow, which ``adult_table`` does not need.
+    from .._aif360.dataframe import from_dataframe
+
     names = as_list(protected)
     for name in names:
         check_choice("protected", name, known)
