@@ -144,6 +144,12 @@ def test_a_column_that_restates_the_protected_one_is_named(protected, privileged
         flips(data, lambda X: X[:, 0] > 0)
 
 
+def test_a_column_that_restates_the_label_is_named(table):
+    data = convert(table.assign(out=table["deny"]))
+    with pytest.warns(DataWarning, match="^Column 'out' restates the label"):
+        flips(data, lambda X: X[:, 0] > 0)
+
+
 def test_a_group_may_be_called_na(table):
     table["sex"] = np.where(table["sex"] == "male", "NA", "EU")
     assert (

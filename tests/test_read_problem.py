@@ -121,6 +121,17 @@ def test_a_group_that_may_mean_unknown_and_a_restated_one_are_named():
         read(X.assign(gender_id=1 * (SEX == "male")))
 
 
+@pytest.mark.parametrize("copy", [DENY, GOOD, 1.0 * ~GOOD, GOOD + TABLE["income"] / 1000])
+def test_a_column_that_restates_the_label_is_named(copy):
+    with pytest.warns(DataWarning, match="^Column 'out' restates the label") as caught:
+        read(X.assign(out=copy))
+    assert len(caught) == 1
+
+
+def test_a_good_predictor_does_not_restate_the_label():
+    read(X.assign(score=GOOD ^ (np.arange(200) % 10 == 0)))
+
+
 def test_indexes_are_matched_by_label_or_refused():
     table = TABLE.set_index("id").assign(weight=np.arange(200.0), may=GOOD)
     other = table[::-1]

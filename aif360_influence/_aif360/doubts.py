@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from .._tables.outliers import warn_of_wild_values
-from .._tables.restated import sample_rows, warn_of_restated
+from .._tables.restated import sample_rows, warn_of_restated, warn_of_restated_label
 from .._tables.sides import SideField
 from .._tables.twins import warn_of_guesses
 from .._utils.alerts import warn
@@ -33,12 +34,14 @@ def warn_of_doubts(
         zip(dataset.protected_attribute_names, dataset.protected_attributes.T, strict=True)
     )
     own = [*attributes, *(block.name for block in map(space.block, attributes) if block)]
+    sample = space.decode(X[rows])
     warn_of_restated(
-        space.decode(X[rows]),
+        sample,
         {name: pd.factorize(columns[name][rows])[0] for name in attributes},
         own,
         flipped=attributes if flipped else (),
     )
+    warn_of_restated_label(sample, np.isin(dataset.labels[rows, 0], dataset.favorable_label), own)
 
 
 def warn_of_replaced_numbers(dataset: BinaryLabelDataset, flipped: Sequence[str]) -> None:

@@ -60,7 +60,7 @@ def read_for_sampler(
             X = frame = frame.assign(**{name: np.asarray(groups)})
         codes, levels = pd.factorize(groups, sort=True)
         attributes.append(Attribute(name, codes, tuple(levels), columns=tuple(holders or [name])))
-    table, space = read_table(X, attributes, attributes, weights)
+    table, space = read_table(X, attributes, attributes, weights, labels.favorable)
     return _suited(Problem(table, labels, intersect(attributes), weights, mask, space), model)
 
 

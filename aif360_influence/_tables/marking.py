@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.arrays import Floats, Ints
+from .._utils.arrays import Floats, Ints, Mask
 from . import frames
 from .categories import Category
 from .columns import BLANKS, fold
 from .errors import TableError, refuse
 from .grouping import Attribute
 from .outliers import warn_of_wild_values
-from .restated import sample_rows, warn_of_restated
+from .restated import sample_rows, warn_of_restated, warn_of_restated_label
 from .schema import Schema
 from .space import FeatureSpace
 from .table import Table
@@ -26,7 +26,11 @@ _SPACE_ROWS = 100_000
 
 
 def read_table(
-    X: Any, attributes: Sequence[Attribute], seen: Sequence[Attribute], weights: Floats
+    X: Any,
+    attributes: Sequence[Attribute],
+    seen: Sequence[Attribute],
+    weights: Floats,
+    favorable: Mask,
 ) -> tuple[Table, FeatureSpace | None]:
     """The table, and its space if it holds any attributes: those that are ``seen``."""
     names = frames.names_of(X)
@@ -43,7 +47,9 @@ def read_table(
         own += [space.names[column] for each in space.protected for column in each.columns]
     rows = sample_rows(len(table))
     codes = {each.name: each.codes[rows] for each in attributes}
-    warn_of_restated(table.take(rows).readable(), codes, own, flipped=[a.name for a in seen])
+    sample = table.take(rows).readable()
+    warn_of_restated(sample, codes, own, flipped=[a.name for a in seen])
+    warn_of_restated_label(sample, favorable[rows], own)
     return table, space
 
 

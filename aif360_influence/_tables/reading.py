@@ -55,7 +55,7 @@ def read_problem(
     check_groups(groups, [each.name for each in attributes], weights)
     pairs = zip(attributes, columns, strict=True)
     seen = [replace(each, columns=(each.name,)) for each, raw in pairs if _is_in(X, raw)]
-    table, space = read_table(X, attributes, seen, weights)
+    table, space = read_table(X, attributes, seen, weights, labels.favorable)
     return Problem(table, labels, groups, weights, mask, space)
 
 

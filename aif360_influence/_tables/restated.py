@@ -1,4 +1,4 @@
-"""Notice a column that says the same as a protected attribute."""
+"""Notice a column that says the same as a protected attribute, or as the label."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils.alerts import warn
-from .._utils.arrays import Ints
+from .._utils.arrays import Ints, Mask
 from .._utils.checks import listing
 from ..exceptions import DataWarning
 
@@ -53,6 +53,22 @@ def warn_of_restated(
                     f"{effect}. Leave the column out."
                 )
             )
+
+
+def warn_of_restated_label(columns: pd.DataFrame, favorable: Mask, own: Collection[str]) -> None:
+    """The protected attributes' ``own`` columns are passed over: that is bias, and not a leak."""
+    codes = favorable.astype(np.intp)
+    found = [
+        name for name, column in columns.items() if name not in own and _restates(column, codes)
+    ]
+    if found:
+        warn(
+            DataWarning(
+                f"Column {listing(found)} restates the label. A model that sees it only copies "
+                "it, so its accuracy means little and edits can hardly move it. Leave the column "
+                "out."
+            )
+        )
 
 
 def _restates(column: pd.Series, codes: Ints) -> bool:
