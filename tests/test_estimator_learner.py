@@ -170,3 +170,18 @@ def test_the_rows_that_share_leaves_move_a_decision_most(model):
         retrained = as_learner(model, 3).fit(trained.problem, edits, 0)
         moves.append((retrained.logits(query) - trained.logits(query))[0])
     assert moves[0] > 0.5 > abs(moves[1])
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+@pytest.mark.parametrize("model", [LogisticRegression(), *(make() for make in BOOSTERS.values())])
+def test_text_that_a_model_refuses_is_named(model, n_jobs):
+    table = pd.DataFrame({"pay": X[:, 0], "job": ["a", "b"] * 300, "town": ["p", "q", "r"] * 200})
+    with pytest.raises(ValueError, match=r"text in 'job', 'town'\. Use a Pipeline with an encoder"):
+        repair(table, y, sensitive_features=X[:, 1] > 0, model=model, n_jobs=n_jobs)
+
+
+def test_text_is_not_blamed_for_another_error():
+    table = pd.DataFrame({"pay": X[:, 0], "job": ["a", "b"] * 300})
+    with pytest.raises(ValueError, match="max_iter") as caught:
+        fit_copy(LogisticRegression(max_iter=-1), table, y, np.ones(600), 0)
+    assert not hasattr(caught.value, "__notes__")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,11 +15,15 @@ from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import VotingClassifier
 from sklearn.pipeline import Pipeline
 
+from .._tables import frames
 from .._utils.arrays import Floats, Mask
 from .._utils.checks import listing
 from .._utils.isolation import global_seed
 from .parts import parameters_of, parts_of
 from .weights import fit_with_weights
+
+# How scikit-learn, XGBoost and LightGBM refuse text.
+_REFUSES_TEXT = re.compile(r"could not convert string|dtypes (for data )?must be int")
 
 
 class Coding(NamedTuple):
@@ -46,9 +51,27 @@ def fit_copy(template: Any, X: Any, y: NDArray[Any], weights: Floats, seed: int)
     classes = np.unique(y)
     if _wants_counted_labels(model) and classes.tolist() != list(range(len(classes))):
         model = _translating_labels(model)
-    with global_seed(seed):
-        fit_with_weights(model, X, y, weights)
+    try:
+        with global_seed(seed):
+            fit_with_weights(model, X, y, weights)
+    except ValueError as error:
+        if _REFUSES_TEXT.search(str(error)) and (text := _text_columns(X)):
+            error.add_note(
+                f"{type(template).__name__} is given the table as it is, with text in "
+                f"{listing(text)}. Use a Pipeline with an encoder for those columns, such as "
+                "OneHotEncoder in a ColumnTransformer."
+            )
+        raise
     return model
+
+
+def _text_columns(X: Any) -> list[str]:
+    columns = (frames.column_of(X, position) for position in range(X.shape[1]))
+    return [
+        str(column.name)
+        for column in columns
+        if column.dtype.kind == "O" and any(isinstance(cell, str) for cell in column)
+    ]
 
 
 def _wants_counted_labels(model: Any) -> bool:
