@@ -59,7 +59,7 @@ SEEDED_ROWS = 80_000
 # Two networks are in one optimum if their gaps differ by less than this share of their size.
 SAME_OPTIMUM = 0.2
 # A fresh network that flips this many times as much as the others joins them, this often at most.
-# A table too large for more than two seeds cannot afford that.
+# A table too large for more than two seeds does so only once, and only for a missed tolerance.
 SURPRISE = 1.5
 LATE_NETWORKS = 2
 # How much a logistic regression's gaps count beside the networks'.

@@ -17,6 +17,7 @@ from ..._utils.checks import listing
 from ..._utils.isolation import single_blas_thread
 from .architecture import Blueprint, KerasClassifier, blueprint_of
 from .classifier import NetworkClassifier, fitted_attributes, table_attributes
+from .curvature import DIRECT_WEIGHTS
 from .fitting import Fit, class_factors, fit_network, warn_if_constant
 from .influence import Influence
 from .mlp import MLP
@@ -102,6 +103,11 @@ class TrainedNetwork:
             rng=rng,
         )
         return NetworkAttributor(fit, influence, influence.chances)
+
+    @property
+    def refits_quickly(self) -> bool:
+        """Whether the network is small enough for its curvature to be factored."""
+        return self.fit.network.size <= DIRECT_WEIGHTS
 
     def refit(
         self, edits: Edits, near: NetworkAttributor, passes: int = REFIT_PASSES

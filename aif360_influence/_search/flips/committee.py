@@ -74,7 +74,10 @@ class Committee:
         self._search, self._twins, self._doses = search, twins, search.first.doses
         self._rarer = RarerDecision(search.problem, search.first)
         seeds = int(np.clip(tuning.SEEDED_ROWS // len(search.problem), 1, tuning.MOST_SEEDS))
+        if not cast("TrainedNetwork", search.first.model).refits_quickly:
+            seeds = 1
         self._late_seats = np.clip(seeds - 2, 0, tuning.LATE_NETWORKS)
+        self._last_chance = True
         optima = _distinct_optima(search, twins, seeds)
         self._networks = [Member(search, gaps, tuning.DIRECTIONS) for gaps in optima]
         self._linear = _linear_member(search, twins)
@@ -113,7 +116,7 @@ class Committee:
     def confirm(self, best: Round) -> tuple[Round, bool]:
         """A refitted network flatters the edits that were chosen for it, so try a fresh one.
 
-        If that has found an optimum that the others missed, it joins them.
+        If that has found an optimum that the others missed, or misses the tolerance, it joins them.
         """
         fresh = self._search.retrain(best.doses, draw_seed(self._search.rng))
         gaps = Gaps(fresh.model, self._twins)
@@ -121,12 +124,15 @@ class Committee:
             tuning.SURPRISE * fmean(each.gaps.soft_rate for each in self._networks)
             + tuning.NEGLIGIBLE_RATE
         )
-        if not self._late_seats or gaps.soft_rate <= usual:
+        if self._late_seats and gaps.soft_rate > usual:
+            self._late_seats -= 1
+        elif self._last_chance and fresh.worst_rate > self._search.task.tolerance:
+            self._last_chance = False
+        else:
             return fresh, True
         if best.doses is not self._doses:
             self.follow(best.doses)
         self._networks.append(Member(self._search, gaps, tuning.DIRECTIONS))
-        self._late_seats -= 1
         return fresh, False
 
 
