@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from aif360_influence import MLP, InfluencePruner, from_dataframe
+from aif360_influence.exceptions import RepairWarning
 
 LOANS = pd.DataFrame(
     {
@@ -30,8 +31,8 @@ def main(seeds: int) -> None:
     loans = from_dataframe(
         LOANS, label="granted", favorable=1, protected="race", privileged="White"
     )
-    # With seven rows, any removal takes over a quarter of some group-and-label cell.
-    warnings.filterwarnings("ignore", "The cell")
+    # With seven rows, any removal takes over a quarter of some group's label.
+    warnings.simplefilter("ignore", RepairWarning)
     for name, model in MODELS.items():
         pruners = [
             InfluencePruner(method="paper", model=model, seed=seed).fit(loans)
