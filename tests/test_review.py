@@ -38,10 +38,12 @@ def test_before_is_without_the_confirmed_edits(result, tmp_path):
 
 
 def test_a_picked_point_is_rerun_and_reviewed_at_its_own_size(result, tmp_path):
-    result.at(2).save(tmp_path / "point.pkl")
+    sizes = result.trade_off()["changed"]
+    halfway = sizes.index[sizes <= result.rows["changed"].mean() / 2][-1]
+    result.at(int(halfway)).save(tmp_path / "point.pkl")
     point = Repair.load(tmp_path / "point.pkl")
     changed = point.rows["changed"]
-    assert changed.sum() < 0.7 * result.rows["changed"].sum()
+    assert 3 < changed.sum() < 0.7 * result.rows["changed"].sum()
     assert point.stability(2).sum() == pytest.approx(changed.sum(), rel=0.3)
     assert point.review(confirm=changed).rows["changed"].equals(changed)
     reject = changed & (changed.cumsum() <= 3)
