@@ -101,6 +101,23 @@ def test_a_rules_figures_can_be_reproduced():
         result.rules(0)
 
 
+def test_a_flips_rules_figures_are_those_of_a_model_on_all_rows():
+    X, y, sex, _ = loans(1500, pocket=("debt", "tenure"))
+    X = X.assign(sex=sex)
+    twins = X.assign(sex=X["sex"].map({"male": "female", "female": "male"}))
+
+    def flips(labels):
+        model = pipeline().fit(X, labels)
+        return np.mean(model.predict(X) != model.predict(twins))
+
+    options = {"sensitive_features": "sex", "target": "flips", "action": "relabel", "seed": 0}
+    result = repair(X, y, model=pipeline(), **options)
+    first = result.rules().iloc[0]
+    assert first["before"] == pytest.approx(flips(y))
+    edited = y.mask(rows_of(first["rule"], X), result.rows["label"])
+    assert first["after"] == pytest.approx(flips(edited))
+
+
 RNG = np.random.default_rng(0)
 COLUMNS = {
     "blanks": np.where(RNG.random(300) < 0.2, np.nan, RNG.normal(size=300)),

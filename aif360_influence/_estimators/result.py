@@ -189,6 +189,7 @@ class Repair:
         all. Of them ``changed`` were changed: that is ``share_of_edits``, ``mostly`` of one group
         and label. Retraining with those edits alone moves the target's distance from ``before``
         to ``after``, by the share ``effect``, and these rows' approval by ``approval_change``.
+        Gaps are measured out of fold, and flips on the training rows' twins.
 
         In a ``pocket``, the recorded labels differ between the groups more than in other rows
         with a like chance of approval.

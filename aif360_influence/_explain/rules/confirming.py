@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._tables.problem import Problem
+from ..._models.predictions import Predictions
+from ..._tables.problem import Edits, Problem
 from ..._targets.rates import EqualRates
 from ..._utils.arrays import Floats, Mask
 from ..._utils.checks import check_count, check_number
@@ -64,12 +66,13 @@ def _confirmed(case: Case, max_rules: int, significance: float) -> Iterator[dict
         evidence = Evidence.of(problem, sample, among_like_rows=False)
     differs_overall = evidence.p_value() <= significance
     candidates = itertools.islice(_candidates(problem, sizes, alike), max_rules)
+    unedited = functools.cache(lambda: _predictions(case, None))
     for words, rows, stands_out, is_pocket in candidates:
         if not (
             differs_overall or stands_out or evidence.p_value(rows) <= significance / PICKED_FROM
         ):
             continue
-        effects = _retrain(case, rows)
+        effects = _retrain(case, rows, unedited())
         if case.aims_at_distance and not effects["effect"] > (0 if stands_out else LEAST_EFFECT):
             continue
         yield effects | {
@@ -111,9 +114,18 @@ def _candidates(
             yield words, rows, stands_out, excess >= LEAST_EXCESS
 
 
-def _retrain(case: Case, rows: Mask) -> dict[str, float]:
-    task, tested, old = case.task, case.tested, case.before.predictions
-    new = task.out_of_fold(case.edits.only(rows, task.problem), twins=task.target.needs_twins)
+def _predictions(case: Case, edits: Edits | None) -> Predictions:
+    """Twins need no labels, so one model on all rows will do, as it does in their search."""
+    task = case.task
+    if task.target.needs_twins:
+        trained = task.train(edits or Edits.none(task.problem))
+        return Predictions.of(trained, case.tested, twins=True)
+    return task.out_of_fold(edits) if edits else case.before.predictions
+
+
+def _retrain(case: Case, rows: Mask, old: Predictions) -> dict[str, float]:
+    task, tested = case.task, case.tested
+    new = _predictions(case, case.edits.only(rows, task.problem))
     before, after = (task.target.distance(tested, each) for each in (old, new))
     inside = tested.weights * rows[case.measured_rows]
     approved = [proportion(each.decisions, inside).value for each in (old, new)]
