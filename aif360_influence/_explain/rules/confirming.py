@@ -118,6 +118,7 @@ def _predictions(case: Case, edits: Edits | None) -> Predictions:
     """Twins need no labels, so one model on all rows will do, as it does in their search."""
     task = case.task
     if task.target.needs_twins:
+        # Not case.full: the search trains on a reordered table, where a network can end elsewhere.
         trained = task.train(edits or Edits.none(task.problem))
         return Predictions.of(trained, case.tested, twins=True)
     return task.out_of_fold(edits) if edits else case.before.predictions
