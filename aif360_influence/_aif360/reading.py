@@ -11,8 +11,9 @@ import pandas as pd
 from .._tables import frames
 from .._tables.alignment import as_mask
 from .._tables.grouping import Attribute, intersect
-from .._tables.problem import Edits, Grouping, Labels, Problem
+from .._tables.problem import Edits, Labels, Problem
 from .._tables.table import Table
+from .._types import Membership
 from .._utils.arrays import Floats
 from .._utils.checks import listing
 from .datasets import BinaryLabelDataset, derived, row_index, take
@@ -130,21 +131,21 @@ def _labels(dataset: BinaryLabelDataset) -> Labels:
     return Labels(codes, classes, favored, str(dataset.label_names[0]), named)
 
 
-def _two_groups(dataset: BinaryLabelDataset, groups: Groups) -> Grouping:
+def _two_groups(dataset: BinaryLabelDataset, groups: Groups) -> Membership:
     names = tuple(
         group_in_words(dataset, side) for side in (groups.unprivileged, groups.privileged)
     )
     codes = np.select(groups.masks(dataset), [0, 1], -1)
-    return Grouping(codes, names, np.array([False, True]))
+    return Membership.of_codes(codes, names, np.array([False, True]))
 
 
 def _intersections(
     dataset: BinaryLabelDataset, groups: Groups, protected: ProtectedColumns, X: Floats
-) -> Grouping:
+) -> Membership:
     attributes = [
         Attribute(each.name, each.codes(X), tuple(protected.level_names(each.name)))
         for each in protected.space.protected
     ]
     combined = intersect(attributes)
     privileged = pd.Series(groups.masks(dataset)[1]).groupby(combined.codes).mean() > 0.5
-    return Grouping(combined.codes, combined.names, privileged.to_numpy())
+    return Membership.of_codes(combined.codes, combined.names, privileged.to_numpy())

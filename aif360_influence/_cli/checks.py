@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .._comparison import names
-from .._tables.files import format_of
+from .._files import format_of
 from .._utils.checks import check_choice, check_count, check_number
 from .._utils.files import check_writable
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import pandas as pd
 
+from .._files import Changes
 from .._tables.columns import fold, is_text
 from .._tables.errors import Remedy, TableError
-from .._tables.files import Changes
 from .raw_table import RawTable
 from .source import Source
 

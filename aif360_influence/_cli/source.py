@@ -8,9 +8,9 @@ from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
+from .._files import Layout, TableFile, check_output, read_file
 from .._tables.columns import CellFormat, fold
 from .._tables.errors import TableError, refuse
-from .._tables.files import Layout, TableFile, check_output, read_file
 from .._utils.checks import listing
 from .console import progress
 

@@ -14,8 +14,9 @@ from .._aif360.datasets import BinaryLabelDataset, is_favorable
 from .._aif360.validation import features_of
 from .._models.learners import as_learner
 from .._models.protocols import Trained
-from .._tables.problem import Edits, Grouping, Labels, Problem
+from .._tables.problem import Edits, Labels, Problem
 from .._tables.table import Table
+from .._types import Membership
 from .._utils.arrays import Floats, Mask
 
 # What must be done to an individual's features before a model sees them.
@@ -42,7 +43,7 @@ class Downstream:
         return Problem(
             self.table(X, names),
             Labels(favorable.astype(int), np.array([0.0, 1.0]), np.array([False, True])),
-            Grouping(np.full(len(X), -1), ()),
+            Membership.of_codes(np.full(len(X), -1), ()),
             np.asarray(weights, np.float64),
             np.ones(len(X), bool),
         )

@@ -19,7 +19,8 @@ from .._aif360.reading import without_protected
 from .._aif360.validation import features_of
 from .._aif360.wording import group_in_words
 from .._estimators.pruner import InfluencePruner
-from .._tables.problem import Grouping, Problem
+from .._tables.problem import Problem
+from .._types import Membership
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.isolation import global_seed
 from .downstream import Deployed, Downstream, blanked
@@ -111,7 +112,7 @@ class Split:
         )
 
     @cached_property
-    def _grouping(self) -> Grouping:
+    def _grouping(self) -> Membership:
         X = features_of(self.train)
         codes = self.group_codes(X)
         sides = [self.groups.unprivileged, self.groups.privileged]
@@ -120,7 +121,7 @@ class Split:
             sides = [[dict(zip(attributes, values, strict=True))] for values in seen]
         names = [group_in_words(self.train, side) for side in sides]
         privileged = np.isin(range(len(names)), codes[self.members(X, self.groups.privileged)])
-        return Grouping(codes, tuple(names), privileged)
+        return Membership.of_codes(codes, tuple(names), privileged)
 
     @cached_property
     def _seen_combinations(self) -> pd.MultiIndex:

@@ -21,11 +21,11 @@ from .._explain.review import check_replaceable, make_sheet, marked, read_verdic
 from .._explain.rules import find_rules
 from .._explain.stability import share_of_reruns
 from .._explain.trade_off import TradeOff
+from .._files import write_sheet
 from .._search.run import run
 from .._search.stop_reason import StopReason
 from .._search.task import Task
 from .._storage import stored
-from .._tables.files import write_sheet
 from .._tables.schema import Schema
 from . import storage
 

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._files import read_sheet
 from .._search.task import Task
 from .._tables.alignment import as_mask
 from .._tables.errors import TableError
-from .._tables.files import read_sheet
 from .._utils.alerts import warn
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing

@@ -43,12 +43,12 @@ def state_of(owner: object, stand_ins: Iterable[tuple[Any, Any]] = ()) -> dict[s
 def _fields_in(state: dict[str, Any], kind: str) -> dict[str, Any]:
     if "fields" not in state or "format" not in state:
         return _format_1.fields_in(state, kind)
-    if state["format"] != FORMAT:
+    if state["format"] not in range(2, FORMAT + 1):
         raise ValueError(
             f"This {kind} was saved in format {state['format']!r}, and this version reads formats "
             f"up to {FORMAT}. Upgrade aif360_influence to open it."
         )
-    return Restorer().restore(state["fields"])
+    return Restorer(state["format"]).restore(state["fields"])
 
 
 def _defaults(cls: type) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from .codecs import CODECS
-from .schema import class_of, fields_of, private_kind
+from .schema import FORMAT, class_of, fields_of, private_kind
+from .upgrade import upgraded
 
 
 class Flattener:
@@ -39,7 +40,8 @@ class Flattener:
 
 
 class Restorer:
-    def __init__(self) -> None:
+    def __init__(self, written_in: int = FORMAT) -> None:
+        self._is_old = written_in < FORMAT
         self._seen: dict[int, Any] = {}
 
     def restore(self, flat: Any) -> Any:
@@ -57,6 +59,9 @@ class Restorer:
         tag, content = flat
         if tag in CODECS:
             return CODECS[tag].build(*self.restore(content))
+        fields = self.restore(content)
+        if self._is_old:
+            tag, fields = upgraded(tag, fields)
         whole = object.__new__(class_of(tag))
-        vars(whole).update(self.restore(content))
+        vars(whole).update(fields)
         return whole

@@ -2,7 +2,7 @@
 
 Moving a class changes only its home here. A new field needs a default on its class, so that
 older pickles open. Any other change needs a new FORMAT, and an upgrade from the last.
-tests/test_stored_schema.py fails when a class and its entry disagree.
+tests/storage/test_stored_schema.py fails when a class and its entry disagree.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any
 
-FORMAT = 2
+FORMAT = 3
 PACKAGE = "aif360_influence"
 
 # The fields of each class. An estimator also stores its constructor's arguments.
@@ -79,13 +79,13 @@ PRIVATE: dict[str, tuple[str, str]] = {
     ),
     "Fit": ("_models.keras.fitting", "l2 recipe scaling theta"),
     "FittedRows": ("_aif360.fitted_rows", "cells content names"),
-    "Grouping": ("_tables.problem", "codes names privileged"),
     "Inputs": (
         "_estimators.classifier_inputs",
         "as_frame columns group_type groups groups_in_index originals",
     ),
     "Labels": ("_tables.problem", "classes codes favored name words"),
     "Measurement": ("_explain.measures", "predictions problem unlabelled"),
+    "Membership": ("_types.membership", "attributes guess known left_out names privileged"),
     "NumberField": ("_tables.fields", "blank boolean flagged median name written"),
     "ObservedPool": ("_tables.pairs", "X seed similarity space weights"),
     "Options": (
@@ -99,7 +99,10 @@ PRIVATE: dict[str, tuple[str, str]] = {
         "trained",
     ),
     "Predictions": ("_models.predictions", "decisions flips logits"),
-    "Problem": ("_tables.problem", "confirmed editable groups labels rejected space table weights"),
+    "Problem": (
+        "_tables.problem",
+        "confirmed editable groups labels rejected space subjects table weights",
+    ),
     "ProtectedColumns": ("_aif360.protected", "categories space values words"),
     "Rehearsal": ("_search.task", "after before delivered rows"),
     "Scaling": ("_models.keras.scaling", "limit offset scale"),

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._types import Membership
 from .._utils.alerts import warn
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
@@ -17,7 +18,7 @@ from .columns import BLANKS, LITERAL, fold, is_text, read_column
 from .errors import TableError
 from .features import FEW_LEVELS
 from .matching import as_list, is_range, split_by, warn_of_merged
-from .problem import Grouping, phrase
+from .problem import phrase
 
 MAX_GROUPS = 200
 _UNKNOWN = BLANKS | {"-", "--", "none", "unknown", "missing", "#value!", "#ref!", "#div/0!"}
@@ -89,7 +90,7 @@ def privileged_by_name(
     )
 
 
-def intersect(attributes: Sequence[Attribute]) -> Grouping:
+def intersect(attributes: Sequence[Attribute]) -> Membership:
     """A group for each combination that occurs. A row with a blank is in none."""
     filled = np.all([each.codes >= 0 for each in attributes], axis=0)
     combined = np.zeros(filled.sum(), dtype=np.int64)
@@ -103,10 +104,10 @@ def intersect(attributes: Sequence[Attribute]) -> Grouping:
         for row in examples
     )
     marks = [a.privileged[a.codes[examples]] for a in attributes if a.privileged is not None]
-    return Grouping(codes, names, np.all(marks, axis=0) if marks else None)
+    return Membership.of_codes(codes, names, np.all(marks, axis=0) if marks else None)
 
 
-def check_groups(groups: Grouping, names: Sequence[str], weights: Floats) -> None:
+def check_groups(groups: Membership, names: Sequence[str], weights: Floats) -> None:
     if not 2 <= len(groups.names) <= MAX_GROUPS:
         raise TableError(
             f"The values of {listing(names)} make {len(groups.names):,} group(s). Give columns "

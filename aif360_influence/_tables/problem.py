@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._types import Membership
 from .._utils.arrays import Floats, Ints, Mask
 from .space import FeatureSpace
 from .table import Table
@@ -47,19 +48,6 @@ class Labels:
 
 
 @dataclass(frozen=True)
-class Grouping:
-    """Row ``i`` is in the group ``names[codes[i]]``, or in none if its code is -1.
-
-    A name reads as "sex: female, race: Black". ``privileged`` marks the reference groups, if
-    the user named any.
-    """
-
-    codes: Ints
-    names: tuple[str, ...]
-    privileged: Mask | None = None
-
-
-@dataclass(frozen=True)
 class Problem:
     """What a repair works on. It never changes: a search only chooses :class:`Edits` to it.
 
@@ -70,12 +58,14 @@ class Problem:
 
     table: Table
     labels: Labels
-    groups: Grouping
+    groups: Membership
     weights: Floats
     editable: Mask
     space: FeatureSpace | None = None
     confirmed: Floats | None = None
     rejected: Mask | None = None
+    # A number for each row, the same for rows of one person. ``None`` if no one has two rows.
+    subjects: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -94,12 +84,13 @@ class Problem:
         return Problem(
             self.table.take(rows),
             replace(self.labels, codes=self.labels.codes[rows]),
-            replace(self.groups, codes=self.groups.codes[rows]),
+            self.groups.take(rows),
             self.weights[rows],
             self.editable[rows],
             self.space,
             None if self.confirmed is None else self.confirmed[rows],
             None if self.rejected is None else self.rejected[rows],
+            None if self.subjects is None else self.subjects[rows],
         )
 
 

@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..._tables.files import table_content
+from ..._files import table_content
 from ..console import Status, say_lines, write_all
 from ..encoded_table import read_encoded_table
 from ..models import model_named

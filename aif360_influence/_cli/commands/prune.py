@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
-from ..._tables.files import Changes, edited
+from ..._files import Changes, edited
 from ..console import Status, in_flags, progress, say, say_lines, write_all
 from ..encoded_table import read_encoded_table
 from ..source import open_source

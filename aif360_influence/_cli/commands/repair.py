@@ -9,10 +9,10 @@ from pathlib import Path
 from ..._estimators.result import Repair, carry_out
 from ..._estimators.storage import pickled
 from ..._explain.review import check_replaceable
+from ..._files import edited, read_sheet
 from ..._search.options import Options
 from ..._search.run import prepare
 from ..._search.task import Task
-from ..._tables.files import edited, read_sheet
 from ...exceptions import RepairWarning
 from ..console import Status, in_flags, progress, say, say_lines, write_all
 from ..edits import changes_for, check_weight_column

@@ -18,7 +18,8 @@ from scipy.special import expit
 
 from ..._models.protocols import Trained
 from ..._utils.arrays import Floats
-from .. import tuning
+from ..tuning import LARGE_TABLE
+from . import tuning
 from .forecast import Forecast, Gaps
 from .leans import leans_of
 from .picking import pick
@@ -39,7 +40,7 @@ class BlackBoxSteering:
         self._forecasts: list[Forecast] = []
         self._read_leans()
         self.scores = self._forecasts[0].gains()
-        large = len(search.problem) > tuning.LARGE_TABLE
+        large = len(search.problem) > LARGE_TABLE
         self.patience = 1 if large else tuning.BLACK_BOX_PATIENCE
 
     @property

@@ -15,7 +15,7 @@ import numpy as np
 from ..._models.protocols import Trained
 from ..._tables.table import Table
 from ..._utils.arrays import Floats, draw_seed
-from .. import tuning
+from . import tuning
 from .forecast import Forecast, Gaps
 from .interactions import interactions
 from .picking import pick

@@ -12,7 +12,7 @@ from scipy.special import expit
 from ..._models.protocols import Trained
 from ..._tables.table import Table
 from ..._utils.arrays import Floats, systematic_sample
-from ..tuning import FORECAST_PAIRS, SAME_OPTIMUM, SHARPNESS
+from .tuning import FORECAST_PAIRS, SAME_OPTIMUM, SHARPNESS
 from .twins import Twins
 
 

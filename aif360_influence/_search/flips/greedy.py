@@ -8,9 +8,9 @@ import numpy as np
 
 from ..._models.protocols import Trained
 from ..._utils.arrays import Floats
-from .. import tuning
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
+from . import tuning
 from .black_box import BlackBoxSteering
 from .committee import Committee
 from .picking import cost

@@ -18,7 +18,7 @@ import numpy as np
 from scipy.special import expit
 
 from ..._utils.arrays import Floats, blocks, rows_per_block, systematic_sample
-from .. import tuning
+from . import tuning
 from .forecast import Forecast, Gaps
 from .leans import leans_of
 from .search import Search

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._utils.arrays import Floats, Ints, Mask
-from ..tuning import MENDED_ROWS, MENDING_MOVES
+from .tuning import MENDED_ROWS, MENDING_MOVES
 
 # Newton's method finds its way more easily with a large ridge, so it starts with one.
 _RIDGE_FACTORS = (100, 10, 1)

@@ -14,8 +14,8 @@ from ..._tables.table import Table
 from ..._utils.arrays import Floats, Ints, Mask, draw_seed
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
-from ..tuning import HELD_VALUES, PAPER_DAMPING
 from .search import Round, Search
+from .tuning import HELD_VALUES, PAPER_DAMPING
 from .twins import made_up, space_of
 
 

@@ -22,7 +22,7 @@ import numpy as np
 
 from ..._actions import Action
 from ..._utils.arrays import Floats, Mask
-from .. import tuning
+from . import tuning
 from .forecast import Forecast
 from .least_squares import Floor, Squares, bounded_ridge, rounded
 

@@ -13,8 +13,8 @@ from scipy.special import expit
 from ..._models.protocols import Attributor, Trained
 from ..._tables.problem import Problem
 from ..._utils.arrays import Floats
-from ..tuning import RARER_FLOOR, RARER_ROWS, SHARPNESS
 from .search import Round
+from .tuning import RARER_FLOOR, RARER_ROWS, SHARPNESS
 
 
 class RarerDecision:

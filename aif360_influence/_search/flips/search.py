@@ -13,13 +13,15 @@ from scipy.optimize import brentq
 
 from ..._actions import edits_from
 from ..._models.protocols import Trained
-from ..._tables.problem import Edits, Grouping, Problem
+from ..._tables.problem import Edits, Problem
+from ..._types import Membership
 from ..._utils.arrays import Floats, blocks, rows_per_block
 from ..guards import sparing_last_rows
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
-from ..tuning import COLLAPSED_SHARE, HELD_VALUES, ROUND_SHARE
+from ..tuning import COLLAPSED_SHARE
 from .picking import Limits
+from .tuning import HELD_VALUES, ROUND_SHARE
 from .twins import Twins, space_of
 
 SPARED = "Guard: the last row of a group-and-label cell was kept."
@@ -218,8 +220,8 @@ class Search:
         return pd.DataFrame(records).rename_axis("round")
 
 
-def _intersections(problem: Problem) -> Grouping:
+def _intersections(problem: Problem) -> Membership:
     """A group for each combination of protected values; every other group is a union of these."""
     levels = [each.codes(problem.table.numbers) for each in space_of(problem).protected]
     codes, combinations = pd.MultiIndex.from_arrays(levels).factorize(sort=True)
-    return Grouping(codes, tuple(map(str, combinations)))
+    return Membership.of_codes(codes, tuple(map(str, combinations)))

@@ -13,7 +13,7 @@ from ..._tables.problem import Problem
 from ..._tables.space import FeatureSpace
 from ..._tables.table import Table
 from ..._utils.arrays import Floats, Ints, Mask, draw_seed
-from ..tuning import HELD_VALUES, MEASURED_PAIRS, STEERING_PAIRS
+from .tuning import HELD_VALUES, MEASURED_PAIRS, STEERING_PAIRS
 
 
 def space_of(problem: Problem) -> FeatureSpace:

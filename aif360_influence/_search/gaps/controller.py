@@ -7,7 +7,7 @@ import numpy as np
 from ..._tables.problem import Problem
 from ..._targets.rates import EqualRates, Rates
 from ..._utils.arrays import Floats
-from .. import tuning
+from . import tuning
 from .plan import Request
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..._actions import edits_from
 from ..._models.protocols import Trained
 from ..._utils.arrays import Floats
-from .. import tuning
+from . import tuning
 from .plan import Planner
 from .rounds import Rounds
 

@@ -13,7 +13,8 @@ from sklearn.model_selection import cross_val_predict
 from ..._models.predictions import Predictions
 from ..._tables.problem import Problem
 from ..._utils.arrays import Floats, Ints
-from .. import tuning
+from ..tuning import FOLDS
+from . import tuning
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def closeness(problem: Problem, predictions: Predictions, seed: int) -> Floats:
         return predictions.logits - threshold(predictions)
     trees = HistGradientBoostingClassifier(**tuning.GROUP_TREES, random_state=seed)
     data = problem.table.numbers, problem.labels.favorable
-    logits = cross_val_predict(trees, *data, cv=tuning.FOLDS, method="decision_function")
+    logits = cross_val_predict(trees, *data, cv=FOLDS, method="decision_function")
     return np.asarray(logits - np.quantile(logits, 1 - predictions.decisions.mean()))
 
 

@@ -22,8 +22,8 @@ from ..._actions import Action
 from ..._tables.problem import Problem
 from ..._targets.rates import Rates
 from ..._utils.arrays import Floats, Mask
-from .. import tuning
 from ..guards import sparing_last_rows
+from . import tuning
 from .margins import Margins
 
 

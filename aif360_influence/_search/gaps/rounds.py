@@ -11,9 +11,10 @@ from ..._actions import edits_from
 from ..._models.predictions import Predictions
 from ..._targets.rates import EqualRates
 from ..._utils.arrays import Floats
-from .. import tuning
 from ..stop_reason import StopReason
 from ..task import Progress
+from ..tuning import COLLAPSED_SHARE
+from . import tuning
 from .controller import Controller
 from .margins import Margins
 from .plan import Planner
@@ -157,5 +158,5 @@ class Rounds:
 
     def _collapsed(self, each: Round) -> bool:
         before, now = self.all[0].measured[-1], each.measured[-1]
-        least = tuning.COLLAPSED_SHARE
+        least = COLLAPSED_SHARE
         return bool(now in (0, 1) or now < least * before or 1 - now < least * (1 - before))

@@ -14,9 +14,9 @@ from ..._utils.alerts import warn
 from ..._utils.arrays import Floats
 from ..._utils.checks import listing
 from ...exceptions import DataWarning
-from .. import tuning
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Rehearsal, Task
+from . import tuning
 from .delivery import deliver
 from .margins import Margins, closeness
 from .plan import Planner

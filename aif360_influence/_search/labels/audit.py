@@ -12,7 +12,12 @@ from ..._models.predictions import split_into_folds
 from ..._tables.problem import Problem
 from ..._utils.arrays import Floats, Ints, Mask, blocks, draw_seed
 from ..task import Progress
-from ..tuning import (
+from .bins import Bins
+from .cross_fit import CrossFit
+from .pairing import Pairing
+from .shapes import Posterior, weigh_shapes
+from .sides import Sides
+from .tuning import (
     AUDIT_FOLDS,
     COUNTED_ROWS,
     LEAST_AUDITED_ROWS,
@@ -20,11 +25,6 @@ from ..tuning import (
     NEGLIGIBLE_CHANCE,
     SIGNIFICANCE,
 )
-from .bins import Bins
-from .cross_fit import CrossFit
-from .pairing import Pairing
-from .shapes import Posterior, weigh_shapes
-from .sides import Sides
 
 Z_95 = NormalDist().inv_cdf(0.975)
 

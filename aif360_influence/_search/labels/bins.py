@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..._tables.problem import Problem
 from ..._utils.arrays import Floats, Ints, blocks, rows_per_block
-from ..tuning import AUDIT_BINS
+from .tuning import AUDIT_BINS
 
 Codes = NDArray[np.uint8]
 

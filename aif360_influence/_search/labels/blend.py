@@ -12,8 +12,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from ..._utils.arrays import Floats, Ints, Mask
-from ..tuning import ADDITIVE_TRUST, MARK_SCALE, MOST_TERMS, TREE_COLUMNS
 from .bins import Bins, Codes
+from .tuning import ADDITIVE_TRUST, MARK_SCALE, MOST_TERMS, TREE_COLUMNS
 
 
 @dataclass(frozen=True)

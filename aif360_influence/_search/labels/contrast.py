@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 from ..._utils.arrays import Floats, Mask
-from ..tuning import FLAT_EMPHASIS, OVERALL_TESTS, POCKETS_SHARE
 from .bins import Codes
 from .pockets import Pocket, Sums
+from .tuning import FLAT_EMPHASIS, OVERALL_TESTS, POCKETS_SHARE
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from joblib import delayed
 from ..._utils.arrays import Floats, Ints, Mask, blocks, rows_per_block
 from ..._utils.isolation import single_blas_thread
 from ..._utils.workers import parallel
-from ..tuning import GREATEST_LOGIT
 from .bins import Bins
 from .blend import Examples, Models, blend_shares
+from .tuning import GREATEST_LOGIT
 
 
 @dataclass(frozen=True)

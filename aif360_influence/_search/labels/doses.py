@@ -15,8 +15,8 @@ from scipy.optimize import brentq
 from ..._actions import Action, edits_from
 from ..._tables.problem import Problem
 from ..._utils.arrays import Floats, Mask
-from ..tuning import DESERVING_CHANCE, NEGLIGIBLE_CHANCE
 from .audit import Audit
+from .tuning import DESERVING_CHANCE, NEGLIGIBLE_CHANCE
 
 
 def wanted_doses(audit: Audit, action: Action, problem: Problem) -> Floats:

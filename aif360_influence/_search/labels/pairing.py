@@ -9,16 +9,16 @@ from scipy.special import expit
 
 from ..._utils.arrays import Floats, Ints, Mask
 from ..._utils.intervals import effective_size
-from ..tuning import (
+from .bins import Codes
+from .contrast import Contrast
+from .cross_fit import CrossFit
+from .shapes import Posterior, Rows
+from .tuning import (
     LEAST_AUDITED_ROWS,
     LEAST_MATCHED_SHARE,
     MISSING_COUNTERPARTS,
     RAREST_COUNTERPARTS,
 )
-from .bins import Codes
-from .contrast import Contrast
-from .cross_fit import CrossFit
-from .shapes import Posterior, Rows
 
 
 @dataclass(frozen=True)

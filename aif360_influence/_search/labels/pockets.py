@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._utils.arrays import Floats, Mask
-from ..tuning import LEAST_AUDITED_ROWS
 from .bins import Codes
+from .tuning import LEAST_AUDITED_ROWS
 
 
 @dataclass(frozen=True)

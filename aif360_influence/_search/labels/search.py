@@ -14,10 +14,10 @@ from ...exceptions import DataWarning
 from ..guards import sparing_last_rows
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Rehearsal, Task
-from ..tuning import ENOUGH_MENDED
 from .audit import Audit, audit_labels
 from .doses import wanted_doses, within_budget
 from .sides import Sides
+from .tuning import ENOUGH_MENDED
 from .wording import effects_table, omissions, supposition, verdicts
 
 

@@ -18,10 +18,10 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from ..._utils.arrays import Floats, Mask
-from ..tuning import CORRECTION_SPREAD, COUNT_DRAWS, MOST_PARTS, USUAL_BAR, USUAL_RATE
 from .bins import Codes
 from .contrast import Contrast
 from .pockets import Pocket
+from .tuning import CORRECTION_SPREAD, COUNT_DRAWS, MOST_PARTS, USUAL_BAR, USUAL_RATE
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ..tuning import LEAST_AUDITED_ROWS, OVERALL_TESTS, POCKETS_SHARE, SIGNIFICANCE
 from .audit import Z_95, Finding
 from .sides import Sides
+from .tuning import LEAST_AUDITED_ROWS, OVERALL_TESTS, POCKETS_SHARE, SIGNIFICANCE
 
 # Two counts of wrong labels that differ by this share need a word.
 _APART = 0.25

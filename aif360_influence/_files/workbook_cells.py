@@ -14,8 +14,8 @@ import pandas as pd
 from openpyxl import Workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
-from ..._utils.checks import listing
-from ..errors import TableError
+from .._tables.errors import TableError
+from .._utils.checks import listing
 
 _MAX_SHEET_ROWS = 2**20
 _MAX_CELL_LENGTH = 32_767

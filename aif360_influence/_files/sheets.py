@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..._utils.files import check_writable, write_atomically
-from ..errors import TableError
+from .._tables.errors import TableError
+from .._utils.files import check_writable, write_atomically
 from .access import read_file, table_content
 from .contract import Layout, NoRowsError
 from .formats import format_of

@@ -15,10 +15,10 @@ import pandas as pd
 from openpyxl import Workbook, load_workbook
 from openpyxl.worksheet.cell_range import CellRange
 
-from ..._utils.alerts import warn
-from ..._utils.checks import listing
-from ...exceptions import DataWarning
-from ..errors import Remedy, TableError
+from .._tables.errors import Remedy, TableError
+from .._utils.alerts import warn
+from .._utils.checks import listing
+from ..exceptions import DataWarning
 from .contract import Changes, Layout, check_bytes, column_names, no_rows
 from .formats import format_of
 from .records import HEADER_SEARCH_LINES, has_columns

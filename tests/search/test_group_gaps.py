@@ -16,7 +16,7 @@ from aif360_influence import StopReason, repair
 from aif360_influence._actions import edits_from
 from aif360_influence._explain.concerns import warn_of_concerns
 from aif360_influence._search import task as task_module
-from aif360_influence._search import tuning
+from aif360_influence._search.gaps import tuning
 from aif360_influence._search.gaps.margins import Margins
 from aif360_influence._search.gaps.plan import Request
 from aif360_influence._search.gaps.trial_run import TrialRun

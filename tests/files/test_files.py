@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 from openpyxl.styles import Font
 from openpyxl.worksheet.table import Table
 
-from aif360_influence._tables.files import (
+from aif360_influence._files import (
     Changes,
     Layout,
     check_output,

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..errors import TableError
+from .._tables.errors import TableError
 from .contract import Changes, Layout, column_names, no_rows
 from .formats import format_of
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..errors import TableError
+from .._tables.errors import TableError
 from .contract import Changes, Layout, column_names, no_rows
 from .decoding import read_lines
 from .formats import format_of, is_gzip, is_tab_separated

@@ -9,8 +9,8 @@ from typing import NamedTuple, Protocol
 
 import pandas as pd
 
-from ..._utils.checks import check_size, listing
-from ..errors import TableError
+from .._tables.errors import TableError
+from .._utils.checks import check_size, listing
 
 MAX_BYTES = 2**30
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from ..errors import TableError
+from .._tables.errors import TableError
 
 Format = Literal["text", "parquet", "excel"]
 

@@ -11,8 +11,8 @@ import zlib
 from pathlib import Path
 from typing import IO, cast
 
-from ..._utils.checks import MAX_ROWS
-from ..errors import Remedy, TableError
+from .._tables.errors import Remedy, TableError
+from .._utils.checks import MAX_ROWS
 from .contract import Layout, check_bytes
 from .formats import is_gzip, is_tab_separated
 from .records import reader

@@ -13,8 +13,9 @@ from aif360_influence import MLP, repair
 from aif360_influence._models.keras import curvature, influence
 from aif360_influence._models.keras.training import Examples, lbfgs
 from aif360_influence._models.learners import as_learner
-from aif360_influence._tables.problem import Edits, Grouping, Labels, Problem
+from aif360_influence._tables.problem import Edits, Labels, Problem
 from aif360_influence._tables.table import Table
+from aif360_influence._types import Membership
 
 L2 = 0.01
 
@@ -26,7 +27,7 @@ def made_up(rows, weighted=True):
     return Problem(
         Table.of_numbers(X, list("abcd")),
         Labels(y, np.array([0, 1]), np.array([False, True])),
-        Grouping(np.zeros(rows, int), ("all",)),
+        Membership.of_codes(np.zeros(rows, int), ("all",)),
         rng.uniform(0.1, 5, rows) if weighted else np.ones(rows),
         np.ones(rows, bool),
     )

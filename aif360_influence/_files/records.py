@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ..._utils.alerts import warn
-from ..._utils.checks import listing
-from ...exceptions import DataWarning
-from ..columns import fold
-from ..errors import Remedy, TableError
+from .._tables.columns import fold
+from .._tables.errors import Remedy, TableError
+from .._utils.alerts import warn
+from .._utils.checks import listing
+from ..exceptions import DataWarning
 from .contract import MAX_BYTES, Layout
 
 if TYPE_CHECKING:

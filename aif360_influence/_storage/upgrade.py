@@ -1,0 +1,23 @@
+"""From format 2 to today's. Each step takes a private object's fields, already restored."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+Fields = dict[str, Any]
+
+
+def upgraded(kind: str, fields: Fields) -> tuple[str, Fields]:
+    """Today's kind and fields for an object of format 2."""
+    return _STEPS[kind](fields) if kind in _STEPS else (kind, fields)
+
+
+def _grouping(old: Fields) -> tuple[str, Fields]:
+    known, attributes = old.pop("codes")[:, None], ("group",) * len(old["names"])
+    return "Membership", old | {"known": known, "attributes": attributes}
+
+
+_STEPS: dict[str, Callable[[Fields], tuple[str, Fields]]] = {
+    "Grouping": _grouping,
+}

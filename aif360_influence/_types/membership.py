@@ -1,0 +1,109 @@
+"""Who belongs to which group, as weights."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .._utils.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class Guess:
+    """Groups that are not on record for every row. Both arrays have the shape (rows, groups).
+
+    Means weighted by ``weights`` estimate the groups' true rates, so a weight can be negative.
+    ``usual`` are the customary weights, which tend to understate a gap.
+    """
+
+    weights: Floats
+    usual: Floats
+    # A sentence on what the estimate supposes.
+    supposes: str
+    # Whether nothing checks that supposition, so that intervals must cover the usual figure too.
+    unchecked: bool = True
+
+    def take(self, rows: Ints) -> Guess:
+        return replace(self, weights=self.weights[rows], usual=self.usual[rows])
+
+
+@dataclass(frozen=True)
+class Membership:
+    """Groups of one attribute are compared with each other. An intersection is one attribute.
+
+    ``known`` has a column for each attribute, which holds the position in ``names`` of the
+    row's recorded group, or -1 for a blank. A name reads as "sex: female, race: Black".
+    ``attributes``, ``privileged`` and ``left_out`` have an entry for each group.
+    """
+
+    known: Ints
+    names: tuple[str, ...]
+    attributes: tuple[str, ...]
+    # The reference groups, if the user named any.
+    privileged: Mask | None = None
+    # The groups that the user keeps out of the gaps on purpose.
+    left_out: Mask | None = None
+    guess: Guess | None = None
+
+    @classmethod
+    def of_codes(
+        cls,
+        codes: Ints,
+        names: tuple[str, ...],
+        privileged: Mask | None = None,
+        attribute: str = "group",
+    ) -> Membership:
+        """One attribute, in which row ``i`` has the group ``names[codes[i]]``."""
+        return cls(np.asarray(codes)[:, None], names, (attribute,) * len(names), privileged)
+
+    @cached_property
+    def weights(self) -> sparse.csc_array:
+        """Of shape (rows, groups): how much each row counts in each group's rates."""
+        if self.guess is not None:
+            return sparse.csc_array(self.guess.weights)
+        rows, columns = np.nonzero(self.known >= 0)
+        entries = np.ones(len(rows)), (rows, self.known[rows, columns])
+        return sparse.csc_array(entries, shape=(len(self.known), len(self.names)))
+
+    @property
+    def by_attribute(self) -> dict[str, Ints]:
+        """The groups of each attribute, in the order of the columns of ``known``."""
+        each = np.array(self.attributes, object)
+        return {name: np.flatnonzero(each == name) for name in dict.fromkeys(self.attributes)}
+
+    @property
+    def compared(self) -> Mask:
+        return np.ones(len(self.names), bool) if self.left_out is None else ~self.left_out
+
+    @property
+    def codes(self) -> Ints:
+        """Each row's place in ``combinations``, or -1 if nothing is on record. Never a guess."""
+        return self._combined[0]
+
+    @property
+    def combinations(self) -> tuple[str, ...]:
+        """The recorded groups that occur together, in words. With one attribute, its groups."""
+        return self._combined[1]
+
+    def usual(self) -> Membership:
+        """These groups as they are customarily weighted."""
+        if self.guess is None:
+            return self
+        return replace(self, guess=replace(self.guess, weights=self.guess.usual, unchecked=False))
+
+    def take(self, rows: Ints) -> Membership:
+        return replace(self, known=self.known[rows], guess=self.guess and self.guess.take(rows))
+
+    @cached_property
+    def _combined(self) -> tuple[Ints, tuple[str, ...]]:
+        if self.known.shape[1] == 1:
+            return self.known[:, 0], self.names
+        recorded, codes = (self.known >= 0).any(axis=1), np.full(len(self.known), -1)
+        found = pd.MultiIndex.from_arrays(self.known[recorded].T).factorize(sort=True)
+        codes[recorded] = found[0]
+        words = (", ".join(self.names[group] for group in each if group >= 0) for each in found[1])
+        return codes, tuple(words)
