@@ -15,9 +15,9 @@ from joblib import parallel_config
 
 from .._aif360.datasets import BinaryLabelDataset, is_favorable
 from .._estimators.metric import IndividualFairnessMetric
-from .._models.predictions import Predictions
 from .._tables.problem import Edits
 from .._targets import TARGETS
+from .._types import Scores
 from .._utils.isolation import global_seed, root_logger_untouched, single_blas_thread
 from .entrant import Entrant
 from .measures import GAPS, GROUP_MEASURES
@@ -88,7 +88,7 @@ def run(entrant: Entrant, split: Split, test: BinaryLabelDataset) -> dict[str, A
 
 def _widest_gaps(metric: IndividualFairnessMetric, split: Split) -> dict[str, float]:
     problem, decisions = split.problem_of(metric.dataset), is_favorable(metric.classified_dataset)
-    predictions = Predictions(decisions, np.where(decisions, 1.0, -1.0))
+    predictions = Scores(1.0 * decisions, decisions)
     return {name: TARGETS[target].distance(problem, predictions) for target, name in GAPS.items()}
 
 

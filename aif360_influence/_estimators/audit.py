@@ -17,8 +17,8 @@ from .._explain.fitted import FittedModel, given_decisions, is_fitted
 from .._explain.measures import Measurement, as_table
 from .._explain.proxies import find_proxies
 from .._explain.record import make_record
-from .._models.predictions import Predictions
 from .._models.protocols import Trained
+from .._models.scoring import scores_of
 from .._search.options import Options
 from .._search.run import prepare
 from .._search.task import Task
@@ -256,7 +256,7 @@ def audit_problem(
     elif fitted:
         # It is only asked for predictions, and has no training rows to trace them to.
         model = cast(Trained, FittedModel(options.model, problem.labels))
-        measured = Measurement(problem, Predictions.of(model, problem, twins=twins), unlabelled)
+        measured = Measurement(problem, scores_of(model, problem, twins=twins), unlabelled)
     else:
         tested = problem.take(task.tested_rows)
         measured = Measurement(tested, task.out_of_fold(Edits.none(problem), twins=twins))

@@ -7,6 +7,7 @@ from typing import Any
 from .._search.options import Options
 from .._search.run import prepare
 from .._tables.reading import read_problem
+from .._types import ApprovalRate
 from .result import Repair, carry_out
 
 
@@ -21,7 +22,11 @@ def repair(
     favorable: Any = None,
     privileged: Any = None,
     tolerance: float | None = None,
+    approval_rate: ApprovalRate = None,
+    max_loss: float | None = None,
     max_changed: float | None = None,
+    allow_flips: bool = False,
+    cv: Any = None,
     sample_weight: Any = None,
     editable: Any = None,
     reference: str = Options.reference,
@@ -118,6 +123,10 @@ def repair(
         action=action,
         model=model,
         tolerance=tolerance,
+        approval_rate=approval_rate,
+        max_loss=max_loss,
+        allow_flips=allow_flips,
+        cv=cv,
         max_changed=max_changed,
         seed=seed,
         n_jobs=n_jobs,

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from .._actions import edits_from
-from .._models.predictions import Predictions
 from .._models.protocols import Attributor, Trained
 from .._search.labels.sides import Sides
 from .._search.options import Options
 from .._search.task import Outcome, Task
 from .._tables.problem import Edits, Problem
+from .._types import Scores
 from .._utils.arrays import Floats, Ints, Mask
 from .measures import Measurement, as_table, side_by_side
 
@@ -59,7 +59,7 @@ class Case:
     @property
     def aims_at_distance(self) -> bool:
         """Right labels may leave a gap, so for label bias the distance only describes."""
-        return self.task.options.target != "label_bias"
+        return self.task.target.has_tolerance
 
     @property
     def trusted(self) -> str:
@@ -139,5 +139,5 @@ class Case:
         twins = self.task.problem.space is not None
         return self._measured(self.task.out_of_fold(edits, twins=twins))
 
-    def _measured(self, predictions: Predictions) -> Measurement:
+    def _measured(self, predictions: Scores) -> Measurement:
         return Measurement(self.tested, predictions)

@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from .._models.predictions import Predictions
 from .._tables.alignment import column_beside
 from .._tables.frames import has_names, lined_up
 from .._tables.problem import Labels, Problem
 from .._tables.table import Table
+from .._types import Scores
 from .._utils.arrays import Floats, Mask
 from .._utils.checks import listing
 
@@ -54,10 +54,10 @@ class FittedModel:
         return _favored(classes, self.labels, f"{type(self.model).__name__} predicts")
 
 
-def given_decisions(decisions: Any, problem: Problem) -> Predictions:
+def given_decisions(decisions: Any, problem: Problem) -> Scores:
     column = column_beside(decisions, "decisions", len(problem), problem.table.index)
     favorable = _favored(column.to_numpy(), problem.labels, "decisions holds")
-    return Predictions(favorable, favorable * 1.0)
+    return Scores(1.0 * favorable, favorable)
 
 
 def is_fitted(model: Any) -> bool:

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._models.predictions import Predictions
 from .._tables.problem import Problem
 from .._targets import Target
 from .._targets.rates import (
@@ -20,6 +19,7 @@ from .._targets.rates import (
     STATISTICAL_PARITY,
     EqualRates,
 )
+from .._types import Scores
 from .._utils.arrays import Ints, Mask
 from .._utils.intervals import UNDEFINED, Estimate, auc, difference, proportion, ratio
 
@@ -40,7 +40,7 @@ class Measurement:
     """
 
     problem: Problem
-    predictions: Predictions
+    predictions: Scores
     unlabelled: Mask | None = None
 
     @cached_property
@@ -64,7 +64,9 @@ class Measurement:
         everyone = np.arange(len(self.problem))
         found = {name: self._widest(gap) for name, gap in _GAPS.items()}
         if self.predictions.flips is not None:
-            found["flips"] = proportion(self.predictions.flips, self.problem.weights)
+            found["flips"] = max(
+                proportion(each, self.problem.weights) for each in self.predictions.flips.T
+            )
         return found | {"selection_rate": self.rate(everyone)} | self._quality(everyone)
 
     @cached_property
@@ -80,7 +82,7 @@ class Measurement:
         groups = self.problem.groups
         if groups.privileged is not None:
             return np.flatnonzero(groups.privileged).tolist()
-        compared = STATISTICAL_PARITY.rates(self.problem).groups or range(len(groups.names))
+        compared = np.flatnonzero(groups.compared).tolist()
         rates = [self.rate(self.members[group]).value for group in compared]
         return [compared[int(np.argmax(np.nan_to_num(rates, nan=-1)))]]
 
@@ -112,7 +114,7 @@ class Measurement:
 
     def _quality(self, rows: Ints) -> dict[str, Estimate]:
         favorable, weights = self.problem.labels.favorable[rows], self.labelled.weights[rows]
-        decisions, logits = self.predictions.decisions[rows], self.predictions.logits[rows]
+        decisions, logits = self.predictions.decisions[rows], self.predictions.values[rows]
         return {
             "accuracy": proportion(decisions == favorable, weights),
             "auc": auc(logits, favorable, weights) if self._has_scores else UNDEFINED,
@@ -121,15 +123,15 @@ class Measurement:
     @cached_property
     def _has_scores(self) -> bool:
         """Decisions alone do not rank the rows."""
-        return len(pd.unique(self.predictions.logits)) > 2
+        return len(pd.unique(self.predictions.values)) > 2
 
     def _widest(self, gap: EqualRates) -> Estimate:
         """The widest difference, or the least ratio, of the rates that the target compares.
 
         The widest of many gaps is wide by luck too, so the pairs share the 5% (Bonferroni).
         """
-        compared = gap.rates(self.counted_by(gap))
-        if not len(compared):
+        compared = gap.contrasts(self.counted_by(gap))
+        if not compared.pairs.size:
             return UNDEFINED
         pairs = compared.pairs.T
         confidence = min(1 - (1 - CONFIDENCE) / (len(pairs) / 2), 0.999999)

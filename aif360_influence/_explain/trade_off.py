@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from .._search.options import check_tolerance
 from .._search.stop_reason import StopReason
 from .._utils.arrays import Floats
 from .case import Case
@@ -81,7 +80,7 @@ class TradeOff:
                 "target='label_bias' has no tolerance: right labels can leave a gap in approval "
                 "rates. Give a point of trade_off()."
             )
-        check_tolerance(self.points[-1].task.options.target, tolerance)
+        self.points[-1].task.target.check_tolerance(tolerance)
         within = np.flatnonzero(self.table["distance"] <= tolerance)
         if not len(within):
             raise ValueError(

@@ -29,11 +29,6 @@ _NOT_SHARES = ("disparate_impact", "auc")
 _LEADING_GROUPS = 2
 _MET = (StopReason.REACHED, StopReason.ALREADY_MET, StopReason.PICKED)
 
-_LABELS_IN_DOUBT = (
-    "Accuracy, AUC and error rates are against the recorded labels, which this repair doubts, "
-    "so they can look worse after a right repair. It does not aim to close the gaps."
-)
-
 
 def percent(share: float) -> str:
     """One decimal, or two where one would show a small share as nothing."""
@@ -160,7 +155,7 @@ def measures_note(case: Case) -> str:
             f"The measures describe the delivered edits. They were made {where}. The edits were "
             "chosen with the measured rows in view, so the gain may be smaller on new rows."
         )
-    doubt = f" {_LABELS_IN_DOUBT}" if not case.aims_at_distance else ""
+    doubt = f" {case.task.target.caveat}".rstrip()
     if len(case.task.problem.labels.classes) > 2:
         doubt += " Accuracy and AUC tell only the favourable classes from the others."
     return (

@@ -76,7 +76,7 @@ def flipped_examples(case: Case, cells: Cells) -> list[dict[str, Any]]:
     before, after = case.before.predictions, case.after.predictions
     if before.flips is None or after.flips is None or not before.flips.any():
         return []
-    places = np.flatnonzero(before.flips)[:EXAMPLES]
+    places = np.flatnonzero(before.flips.any(axis=1))[:EXAMPLES]
     rows, problem = case.measured_rows[places], case.task.problem
     own = cells.take(rows)
     return [
@@ -85,7 +85,7 @@ def flipped_examples(case: Case, cells: Cells) -> list[dict[str, Any]]:
             "group": group_words(problem)[problem.groups.codes[row]],
             "before": before.decisions[place],
             "after": after.decisions[place],
-            "still_flips": after.flips[place] > 0,
+            "still_flips": after.flips[place].any(),
             "cells": own.astype(object).iloc[k, :MOST_COLUMNS],
         }
         for k, (place, row) in enumerate(zip(places, rows, strict=True))

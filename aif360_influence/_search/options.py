@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any
 
 from .._actions import ACTIONS
 from .._targets import TARGETS
+from .._types.scores import ApprovalRate, as_approval_rate
 from .._utils.checks import check_choice, check_count, check_number, check_seed
 
 MAX_PAIRS_PER_ROW = 100_000
-# From here up, a tolerance for disparate impact is surely the ratio itself, given by mistake.
-_MISTAKEN_FOR_RATIO = 0.5
-
-
-def check_tolerance(target: str, tolerance: float) -> None:
-    check_number("tolerance", tolerance, 0, 1)
-    if target == "disparate_impact" and tolerance >= _MISTAKEN_FOR_RATIO:
-        raise ValueError(
-            f"A tolerance of {tolerance:g} would accept a ratio as low as {1 - tolerance:g}: with "
-            f"target={target!r} it is one minus the least ratio, and must be under "
-            f"{_MISTAKEN_FOR_RATIO}. The four-fifths rule is a tolerance of 0.2."
-        )
 
 
 @dataclass(frozen=True)
@@ -36,6 +27,11 @@ class Options:
     seed: int | None = None
     n_jobs: int | None = None
     verbose: bool = False
+    cv: Any = None
+    # For gaps.
+    approval_rate: ApprovalRate = None
+    max_loss: float | None = None
+    allow_flips: bool = False
     # For flips.
     method: str = "greedy"
     similarity: float = 0.0
@@ -51,9 +47,18 @@ class Options:
         check_choice("target", self.target, TARGETS)
         check_choice("action", self.action, ACTIONS)
         if self.tolerance is not None:
-            check_tolerance(self.target, self.tolerance)
+            TARGETS[self.target].check_tolerance(self.tolerance)
         if self.max_changed is not None:
             check_number("max_changed", self.max_changed, 0, 1)
+        object.__setattr__(self, "approval_rate", as_approval_rate(self.approval_rate))
+        if self.max_loss is not None:
+            check_number("max_loss", self.max_loss, 0, 0.5)
+        check_choice("allow_flips", self.allow_flips, (True, False))
+        if isinstance(self.cv, Iterator):
+            # A search may be run again, and a generator of splits gives them once.
+            object.__setattr__(self, "cv", list(self.cv))
+        elif isinstance(self.cv, Number):
+            check_count("cv", self.cv, 2)
         check_seed(self.seed)
         if self.n_jobs not in (None, -1):
             check_count("n_jobs", self.n_jobs)

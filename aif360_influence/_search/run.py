@@ -19,7 +19,7 @@ from .task import Outcome, Progress, Task
 METHODS: dict[str, Callable[[Task, Progress], Outcome]] = {
     "labels": mend_labels,
     "flips": remove_flips,
-    "shift": shift_boundary,
+    "gaps": shift_boundary,
 }
 
 

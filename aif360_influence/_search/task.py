@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import check_cv
 
 from .._actions import ACTIONS, Action
 from .._models.learners import as_learner
-from .._models.predictions import Predictions, out_of_fold, split_into_folds
 from .._models.protocols import Learner, Trained
+from .._models.scoring import folds_of, out_of_fold
 from .._tables.problem import Edits, Problem
 from .._targets import TARGETS, Target
+from .._types import Scores, Splits
 from .._utils.arrays import Floats, Ints, draw_seed
 from .options import Options
 from .stop_reason import StopReason
@@ -60,24 +64,31 @@ class Task:
         return draw_seed(np.random.default_rng([self.seed, 1]))
 
     @cached_property
-    def folds(self) -> list[Ints]:
-        """The rows to hold out in turn. A large table has one fold, of only some of its rows."""
-        rng, rows = np.random.default_rng([self.seed, 2]), len(self.problem)
-        if rows <= LARGE_TABLE:
-            return split_into_folds(self.problem, FOLDS, rng)
-        return split_into_folds(self.problem, max(FOLDS, rows // HELD_OUT_ROWS), rng)[:1]
+    def splits(self) -> Splits:
+        """By default, a large table has one split, which holds out only some of its rows."""
+        problem, cv, rng = self.problem, self.options.cv, np.random.default_rng([self.seed, 2])
+        if cv is None and len(problem) > LARGE_TABLE:
+            count = max(FOLDS, len(problem) // HELD_OUT_ROWS)
+            return Splits(folds_of(problem, count, rng).pairs[:1])
+        if cv is None or isinstance(cv, Integral):
+            return folds_of(problem, FOLDS if cv is None else int(cv), rng)
+        # Most splitters warn that they do not read groups. Splits keeps subjects apart for them.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            pairs = check_cv(cv).split(problem.table.given, problem.labels.codes, problem.subjects)
+            return Splits.given(pairs, len(problem), problem.subjects)
 
-    @cached_property
+    @property
     def tested_rows(self) -> Ints:
-        return np.sort(np.concatenate(self.folds))
+        return self.splits.tested
 
     def train(self, edits: Edits) -> Trained:
         return self.learner.fit(self.problem, edits, self.model_seed)
 
-    def out_of_fold(self, edits: Edits, *, twins: bool = False) -> Predictions:
-        """Predictions for ``tested_rows``, each by a model trained with ``edits`` without it."""
-        arguments = self.learner, self.problem, edits, self.folds, self.model_seed
-        return out_of_fold(*arguments, twins=twins, n_jobs=self.options.n_jobs)
+    def out_of_fold(self, edits: Edits, *, twins: bool = False) -> Scores:
+        """Scores for ``tested_rows``, each by a model trained with ``edits`` without it."""
+        options = self.options
+        arguments = self.learner, self.problem, edits, self.splits, self.model_seed
+        return out_of_fold(*arguments, options.approval_rate, twins=twins, n_jobs=options.n_jobs)
 
 
 @dataclass(frozen=True)
@@ -85,8 +96,8 @@ class Rehearsal:
     """Out-of-fold predictions for ``rows``, where each fold's edits were chosen without it."""
 
     rows: Ints
-    before: Predictions
-    after: Predictions
+    before: Scores
+    after: Scores
     # True if the folds were instead given the delivered edits, which were chosen on all rows.
     delivered: bool = False
 

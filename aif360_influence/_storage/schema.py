@@ -79,6 +79,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
     ),
     "Fit": ("_models.keras.fitting", "l2 recipe scaling theta"),
     "FittedRows": ("_aif360.fitted_rows", "cells content names"),
+    "Guess": ("_types.membership", "supposes unchecked usual weights"),
     "Inputs": (
         "_estimators.classifier_inputs",
         "as_frame columns group_type groups groups_in_index originals",
@@ -90,15 +91,14 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "ObservedPool": ("_tables.pairs", "X seed similarity space weights"),
     "Options": (
         "_search.options",
-        "action chunk_size damping guards max_changed method model n_jobs pairs_per_row "
-        "reference seed similarity stop target tolerance verbose",
+        "action allow_flips approval_rate chunk_size cv damping guards max_changed max_loss "
+        "method model n_jobs pairs_per_row reference seed similarity stop target tolerance verbose",
     ),
     "Outcome": (
         "_search.task",
         "doses findings full history notes path reached rehearsal rounds scores stop_reason "
         "trained",
     ),
-    "Predictions": ("_models.predictions", "decisions flips logits"),
     "Problem": (
         "_tables.problem",
         "confirmed editable groups labels rejected space subjects table weights",
@@ -106,6 +106,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "ProtectedColumns": ("_aif360.protected", "categories space values words"),
     "Rehearsal": ("_search.task", "after before delivered rows"),
     "Scaling": ("_models.keras.scaling", "limit offset scale"),
+    "Scores": ("_types.scores", "cutoffs decisions flips values"),
     "SideField": ("_tables.sides", "examples name others text wanted words"),
     "Table": ("_tables.table", "decoder given index schema"),
     "TablePart": ("_tables.table", "decoder index rows schema whole"),

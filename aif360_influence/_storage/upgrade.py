@@ -18,6 +18,12 @@ def _grouping(old: Fields) -> tuple[str, Fields]:
     return "Membership", old | {"known": known, "attributes": attributes}
 
 
+def _predictions(old: Fields) -> tuple[str, Fields]:
+    flips = None if old["flips"] is None else old["flips"][:, None]
+    return "Scores", {"values": old["logits"], "decisions": old["decisions"], "flips": flips}
+
+
 _STEPS: dict[str, Callable[[Fields], tuple[str, Fields]]] = {
     "Grouping": _grouping,
+    "Predictions": _predictions,
 }

@@ -1,6 +1,6 @@
 """What a repair can aim at."""
 
-from .flips import Flips
+from .flips import FLIPS
 from .label_bias import LABEL_BIAS
 from .rates import DISPARATE_IMPACT, EQUAL_OPPORTUNITY, EQUALIZED_ODDS, STATISTICAL_PARITY
 from .target import Target
@@ -8,7 +8,7 @@ from .target import Target
 __all__ = ["TARGETS", "Target"]
 
 TARGETS: dict[str, Target] = {
-    "flips": Flips(),
+    "flips": FLIPS,
     "statistical_parity": STATISTICAL_PARITY,
     "disparate_impact": DISPARATE_IMPACT,
     "equal_opportunity": EQUAL_OPPORTUNITY,

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from .._models.predictions import Predictions
 from .._tables.problem import Problem
+from .._types import Scores
+from .target import Target
 
 
-class Flips:
-    measure = "share of twins that get different decisions"
-    method = "flips"
-    tolerance = 0.01
-    max_changed = 0.2
-    needs_twins = True
-
+@dataclass(frozen=True, kw_only=True)
+class Flips(Target):
     def check(self, problem: Problem) -> None:
         if problem.space is None or not problem.space.protected:
             raise ValueError(
@@ -23,6 +21,20 @@ class Flips:
                 "target such as 'statistical_parity'."
             )
 
-    def distance(self, problem: Problem, predictions: Predictions) -> float:
-        assert predictions.flips is not None
-        return float(np.average(predictions.flips, weights=problem.weights))
+    def distance(self, problem: Problem, scores: Scores) -> float:
+        """The worst attribute decides, so that harmless ones cannot dilute it."""
+        assert scores.flips is not None
+        return float(np.average(scores.flips, axis=0, weights=problem.weights).max())
+
+
+FLIPS = Flips(
+    measure="share of twins that get different decisions",
+    purpose="keep a decision the same when only the person's group is changed",
+    method="flips",
+    options=(
+        *("tolerance", "method", "similarity", "damping", "guards"),
+        *("pairs_per_row", "chunk_size", "stop"),
+    ),
+    max_changed=0.2,
+    needs_twins=True,
+)

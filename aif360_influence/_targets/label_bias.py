@@ -6,23 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._models.predictions import Predictions
 from .._tables.problem import Problem
+from .._types import Scores
+from .target import Target
 
 
-@dataclass(frozen=True)
-class LabelBias:
+@dataclass(frozen=True, kw_only=True)
+class LabelBias(Target):
     """No prediction shows whether a label is wrong, so the search judges the aim by its audit.
 
     ``distance`` only describes a model. Where the groups differ in their other columns, right
     labels leave a gap, and so ``tolerance`` is not used.
     """
-
-    measure: str = "widest gap in approval rates from the privileged group"
-    method: str = "labels"
-    tolerance: float = 0.0
-    max_changed: float = 0.35
-    needs_twins: bool = False
 
     def check(self, problem: Problem) -> None:
         groups = problem.groups
@@ -39,12 +34,12 @@ class LabelBias:
                     f"are {list(groups.names)}. Check privileged= and the weights."
                 )
 
-    def distance(self, problem: Problem, predictions: Predictions) -> float:
+    def distance(self, problem: Problem, scores: Scores) -> float:
         groups = problem.groups
         assert groups.privileged is not None
         totals, approved = (
             np.bincount(groups.codes + 1, problem.weights * counted, len(groups.names) + 1)[1:]
-            for counted in (1, predictions.decisions)
+            for counted in (1, scores.decisions)
         )
         others = ~groups.privileged & (totals > 0)
         if not others.any() or not totals[groups.privileged].any():
@@ -53,4 +48,14 @@ class LabelBias:
         return float(np.abs(approved[others] / totals[others] - standard).max())
 
 
-LABEL_BIAS = LabelBias()
+LABEL_BIAS = LabelBias(
+    measure="widest gap in approval rates from the privileged group",
+    purpose="mend labels that seem to have been given by another standard in some groups",
+    method="labels",
+    options=("reference",),
+    tolerance=0.0,
+    caveat=(
+        "Accuracy, AUC and error rates are against the recorded labels, which this repair doubts, "
+        "so they can look worse after a right repair. It does not aim to close the gaps."
+    ),
+)

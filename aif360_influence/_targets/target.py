@@ -1,38 +1,47 @@
-"""What a search needs to know of a target."""
+"""What a search, a measure or a report needs to know of a target."""
 
 from __future__ import annotations
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
-from .._models.predictions import Predictions
 from .._tables.problem import Problem
+from .._types import Scores
+from .._utils.checks import check_number
 
 
-class Target(Protocol):
-    """An aim, and how far a model is from it."""
+@dataclass(frozen=True, kw_only=True)
+class Target(ABC):
+    """An aim, how far a model is from it, and the words for both."""
+
+    # What ``distance`` is, to follow "the": "widest gap in approval rates".
+    measure: str
+    # What a repair is for, to follow "to": "give every group the same approval rate".
+    purpose: str
+    # The search that serves it: a key of ``_search.run.METHODS``.
+    method: str
+    # The options that bear on it, beside those that bear on every target.
+    options: tuple[str, ...]
+    # The defaults for the greatest distance that meets it, and share of the rows to change.
+    tolerance: float = 0.01
+    max_changed: float = 0.35
+    # Whether ``distance`` reads the scores' ``flips``.
+    needs_twins: bool = False
+    # Sentences that a reader of the measures needs.
+    caveat: str = ""
 
     @property
-    def measure(self) -> str:
-        """What ``distance`` is, to follow "the": "widest gap in approval rates"."""
+    def has_tolerance(self) -> bool:
+        """If not, no decision shows whether the aim is met, and ``distance`` only describes."""
+        return "tolerance" in self.options
 
-    @property
-    def method(self) -> str:
-        """The search that serves it by default: a key of ``_search.run.METHODS``."""
-
-    @property
-    def tolerance(self) -> float:
-        """The default for the greatest distance that meets the aim."""
-
-    @property
-    def max_changed(self) -> float:
-        """The default for the greatest share of the rows that may change."""
-
-    @property
-    def needs_twins(self) -> bool:
-        """Whether ``distance`` reads the predictions' ``flips``."""
-
+    @abstractmethod
     def check(self, problem: Problem) -> None:
-        """Refuse a problem that lacks what the target needs, and warn of what it must skip."""
+        """Refuse a problem that lacks what the target needs."""
 
-    def distance(self, problem: Problem, predictions: Predictions) -> float:
-        """How far these predictions for the problem's rows are from the aim, from 0 to 1."""
+    def check_tolerance(self, tolerance: float) -> None:
+        check_number("tolerance", tolerance, 0, 1)
+
+    @abstractmethod
+    def distance(self, problem: Problem, scores: Scores) -> float:
+        """How far these scores for the problem's rows are from the aim, from 0 to 1."""

@@ -1,5 +1,8 @@
 """The four types that searches and measures work on. They know no model and no file."""
 
+from .contrasts import Contrasts
 from .membership import Membership
+from .scores import ApprovalRate, Scores
+from .splits import Splits
 
-__all__ = ["Membership"]
+__all__ = ["ApprovalRate", "Contrasts", "Membership", "Scores", "Splits"]

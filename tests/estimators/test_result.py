@@ -43,7 +43,7 @@ def test_measures_agree_with_other_libraries(result):
     for when, seen in ("before", case.before.predictions), ("after", case.after.predictions):
         ours, arguments = result.measures[when], (Y, seen.decisions * 1)
         assert ours["accuracy"] == pytest.approx(np.mean(seen.decisions == Y))
-        assert ours["auc"] == pytest.approx(roc_auc_score(Y, seen.logits))
+        assert ours["auc"] == pytest.approx(roc_auc_score(Y, seen.values))
         for name, theirs in (
             ("disparate_impact", demographic_parity_ratio),
             ("equalized_odds", equalized_odds_difference),

@@ -91,7 +91,7 @@ def test_a_rules_figures_can_be_reproduced():
         assert rule.positions.tolist() == np.flatnonzero(inside).tolist()
         assert rule.share_of_edits == rows["changed"][inside].sum() / rows["changed"].sum()
         labels = y.mask(inside, rows["label"])
-        for fold in case_of(result).task.folds:
+        for _, fold in case_of(result).task.splits:
             model = pipeline().fit(X.drop(X.index[fold]), labels.drop(X.index[fold]))
             decisions.iloc[fold] = model.predict(X.iloc[fold])
         assert rule.after == pytest.approx(np.ptp(decisions.groupby(sex).mean()))

@@ -19,6 +19,7 @@ from aif360_influence._search import task as task_module
 from aif360_influence._search.gaps import tuning
 from aif360_influence._search.gaps.margins import Margins
 from aif360_influence._search.gaps.plan import Request
+from aif360_influence._search.gaps.rates import Rates
 from aif360_influence._search.gaps.trial_run import TrialRun
 from aif360_influence._search.guards import sparing_last_rows
 from aif360_influence._search.options import Options
@@ -87,8 +88,8 @@ def test_disparate_impact_goes_no_further_than_four_fifths(action):
 def test_the_forecast_agrees_with_retraining(action):
     problem = read_problem(X, y, sensitive_features=group)
     task = prepare(problem, Options("statistical_parity", action, trees(), seed=0))
-    trial = TrialRun(task, task.target.rates(problem))
-    planner = trial.planners(Margins.calibrated(problem, trial.before.logits))[0]
+    trial = TrialRun(task, Rates.chased(task.target, problem))
+    planner = trial.planners(Margins.calibrated(problem, trial.before.values))[0]
     before = rates(task.train(edits_from(np.zeros(len(y)), task.action, problem)).model)
     for narrowing in (0.08, 0.16):
         prices = planner.prices(

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._models.predictions import Predictions
+from ..._models.scoring import scores_of
 from ..._tables.problem import Edits, Problem
 from ..._targets.rates import EqualRates
+from ..._types import Scores
 from ..._utils.arrays import Floats, Mask
 from ..._utils.checks import check_count, check_number
 from ..._utils.intervals import proportion
@@ -114,17 +115,17 @@ def _candidates(
             yield words, rows, stands_out, excess >= LEAST_EXCESS
 
 
-def _predictions(case: Case, edits: Edits | None) -> Predictions:
+def _predictions(case: Case, edits: Edits | None) -> Scores:
     """Twins need no labels, so one model on all rows will do, as it does in their search."""
     task = case.task
     if task.target.needs_twins:
         # Not case.full: the search trains on a reordered table, where a network can end elsewhere.
         trained = task.train(edits or Edits.none(task.problem))
-        return Predictions.of(trained, case.tested, twins=True)
+        return scores_of(trained, case.tested, twins=True)
     return task.out_of_fold(edits) if edits else case.before.predictions
 
 
-def _retrain(case: Case, rows: Mask, old: Predictions) -> dict[str, float]:
+def _retrain(case: Case, rows: Mask, old: Scores) -> dict[str, float]:
     task, tested = case.task, case.tested
     new = _predictions(case, case.edits.only(rows, task.problem))
     before, after = (task.target.distance(tested, each) for each in (old, new))

@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from ..._tables.problem import Problem
-from ..._targets.rates import EqualRates, Rates
+from ..._targets.rates import EqualRates
 from ..._utils.arrays import Floats
 from . import tuning
 from .plan import Request
+from .rates import Rates
 
 
 class Controller:
@@ -26,11 +27,11 @@ class Controller:
             shares[rates.pairs].min(axis=0, initial=1), [1, 1]
         )
         noise = _noise_allowed(rates, sizes, before[-1])[rates.pairs].sum(axis=0)
-        A, b = target.limits(rates, tolerance)
+        A, b = rates.limits(tolerance)
         self._limits = A, b + noise
         self._errors = np.sqrt(A**2 @ (before[-1] * (1 - before[-1]) / sizes))
         inside = tuning.AIM_INSIDE / (max(before[-1], 0.1) if target.as_ratio else 1)
-        A, b = target.limits(rates, max(0.0, tolerance - inside))
+        A, b = rates.limits(max(0.0, tolerance - inside))
         b = b + noise
         # The overall rate is held away from approving everybody or nobody.
         overall, kept = np.eye(len(before))[-1], tuning.KEPT_SHARE_OF_DECISIONS

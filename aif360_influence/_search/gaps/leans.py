@@ -15,10 +15,10 @@ from sklearn.preprocessing import StandardScaler
 
 from ..._models.protocols import Trained
 from ..._tables.problem import Problem
-from ..._targets.rates import Rates
 from ..._utils.arrays import Floats, Ints, blocks, rows_per_block
 from . import tuning
 from .margins import Margins
+from .rates import Rates
 from .resampling import repeated_rows
 
 

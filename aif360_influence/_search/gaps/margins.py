@@ -10,8 +10,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
-from ..._models.predictions import Predictions
 from ..._tables.problem import Problem
+from ..._types import Scores
 from ..._utils.arrays import Floats, Ints
 from ..tuning import FOLDS
 from . import tuning
@@ -45,18 +45,18 @@ class Margins:
         return Margins(self.values[rows], self.boundary)
 
 
-def closeness(problem: Problem, predictions: Predictions, seed: int) -> Floats:
+def closeness(problem: Problem, predictions: Scores, seed: int) -> Floats:
     """The logits less the model's threshold. If it gives only decisions, small trees stand in."""
-    if np.ptp(np.abs(predictions.logits)) > 1e-6:
-        return predictions.logits - threshold(predictions)
+    if np.ptp(np.abs(predictions.values)) > 1e-6:
+        return predictions.values - threshold(predictions)
     trees = HistGradientBoostingClassifier(**tuning.GROUP_TREES, random_state=seed)
     data = problem.table.numbers, problem.labels.favorable
     logits = cross_val_predict(trees, *data, cv=FOLDS, method="decision_function")
     return np.asarray(logits - np.quantile(logits, 1 - predictions.decisions.mean()))
 
 
-def threshold(predictions: Predictions) -> float:
+def threshold(predictions: Scores) -> float:
     """The logit above which the model approves."""
-    if np.mean(predictions.decisions != (predictions.logits > 0)) < 0.01:
+    if np.mean(predictions.decisions != (predictions.values > 0)) < 0.01:
         return 0.0
-    return float(np.quantile(predictions.logits, 1 - predictions.decisions.mean()))
+    return float(np.quantile(predictions.values, 1 - predictions.decisions.mean()))

@@ -20,11 +20,11 @@ from scipy.special import expit
 
 from ..._actions import Action
 from ..._tables.problem import Problem
-from ..._targets.rates import Rates
 from ..._utils.arrays import Floats, Mask
 from ..guards import sparing_last_rows
 from . import tuning
 from .margins import Margins
+from .rates import Rates
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import cast
 import numpy as np
 
 from ..._actions import edits_from
-from ..._models.predictions import Predictions
 from ..._targets.rates import EqualRates
+from ..._types import Scores
 from ..._utils.arrays import Floats
 from ..stop_reason import StopReason
 from ..task import Progress
@@ -28,7 +28,7 @@ class Round:
     prices: Floats
     doses: Floats
     changed: float
-    predictions: Predictions
+    predictions: Scores
     # Each rate, and last the overall rate.
     measured: Floats
     distance: float
@@ -105,11 +105,9 @@ class Rounds:
 
         return min(range(self._first, len(self.all)), key=rank)
 
-    def _record(
-        self, prices: Floats, doses: Floats, changed: float, predictions: Predictions
-    ) -> Round:
+    def _record(self, prices: Floats, doses: Floats, changed: float, predictions: Scores) -> Round:
         measured = self.trial.measure(self.trial.tested, predictions.decisions)
-        distance = self._target.spread(self.trial.rates, measured[:-1])
+        distance = self.trial.rates.spread(measured[:-1])
         right = predictions.decisions == self.trial.tested.labels.favorable
         accuracy = float(np.average(right, weights=self.trial.tested.weights))
         self.all.append(Round(prices, doses, changed, predictions, measured, distance, accuracy))

@@ -8,18 +8,16 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from ..._models.predictions import split_into_folds
+from ..._models.scoring import folds_of
 from ..._targets.rates import EqualRates
-from ..._utils.alerts import warn
 from ..._utils.arrays import Floats
-from ..._utils.checks import listing
-from ...exceptions import DataWarning
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Rehearsal, Task
 from . import tuning
 from .delivery import deliver
 from .margins import Margins, closeness
 from .plan import Planner
+from .rates import Rates
 from .resampling import Resampling
 from .rounds import Rounds
 from .trial_run import TrialRun
@@ -29,15 +27,11 @@ _SUCCESSES = StopReason.REACHED, StopReason.NOISE
 
 def shift_boundary(task: Task, progress: Progress) -> Outcome:
     target, problem = cast(EqualRates, task.target), task.problem
-    rates = target.rates(problem.take(task.tested_rows))
-    if unmeasured := set(target.rates(problem).groups) - set(rates.groups):
-        names = listing([problem.groups.names[group] for group in sorted(unmeasured)], 10)
-        message = f"Too rare to measure in the held-out part of so large a table: {names}."
-        warn(DataWarning(f"{message} They are left out of the gap. Merge small groups."))
+    rates = Rates.chased(target, problem.take(task.tested_rows))
     rounds = Rounds(TrialRun(task, rates), progress)
     reason = rounds.reason_not_to_start()
     if reason is None:
-        reason = _search(rounds) if len(task.folds) > 1 else _search_a_sample(rounds, progress)
+        reason = _search(rounds) if len(task.splits) > 1 else _search_a_sample(rounds, progress)
     return _outcome(rounds, reason)
 
 
@@ -51,7 +45,7 @@ def _search_a_sample(rounds: Rounds, progress: Progress) -> StopReason:
     """Learn on a sample how the model follows a plan, then plan for all rows and confirm."""
     trial, task = rounds.trial, rounds.trial.task
     parts = -(-len(task.problem) // tuning.SEARCH_ROWS)
-    rows = split_into_folds(task.problem, parts, np.random.default_rng([task.seed, 3]))[0]
+    rows = folds_of(task.problem, parts, np.random.default_rng([task.seed, 3])).pairs[0][1]
     # A network's influence is for the rows that it was given, so those must not be repeated.
     learner = task.learner if task.learner.differentiable else Resampling(task.learner)
     sample = TrialRun(replace(task, problem=task.problem.take(rows)), trial.rates, learner)
@@ -80,7 +74,7 @@ def _outcome(rounds: Rounds, reason: StopReason) -> Outcome:
         for each in rounds.all
     )
     prices, doses, trained = best.prices, best.doses, None
-    if planner and doses.any() and len(task.folds) > 1 and reason in _SUCCESSES:
+    if planner and doses.any() and len(task.splits) > 1 and reason in _SUCCESSES:
         prices, doses, trained = deliver(rounds, planner)
     return Outcome(
         doses,

@@ -10,16 +10,17 @@ import pandas as pd
 from joblib import delayed
 
 from ..._actions import edits_from
-from ..._models.predictions import Predictions, outside
 from ..._models.protocols import Learner, Trained
+from ..._models.scoring import pooled, scores_of
 from ..._tables.problem import Edits, Problem
-from ..._targets.rates import Rates
+from ..._types import Scores
 from ..._utils.arrays import Floats, Ints, Mask, blocks, rows_per_block
 from ..._utils.workers import parallel
 from ..task import Task
 from . import leans
 from .margins import Margins, threshold
 from .plan import Planner, Request
+from .rates import Rates
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,8 @@ class TrialRun:
         self._learner = learner or task.learner
         self.task, self.rates, problem = task, rates, task.problem
         self.tested = problem.take(task.tested_rows)
-        rests = [outside(fold, problem) for fold in task.folds]
         self._folds = [
-            Fold(rest, problem.take(rest), problem.take(fold))
-            for rest, fold in zip(rests, task.folds, strict=True)
+            Fold(rest, problem.take(rest), problem.take(fold)) for rest, fold in task.splits
         ]
         self.models, self.before = self._train([Edits.none(fold.train) for fold in self._folds])
 
@@ -72,10 +71,10 @@ class TrialRun:
 
     def rehearse(
         self, planners: list[Planner], request: Request, scale: float
-    ) -> tuple[list[Trained], Predictions]:
+    ) -> tuple[list[Trained], Scores]:
         return self._retrain([each.doses(scale * each.prices(request)) for each in planners])
 
-    def with_confirmed(self) -> tuple[list[Trained], Predictions]:
+    def with_confirmed(self) -> tuple[list[Trained], Scores]:
         """With only the edits that a reviewer has confirmed."""
         return self._retrain([np.zeros(len(fold.train)) for fold in self._folds])
 
@@ -85,31 +84,31 @@ class TrialRun:
         measured = [self.measure(f.train, model.decide(f.train.table)) for f, model in pairs]
         return np.asarray(np.mean(measured, axis=0))
 
-    def predict_unseen(self, whole: Problem, sampled: Ints) -> Predictions:
+    def predict_unseen(self, whole: Problem, sampled: Ints) -> Scores:
         """For the table that this trial's rows were ``sampled`` from, all out of fold."""
         logits = self.models[0].logits(whole.table)
-        logits[sampled] = self.before.logits
-        return Predictions(logits > threshold(self.before), logits)
+        logits[sampled] = self.before.values
+        return Scores(logits, logits > threshold(self.before))
 
-    def _retrain(self, doses: list[Floats]) -> tuple[list[Trained], Predictions]:
+    def _retrain(self, doses: list[Floats]) -> tuple[list[Trained], Scores]:
         pairs = zip(doses, self._folds, strict=True)
         return self._train([edits_from(each, self.task.action, fold.train) for each, fold in pairs])
 
-    def _train(self, edits: list[Edits]) -> tuple[list[Trained], Predictions]:
+    def _train(self, edits: list[Edits]) -> tuple[list[Trained], Scores]:
         task = self.task
         results = parallel(task.options.n_jobs)(
             delayed(_train_and_predict)(self._learner, fold, each, task.model_seed)
             for fold, each in zip(self._folds, edits, strict=True)
         )
         models, predictions = zip(*results, strict=True)
-        return list(models), Predictions.pooled(list(predictions), task.folds)
+        return list(models), pooled(list(predictions), task.splits)
 
 
 def _train_and_predict(
     learner: Learner, fold: Fold, edits: Edits, seed: int
-) -> tuple[Trained, Predictions]:
+) -> tuple[Trained, Scores]:
     trained = learner.fit(fold.train, edits, seed)
-    return trained, Predictions.of(trained, fold.test)
+    return trained, scores_of(trained, fold.test)
 
 
 def _leans(task: Task, rates: Rates, problem: Problem, margins: Margins, model: Trained) -> Floats:

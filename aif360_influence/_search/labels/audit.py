@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 from scipy.special import expit
 
-from ..._models.predictions import split_into_folds
+from ..._models.scoring import folds_of
 from ..._tables.problem import Problem
 from ..._utils.arrays import Floats, Ints, Mask, blocks, draw_seed
 from ..task import Progress
@@ -63,7 +63,7 @@ def audit_labels(
 ) -> Audit:
     rng, approved = np.random.default_rng([seed, 3]), sides.approved
     weights = problem.weights * _sample(problem, rng)
-    folds = split_into_folds(replace(problem, weights=weights), AUDIT_FOLDS, rng)
+    folds = [test for _, test in folds_of(replace(problem, weights=weights), AUDIT_FOLDS, rng)]
     cross_fit = CrossFit(Bins.of(problem, np.flatnonzero(weights)), folds, draw_seed(rng), n_jobs)
     findings, pairings = _pair_groups(problem, sides, weights, cross_fit)
     progress("looked for counterparts")

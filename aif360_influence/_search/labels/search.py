@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ..._actions import edits_from
-from ..._models.predictions import Predictions
 from ..._tables.problem import Edits
+from ..._types import Scores
 from ..._utils.alerts import warn
 from ..._utils.arrays import Floats
 from ...exceptions import DataWarning
@@ -73,7 +73,7 @@ def choose_doses(audit: Audit, task: Task) -> tuple[Floats, StopReason]:
     return doses, StopReason.MENDED if enough else StopReason.NO_CANDIDATES
 
 
-def _history(task: Task, edits: list[Edits], seen: list[Predictions]) -> pd.DataFrame:
+def _history(task: Task, edits: list[Edits], seen: list[Scores]) -> pd.DataFrame:
     tested = task.problem.take(task.tested_rows)
     favorable, weights = tested.labels.favorable, tested.weights
     return pd.DataFrame(
