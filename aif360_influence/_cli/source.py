@@ -68,10 +68,12 @@ def open_source(options: Namespace) -> Source:
         options.skip_rows,
         cells.point,
         options.sheet,
-        unused=sum(map(len, roles.values())),
+        needed=[name for names in roles.values() for name in names],
     )
     path = Path(options.file)
-    file = read_file(path, layout, [options.label, *options.protected])
+    file = read_file(path, layout)
+    if file.cells.empty:
+        raise TableError(f"{str(path)!r} has no rows under its header. Give a file with some.")
     roles = _as_spelt(roles | {"categorical": options.categorical}, list(file.cells.columns))
     if options.command in ("prune", "repair") and options.output:
         check_output(file, Path(options.output))

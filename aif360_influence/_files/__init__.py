@@ -1,9 +1,8 @@
-"""Users' files: delimited text, Parquet and Excel workbooks, read and written back in kind."""
+"""Users' files: delimited text, Parquet and Excel workbooks, read and written with their edits."""
 
-from .access import check_output, edited, read_file, table_content
-from .contract import Changes, Layout, TableFile
-from .formats import format_of
+from .formats import check_output, edited, format_of, read_file, table_content
 from .sheets import read_sheet, sheet_content, write_sheet
+from .table_file import Changes, Layout, TableFile
 
 __all__ = [
     "Changes",

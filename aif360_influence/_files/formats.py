@@ -1,53 +1,36 @@
-"""A file's format, which its name alone decides."""
+"""Read and write a table in the format that a file's name says."""
 
 from __future__ import annotations
 
 import os
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
+from types import ModuleType
+
+import pandas as pd
 
 from .._tables.errors import TableError
+from .table_file import Changes, Layout, TableFile, check_bytes, suffix
 
-Format = Literal["text", "parquet", "excel"]
-
-_BY_SUFFIX: dict[str, Format] = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "excel"}
+# Each format is a module here, with ``read`` and ``content``, and an extra to install.
+_FORMATS = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "excel"}
 _LIBRARIES = {"parquet": "pyarrow", "excel": "openpyxl"}
 # Delimited text goes by too many names to list (.data, .txt, .dat), so the others are listed.
-_OTHERS = {
-    "an Excel workbook of another kind": ".xls .xlsb .xlsm .xltx",
-    "an OpenDocument or Numbers spreadsheet": ".ods .fods .numbers",
-    "a JSON file": ".json .jsonl .ndjson",
-    "an Arrow, Avro or ORC file": ".arrow .feather .ipc .avro .orc",
-    "a statistics package's file": ".arff .dta .mat .rda .rdata .rds .sas7bdat .sav .xpt",
-    "a Python or HDF file": ".h5 .hdf .hdf5 .joblib .npy .npz .pickle .pkl",
-    "a database": ".accdb .db .dbf .duckdb .mdb .sqlite .sqlite3",
-    "a document": ".doc .docx .htm .html .pdf .xml",
-    "an archive": ".7z .bz2 .rar .tar .tgz .xz .zip .zst",
-}
-_OTHER_BY_SUFFIX = {suffix: kind for kind, each in _OTHERS.items() for suffix in each.split()}
+_OTHERS = """
+    .xls .xlsb .xlsm .ods .numbers .json .jsonl .arrow .feather .avro .orc .arff .dta .rds .sav
+    .sas7bdat .h5 .npy .npz .pickle .pkl .db .sqlite .html .pdf .xml .7z .bz2 .tar .xz .zip .zst
+"""
 
 
-def is_gzip(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
-
-
-def is_tab_separated(path: Path) -> bool:
-    return _suffix(path) == ".tsv"
-
-
-def format_of(path: str | os.PathLike[str]) -> Format:
+def format_of(path: str | os.PathLike[str]) -> str:
     """Raise if the format is not one of ours, or its library is not installed."""
     path = Path(path)
-    suffix = _suffix(path)
-    found = _BY_SUFFIX.get(suffix, "text")
-    other = _OTHER_BY_SUFFIX.get(suffix)
-    if is_gzip(path) and found != "text":
-        other = "a gzipped file that is not text"
-    if other:
+    found = _FORMATS.get(suffix(path), "text")
+    if suffix(path) in _OTHERS.split() or (found != "text" and path.suffix.lower() == ".gz"):
         raise TableError(
-            f"{str(path)!r} names {other} ({suffix}), which is neither read nor written. Use "
-            "delimited text (.csv, .tsv, which may end in .gz), .parquet or .xlsx."
+            f"{str(path)!r} names a format that is neither read nor written. Use delimited text "
+            "(.csv, .tsv, which may end in .gz), .parquet or .xlsx."
         )
     if found != "text" and find_spec(_LIBRARIES[found]) is None:
         raise ModuleNotFoundError(
@@ -56,5 +39,28 @@ def format_of(path: str | os.PathLike[str]) -> Format:
     return found
 
 
-def _suffix(path: Path) -> str:
-    return (path.with_suffix("") if is_gzip(path) else path).suffix.lower()
+def read_file(path: Path, layout: Layout) -> TableFile:
+    module = _module(path)
+    check_bytes(path, path.stat().st_size)
+    return module.read(path, layout)
+
+
+def edited(file: TableFile, changes: Changes, path: Path) -> bytes:
+    """The file with its edits, or the edited table alone if ``path`` cannot hold that."""
+    content = file.edited(changes, path)
+    return table_content(changes.applied_to(file.values()), path) if content is None else content
+
+
+def table_content(values: pd.DataFrame, path: Path) -> bytes:
+    """A new file that holds these columns."""
+    return _module(path).content(values, path)
+
+
+def check_output(file: TableFile, path: Path) -> None:
+    """Fail before a long search if the format of ``path`` cannot hold the file's cells."""
+    if format_of(path) == "excel":
+        _module(path).check_fits(file.cells)
+
+
+def _module(path: Path) -> ModuleType:
+    return import_module(f".{format_of(path)}", __package__)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import io
+import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,37 +13,42 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .._tables.errors import TableError
-from .contract import Changes, Layout, column_names, no_rows
 from .formats import format_of
+from .table_file import Changes, Layout, TableFile
+
+# The RangeIndex of a frame that was given no index.
+_ROW_NUMBERS = (None, 0, 1)
 
 
 @dataclass(frozen=True)
-class ParquetFile:
-    """``fields`` gives each column's place in ``table``."""
-
-    cells: pd.DataFrame
+class ParquetFile(TableFile):
     table: pa.Table
-    fields: dict[str, int]
+
+    @property
+    def index_columns(self) -> list[str]:
+        return (_with_range_index(self.table).schema.pandas_metadata or {}).get("index_columns", [])
 
     def values(self) -> pd.DataFrame:
-        return _frame(self.table, self.fields, integer_object_nulls=True)
+        table = _with_range_index(self.table).select(range(self.cells.shape[1]))
+        frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+        return frame.set_axis(self.cells.index).set_axis(self.cells.columns, axis=1)
 
-    def holds(self, path: Path) -> bool:
-        return format_of(path) == "parquet"
-
-    def edited(self, changes: Changes, path: Path) -> bytes:
-        table, rows = self.table, self.cells.index
+    def edited(self, changes: Changes, path: Path) -> bytes | None:
+        if format_of(path) != "parquet":
+            return None
+        table = _with_range_index(self.table) if len(changes.removed) else self.table
+        rows = self.cells.index
         if changes.donors:
             sources = rows.get_indexer(pd.Index([changes.donors.get(row, row) for row in rows]))
-            place = self.fields[changes.label]
+            place = list(self.cells).index(changes.label)
             table = table.set_column(place, table.field(place), table[place].take(sources))
         if changes.weights is not None:
             weights = pa.array(changes.weights.loc[rows].to_numpy(float))
             table = table.append_column(str(changes.weights.name), weights)
-        return _content(table.take(np.flatnonzero(~rows.isin(changes.removed))))
+        return _written(table.take(np.flatnonzero(~rows.isin(changes.removed))))
 
 
-def read_parquet(path: Path, layout: Layout) -> ParquetFile:
+def read(path: Path, layout: Layout) -> ParquetFile:
     try:
         with pq.ParquetFile(path) as file:
             layout.check_size(file.metadata.num_rows, len(file.schema_arrow))
@@ -52,19 +57,34 @@ def read_parquet(path: Path, layout: Layout) -> ParquetFile:
         raise TableError(
             f"{str(path)!r} cannot be read as Parquet ({error}). Give one whole Parquet file."
         ) from None
-    if not table.num_rows:
-        raise no_rows(path)
-    # pandas stores an index without a name under this one. It is no part of the data.
-    fields = {
-        name: place
-        for place, name in enumerate(column_names(table.column_names))
-        if not name.startswith("__index_level_")
-    }
-    return ParquetFile(_frame(table, fields), table, fields)
+    shown = table if _range_index(table) == _ROW_NUMBERS else _with_range_index(table)
+    cells = shown.rename_columns(layout.names(shown.column_names)).to_pandas(ignore_metadata=True)
+    return ParquetFile(cells.set_axis(pd.RangeIndex(1, len(cells) + 1, name="row")), table)
 
 
-def parquet_content(values: pd.DataFrame) -> bytes:
-    return _content(pa.table({str(name): _array(values[name]) for name in values}))
+def content(values: pd.DataFrame, path: Path) -> bytes:
+    return _written(pa.table({str(name): _array(values[name]) for name in values}))
+
+
+def _range_index(table: pa.Table) -> tuple[str | None, int, int] | None:
+    """The name, start and step of a RangeIndex, of which pandas stores only a description."""
+    match (table.schema.pandas_metadata or {}).get("index_columns"):
+        case [{"name": name, "start": start, "step": step}]:
+            return name, start, step
+    return None
+
+
+def _with_range_index(table: pa.Table) -> pa.Table:
+    """With a RangeIndex as a last column, since its description fits no other set of rows."""
+    if (found := _range_index(table)) is None:
+        return table
+    name, start, step = found
+    field = "__index_level_0__" if name in (None, *table.column_names) else str(name)
+    described = table.schema.pandas_metadata | {"index_columns": [field]}
+    types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+    described["columns"].append({"name": name, "field_name": field, **types})
+    table = table.append_column(field, pa.array(start + step * np.arange(len(table))))
+    return table.replace_schema_metadata(table.schema.metadata | {b"pandas": json.dumps(described)})
 
 
 def _array(column: pd.Series) -> pa.Array:
@@ -74,13 +94,7 @@ def _array(column: pd.Series) -> pa.Array:
     return pa.array(column, from_pandas=True)
 
 
-def _frame(table: pa.Table, fields: dict[str, int], **options: Any) -> pd.DataFrame:
-    table = table.select(list(fields.values())).rename_columns(list(fields))
-    frame = table.to_pandas(ignore_metadata=True, **options)
-    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
-
-
-def _content(table: pa.Table) -> bytes:
+def _written(table: pa.Table) -> bytes:
     buffer = io.BytesIO()
     pq.write_table(table, buffer)
     return buffer.getvalue()

@@ -11,10 +11,9 @@ import pandas as pd
 
 from .._tables.errors import TableError
 from .._utils.files import check_writable, write_atomically
-from .access import read_file, table_content
-from .contract import Layout, NoRowsError
-from .formats import format_of
-from .text import text_content
+from . import text
+from .formats import format_of, read_file, table_content
+from .table_file import Layout
 
 # A spreadsheet runs a cell of a text file that starts so, unless an apostrophe comes first.
 # Apostrophes that are there already get one more, so that taking one off always undoes it.
@@ -32,16 +31,14 @@ def sheet_content(frame: pd.DataFrame, path: Path) -> bytes:
         return table_content(frame, path)
     guarded = frame.astype(object).map(_guarded).rename(columns=_guarded)
     # Without the mark, Excel reads UTF-8 as the computer's own encoding.
-    return text_content(guarded, path, "utf-8-sig")
+    return text.content(guarded, path, "utf-8-sig")
 
 
 def read_sheet(path: str | os.PathLike[str], needed: Sequence[str]) -> pd.DataFrame:
     """The sheet by line or row number, with "" for an empty cell. A text file gives only text."""
     path = Path(path)
     try:
-        cells = read_file(path, Layout(), needed).cells
-    except NoRowsError:
-        return pd.DataFrame(columns=list(needed))
+        cells = read_file(path, Layout(needed=needed)).cells
     except TableError as error:
         if not error.remedies:
             raise
@@ -51,7 +48,7 @@ def read_sheet(path: str | os.PathLike[str], needed: Sequence[str]) -> pd.DataFr
             "as UTF-8 text with commas."
         ) from None
     if format_of(path) == "text":
-        cells = cells.map(_unguarded).rename(columns=_unguarded)
+        cells = cells.map(_unguarded, na_action="ignore").rename(columns=_unguarded)
     if missing := [name for name in needed if name not in cells]:
         raise TableError(f"{str(path)!r} has no column {missing[0]!r}. Put it back.")
     return cells.astype(object).where(cells.notna(), "")

@@ -1,86 +1,85 @@
-"""Read a delimited file as text, so that its rows can be written back exactly as typed."""
+"""Delimited text. pandas reads the cells, and edits are made in the text as it was typed."""
 
 from __future__ import annotations
 
+import codecs
 import gzip
+import io
 import re
-import sys
-from collections.abc import Iterator, Sequence
+import warnings
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from .._tables.errors import TableError
-from .contract import Changes, Layout, column_names, no_rows
-from .decoding import read_lines
-from .formats import format_of, is_gzip, is_tab_separated
-from .records import (
-    cell_spans,
-    cells_of_any_length,
-    explain_header,
-    has_columns,
-    ragged,
-    records,
-    warn_of_swallowed_rows,
+from .._tables.errors import Remedy, TableError
+from .formats import format_of
+from .records import cell_spans, first_lines, records
+from .table_file import (
+    HEADER_REMEDIES,
+    MAX_BYTES,
+    Changes,
+    Layout,
+    TableFile,
+    check_bytes,
+    suffix,
 )
 
 _MARK = "\ufeff"
-# A float holds any number of this many digits exactly.
-_EXACT_DIGITS = 15
+_SEPARATOR = Remedy("split lines at another mark, such as ';', tab or space", "separator", "MARK")
 
 
 @dataclass(frozen=True)
-class TextFile:
-    """``last_lines`` has the header and each row, by the number of the line that it starts on."""
+class TextFile(TableFile):
+    """``header`` is the number of its first line, if there is one."""
 
-    cells: pd.DataFrame
-    lines: list[str]
-    last_lines: dict[int, int]
-    layout: Layout
+    text: str
     codec: str
+    layout: Layout
+    header: int | None
 
     def values(self) -> pd.DataFrame:
         return pd.DataFrame({name: self._typed(self.cells[name]) for name in self.cells})
 
-    def holds(self, path: Path) -> bool:
-        needs_tabs = is_tab_separated(path) and self.layout.separator != "\t"
-        return format_of(path) == "text" and not needs_tabs
+    def as_pandas(self) -> pd.DataFrame:
+        rows, layout = self._rows(), self.layout
+        text = "".join(rows[row] for row in [self.header, *self.cells.index] if row)
+        marks = {"sep": layout.separator, "decimal": layout.decimal}
+        frame = pd.read_csv(io.StringIO(text), names=layout.columns, index_col=False, **marks)
+        return frame.set_axis(self.cells.index)
 
-    def edited(self, changes: Changes, path: Path) -> bytes:
-        lines = self.lines.copy()
-        replaced = dict.fromkeys(changes.removed, "")
-        if changes.donors:
-            column = list(self.cells).index(changes.label)
-            for row, donor in changes.donors.items():
-                record, source = self._record(row), self._record(donor)
-                start, end = self._span(record, column)
-                label = source[slice(*self._span(source, column))]
-                replaced[row] = record[:start] + label + record[end:]
+    def edited(self, changes: Changes, path: Path) -> bytes | None:
+        separator = self.layout.separator
+        if format_of(path) != "text" or _separator(path, separator) != separator:
+            return None
+        rows, names = self._rows(), list(self.cells)
+
+        def span(row: int, name: str) -> slice:
+            return slice(*cell_spans(rows[row], separator)[names.index(name)])
+
+        label = changes.label
+        labels = {row: rows[donor][span(donor, label)] for row, donor in changes.donors.items()}
+        for row, cell in labels.items():
+            old = span(row, label)
+            rows[row] = rows[row][: old.start] + cell + rows[row][old.stop :]
         if changes.weights is not None:
-            for row, cell in self._new_column(changes.weights):
-                if record := replaced.get(row, self._record(row)):
-                    _, end = self._span(record, self.cells.shape[1] - 1)
-                    replaced[row] = record[:end] + self.layout.separator + cell + record[end:]
-        for row, record in replaced.items():
-            last = self.last_lines[row]
-            lines[row - 1 : last] = [record, *[""] * (last - row)]
-        text = "".join(lines)
-        if self.lines[0].startswith(_MARK):  # It would go with a first row that is removed.
-            text = _MARK + text.removeprefix(_MARK)
-        return _packed(text.encode(self.codec), path)
+            column = changes.weights.map(lambda w: repr(float(w)).replace(".", self.layout.decimal))
+            heading = {self.header: str(column.name)} if self.header else {}
+            for row, cell in (heading | column.to_dict()).items():
+                end = span(row, names[-1]).stop
+                rows[row] = rows[row][:end] + separator + self._quoted(cell) + rows[row][end:]
+        for row in changes.removed:
+            del rows[row]
+        return _packed("".join(rows.values()).encode(self.codec), path)
 
-    def _record(self, row: int) -> str:
-        return "".join(self.lines[row - 1 : self.last_lines[row]])
-
-    def _span(self, record: str, column: int) -> tuple[int, int]:
-        return cell_spans(record, self.layout.separator)[column]
-
-    def _new_column(self, weights: pd.Series) -> Iterator[tuple[int, str]]:
-        if self.layout.columns is None:
-            yield min(self.last_lines), self._quoted(str(weights.name))
-        for row, weight in zip(weights.index, weights.tolist(), strict=True):
-            yield row, self._quoted(repr(weight).replace(".", self.layout.decimal))
+    def _rows(self) -> dict[int, str]:
+        """The text of each row by its first line. All that is above the table is row 0."""
+        lines, start = _lines(self.text).readlines(), self.layout.skip_rows
+        rows = {0: _MARK * self.text.startswith(_MARK) + "".join(lines[:start])}
+        for first, last, _ in records(lines, self.layout.separator, start):
+            rows[first] = "".join(lines[first - 1 : last])
+        return rows
 
     def _quoted(self, cell: str) -> str:
         if set(cell).isdisjoint(f'{self.layout.separator}"\r\n'):
@@ -88,60 +87,112 @@ class TextFile:
         return '"' + cell.replace('"', '""') + '"'
 
     def _typed(self, column: pd.Series) -> pd.Series:
-        """Numbers only where nothing is lost by it: 007 and a 20-digit ID stay text."""
-        column, mark = column.where(column != "", None), self.layout.decimal
-        filled = column.dropna()
-        plain = filled.str.fullmatch(rf"-?(?:0|[1-9][0-9]*)(?:{re.escape(mark)}[0-9]+)?")
-        whole = not filled.str.contains(mark, regex=False).any()
-        before_mark = filled.str.partition(mark, expand=False).map(lambda parts: len(parts[0]))
-        if filled.empty or not plain.all() or before_mark.max() > _EXACT_DIGITS:
+        """Numbers only where nothing is lost by it: 007 and an ID of over 15 digits stay text."""
+        whole, mark, filled = r"-?(?:0|[1-9][0-9]{0,14})", self.layout.decimal, column.dropna()
+        if filled.empty or not filled.str.fullmatch(rf"{whole}(?:{re.escape(mark)}[0-9]+)?").all():
             return column
         numbers = column.str.replace(mark, ".", regex=False).astype(float)
-        return numbers.astype("Int64") if whole else numbers
+        return numbers.astype("Int64") if filled.str.fullmatch(whole).all() else numbers
 
 
-@cells_of_any_length()
-def read_text(path: Path, layout: Layout, needed: Sequence[str]) -> TextFile:
-    lines, codec = read_lines(path, layout)
-    plain = [*(line.removeprefix(_MARK) for line in lines[:1]), *lines[1:]]
-    if is_tab_separated(path) and layout.separator == "," and any("\t" in each for each in plain):
-        layout = layout._replace(separator="\t")
-    found, last_lines = records(plain, layout), {}
-    header = layout.columns
-    if header is None:
-        first, last, header = next(found, (0, 0, []))
-        last_lines[first] = last
-        if not header:
-            raise TableError(f"{str(path)!r} is empty. Give a file with a header and rows.")
-        if not has_columns(header, needed):
-            explain_header(plain, layout, header, needed)
-    names = column_names(header)
-    rows: dict[int, tuple[str, ...]] = {}
-    for first, last, cells in found:
-        if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
-            raise ragged(first, cells, names, layout, is_first=not rows)
-        if has_columns(cells, names):
-            raise TableError(
-                f"Line {first} repeats the column names. Delete that line"
-                + (", or leave out --columns." if layout.columns else ".")
-            )
-        # Most cells repeat another, and sharing them saves most of the memory.
-        rows[first] = tuple(map(sys.intern, cells[: len(names)]))
-        last_lines[first] = last
-    if not rows:
-        raise no_rows(path)
-    warn_of_swallowed_rows(lines, last_lines, layout.separator, len(names))
-    index = pd.Index(list(rows), name="line")
-    table = pd.DataFrame(list(rows.values()), index=index, columns=names, dtype=object)
-    return TextFile(table, lines, last_lines, layout, codec)
+def read(path: Path, layout: Layout) -> TextFile:
+    text, codec = _decoded(path, layout.encoding)
+    if layout.separator == ",":
+        layout = layout._replace(separator=_separator(path, ","))
+    lines, header, start, names = _lines(text), None, layout.skip_rows, layout.columns
+    if names is None:
+        filled = (row for row in records(lines, layout.separator, start) if "".join(row[2]).strip())
+        header, start, names = next(filled, (None, start, []))
+    else:
+        for _ in range(start):
+            lines.readline()
+    names = layout.names(names, _SEPARATOR, *HEADER_REMEDIES)
+    count = text.count("\n") + (not text.endswith("\n")) - start
+    layout.check_size(count, len(names))
+    # Columns that nobody wants are left to pandas' own types, which it reads far faster.
+    wanted = [name for name in names if layout.needs(name) or not layout.only_needed]
+    try:
+        cells = _parsed(lines, layout.separator, names, wanted)
+    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        first_lines(_lines(text), layout.separator, start, len(names))
+        raise TableError(
+            f"The rows after line {start} make no table ({str(error).strip()}). Close every "
+            "quote, and give each row as many cells as the header."
+        ) from None
+    if len(cells) == count and cells[names[-1]].notna().all():  # Each line is a whole row.
+        cells.index = pd.RangeIndex(start + 1, start + 1 + count, name="line")
+    else:
+        numbers = first_lines(_lines(text), layout.separator, start, len(names))
+        cells = cells.set_axis(pd.Index(numbers, name="line")).drop(index=0, errors="ignore")
+    cells = cells[wanted]
+    _refuse_second_header(cells)
+    return TextFile(cells, text, codec, layout, header)
 
 
-def text_content(values: pd.DataFrame, path: Path, encoding: str = "utf-8") -> bytes:
-    separator = "\t" if is_tab_separated(path) else ","
+def content(values: pd.DataFrame, path: Path, encoding: str = "utf-8") -> bytes:
     # The csv module quotes a lone carriage return only if lines end in one.
-    text = values.to_csv(index=False, sep=separator, lineterminator="\r\n")
+    text = values.to_csv(index=False, sep=_separator(path, ","), lineterminator="\r\n")
     return _packed(text.encode(encoding), path)
 
 
-def _packed(content: bytes, path: Path) -> bytes:
-    return gzip.compress(content, mtime=0) if is_gzip(path) else content
+def _decoded(path: Path, encoding: str) -> tuple[str, str]:
+    """The text with any byte-order mark, and the codec that makes the same bytes of it again."""
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+        check_bytes(path, len(raw))
+        codec = codecs.lookup(encoding).name.removesuffix("-sig")
+        if codec in ("utf-16", "utf-32"):
+            codec += "-be" if raw.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"
+        return raw.decode(codec), codec
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise TableError(
+            f"{str(path)!r} is not a whole gzip file ({error}). Copy it again."
+        ) from None
+    except (LookupError, UnicodeDecodeError) as error:
+        raise TableError(
+            f"{str(path)!r} cannot be read as text ({error}).",
+            Remedy("read a Windows CSV", "encoding", "cp1252"),
+            Remedy("read Excel's 'Unicode Text'", "encoding", "utf-16"),
+        ) from None
+
+
+def _lines(text: str) -> io.TextIOWrapper:
+    """A StringIO would take four bytes a character."""
+    return io.TextIOWrapper(io.BytesIO(text.removeprefix(_MARK).encode()), "utf-8", newline="")
+
+
+def _parsed(
+    lines: io.TextIOWrapper, separator: str, names: list[str], as_text: list[str]
+) -> pd.DataFrame:
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        warnings.simplefilter("error", pd.errors.ParserWarning)
+        return pd.read_csv(
+            lines,
+            sep=separator,
+            names=names,
+            index_col=False,
+            dtype=dict.fromkeys(as_text, object),
+            keep_default_na=False,
+            na_values=[""],
+            skipinitialspace=True,
+            skip_blank_lines=False,
+        )
+
+
+def _refuse_second_header(cells: pd.DataFrame) -> None:
+    for name in cells.columns:
+        cells = cells[cells[name] == name]
+    if len(cells):
+        raise TableError(
+            f"Line {cells.index[0]} repeats the column names. Delete that line, or leave out "
+            "--columns if it is the file's header."
+        )
+
+
+def _separator(path: Path, otherwise: str) -> str:
+    return "\t" if suffix(path) == ".tsv" else otherwise
+
+
+def _packed(raw: bytes, path: Path) -> bytes:
+    return gzip.compress(raw, mtime=0) if path.suffix.lower() == ".gz" else raw

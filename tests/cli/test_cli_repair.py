@@ -255,7 +255,7 @@ def test_every_bad_column_is_named_at_once(command, capsys):
         ("repair --target label_bias", "Add --privileged"),
         ("repair --tolerance 5", "--tolerance=5.0"),
         ("repair -o out.csv --weight-column Income", "--weight-column repaired_Income"),
-        ("repair -o out.json", "a JSON file"),
+        ("repair -o out.json", "neither read nor written"),
         ("repair --save in.csv", "same file as the input"),
         ("repair --review none.xlsx", "No such file"),
         ("repair --ignore a --categorical b", "'a' is not in.*'b' is not in"),

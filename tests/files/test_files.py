@@ -17,8 +17,6 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from openpyxl.styles import Font
-from openpyxl.worksheet.table import Table
 
 from aif360_influence._files import (
     Changes,
@@ -27,7 +25,6 @@ from aif360_influence._files import (
     edited,
     read_file,
     read_sheet,
-    records,
     write_sheet,
 )
 from aif360_influence._utils.files import check_writable, write_atomically
@@ -45,7 +42,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
 def read(name, content=None, **layout):
     if content is not None:
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_file(Path(name), Layout(**layout), ["deny"])
+    return read_file(Path(name), Layout(needed=["deny"], **layout))
 
 
 def write(file, name, changes=None):
@@ -68,13 +65,41 @@ def test_text_keeps_its_quotes_spaces_and_line_ends():
     )
 
 
-@settings(max_examples=200, deadline=None, database=None)
-@given(st.text('ab ,"', min_size=1, max_size=12), st.sampled_from(", "))
-def test_cells_are_found_where_the_csv_module_finds_them(line, separator):
-    rows = list(records.reader([line + "\n", "\n"], separator))
-    if len(rows) == 2:  # otherwise a quote was left open
-        pieces = [line[start:end] for start, end in records.cell_spans(line, separator)]
-        assert [(next(records.reader([p], separator)) or [""])[0] for p in pieces] == rows[0]
+@settings(max_examples=150, deadline=None, database=None)
+@given(st.text('ab ,"\n', min_size=1, max_size=12), st.sampled_from(", "))
+@pytest.mark.filterwarnings("ignore:Lines")
+def test_an_edit_finds_the_cell_that_was_read(tmp_path_factory, row, separator):
+    path = tmp_path_factory.getbasetemp() / "a.csv"
+    try:
+        file = read(path, f"id,deny\n1,new\n{row}\n".replace(",", separator), separator=separator)
+    except ValueError:
+        return
+    changes = Changes(label="deny", donors=dict.fromkeys(file.cells.index, 2))
+    found = read(write(file, path, changes), separator=separator).cells
+    assert found["id"].tolist() == file.cells["id"].tolist() and set(found["deny"]) == {"new"}
+
+
+@pytest.mark.parametrize("only_needed", [False, True])
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("2,yes,b", "2,yes", "Line 3 has 2 cell"),
+        ("2,yes,b", "2,yes,b,c", "Line 3 has 4 cell"),
+        ("1,no,a", "1,no,a,b", "Line 2 has 4 cell"),
+        ("2,yes,b", '2,"yes,b', "Line 3 has 2 cell"),
+        ("3,yes,c", '3,yes,"c', "Close every quote"),
+        ("2,yes,b", "id,deny,note", "Line 3 repeats the column names"),
+    ],
+)
+def test_a_broken_row_is_named(old, new, message, only_needed):
+    with pytest.raises(ValueError, match=message):
+        read("a.csv", TEXT.replace(old, new), only_needed=only_needed)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_rows_are_known_by_their_first_line(end):
+    text = '\nid,deny\n\n"a\nb",NA\n,\n2,007\n'.replace("\n", end)
+    assert read("a.csv", text).cells["deny"].to_dict() == {4: "NA", 7: "007"}
 
 
 @pytest.mark.parametrize(
@@ -139,59 +164,67 @@ def test_parquet_keeps_every_type():
     assert read_sheet(write(file, "b.xlsx"), ["id"])["id"][2] == str(2**62 + 1)
 
 
-def test_a_pandas_index_in_parquet_is_kept_and_is_no_feature():
-    pd.DataFrame({"deny": [0, 1, 1]}, index=[9, 4, 7]).to_parquet("a.parquet")
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.RangeIndex(3),
+        pd.RangeIndex(1001, 1004),
+        pd.RangeIndex(10, 4, -2, name="id"),
+        pd.RangeIndex(3, name="deny"),
+        pd.Index([9, 4, 7]),
+        pd.MultiIndex.from_arrays([list("abc"), [1, 2, 3]], names=["id", None]),
+    ],
+)
+def test_a_pandas_index_in_parquet_is_kept_and_is_no_feature(index):
+    frame = pd.DataFrame({"deny": pd.array([0, 1, 1], "Int8")}, index)
+    frame.to_parquet("a.parquet")
     file = read("a.parquet")
-    assert list(file.cells) == ["deny"]
-    assert list(pd.read_parquet(write(file, "b.parquet", Changes([2]))).index) == [9, 7]
+    assert [name for name in file.cells if name not in file.index_columns] == ["deny"]
+    for changes, expected in [(Changes([2]), frame.iloc[[0, 2]]), (Changes(), frame)]:
+        pd.testing.assert_frame_equal(pd.read_parquet(write(file, "b.parquet", changes)), expected)
 
 
-def test_a_workbook_keeps_its_values_formats_and_other_sheets():
+def test_a_range_of_ids_in_parquet_reaches_another_format():
+    pd.DataFrame({"deny": [0, 1, 1]}, pd.RangeIndex(7, 10, name="id")).to_parquet("a.parquet")
+    assert list(pd.read_csv(write(read("a.parquet"), "b.csv", Changes([2])))["id"]) == [7, 9]
+
+
+def test_a_workbooks_table_is_written_alone_with_its_values():
     book = openpyxl.Workbook()
     book.active.append(["About"])
     sheet, day = book.create_sheet("Loans"), dt.datetime(2024, 5, 6)
-    for row in (["Title"], ["id", "deny", "x"], ["007", "no", day], [2, "yes"], ["=A1", "yes"]):
+    rows = [["007", "no", day, "#N/A"], [2, "yes"], ["=A1", "yes", None, "#N/A"]]
+    for row in (["Title"], ["id", "deny", "x", "y"], *rows):
         sheet.append(row)
-    sheet["A5"].data_type, sheet["A5"].font, sheet["A5"].hyperlink = "s", Font(b=True), "#Sheet!A1"
     sheet["C5"] = "0.30000000000000004"
-    sheet["C5"].data_type = "n"
-    sheet.add_table(Table(displayName="loans", ref="A2:C5"))
+    sheet["A5"].data_type, sheet["C5"].data_type, sheet["D5"].data_type = "s", "n", "s"
     book.save("a.xlsx")
-    with pytest.raises(ValueError, match="other sheets: 'Loans'"):
+    with pytest.raises(ValueError, match="sheet='Loans'"):
         read("a.xlsx")
-    with pytest.raises(ValueError, match="header seems to be row 2"):
+    with pytest.raises(ValueError, match=r"which has 'Title'.*skip_rows"):
         read("a.xlsx", sheet="Loans")
 
     file = read("a.xlsx", sheet="Loans", skip_rows=1)
-    book = openpyxl.load_workbook(write(file, "b.xlsx", all_three_edits(file)))
-    assert list(book["Loans"].values) == [
-        ("Title", None, None, None),
-        ("id", "deny", "x", "weight"),
-        ("007", "no", day, 0.1 + 0.2),
-        ("=A1", "no", 0.1 + 0.2, 2.5),
+    (sheet,) = openpyxl.load_workbook(write(file, "b.xlsx", all_three_edits(file)))
+    assert list(sheet.values) == [
+        ("id", "deny", "x", "y", "weight"),
+        ("007", "no", day, "#N/A", 0.1 + 0.2),
+        ("=A1", "no", 0.1 + 0.2, "#N/A", 2.5),
     ]
-    moved = book["Loans"]["A4"]
-    assert moved.data_type == "s" and moved.font.b and moved.hyperlink
-    assert book["Loans"].tables["loans"].ref == "A2:C4" and book["Sheet"]["A1"].value == "About"
+    assert [sheet[name].data_type for name in ("A3", "D2", "D3")] == ["s", "e", "s"]
 
 
-def test_a_formula_without_a_value_is_named_and_follows_its_row():
-    pd.DataFrame({"deny": [0, 1], "twice": ["=A2*2", "=A3*2"]}).to_excel("a.xlsx", index=False)
-    with pytest.warns(DataWarning, match="Formulas in 'twice' have no stored value"):
-        file = read("a.xlsx")
-    book = openpyxl.load_workbook(write(file, "b.xlsx", Changes([2])))
-    assert list(book.active.values) == [("deny", "twice"), (1, "=A2*2")]
-
-
-def test_a_formula_is_read_and_written_as_its_stored_value():
-    pd.DataFrame({"deny": [0, 1], "x": [4, "=B2*2"]}).to_excel("bare.xlsx", index=False)
-    with zipfile.ZipFile("bare.xlsx") as bare, zipfile.ZipFile("a.xlsx", "w") as stored:
+@pytest.mark.parametrize(
+    ("stored", "value"), [(b"><f>B2</f><v>8</v>", 8), (b' t="str"><f>B2</f><v></v>', "")]
+)
+def test_a_formula_is_its_stored_value_and_needs_one(stored, value):
+    pd.DataFrame({"deny": [0, 1], "x": [4, "=B2"]}).to_excel("bare.xlsx", index=False)
+    with pytest.raises(ValueError, match="formula in B3 has no stored value"):
+        read("bare.xlsx")
+    with zipfile.ZipFile("bare.xlsx") as bare, zipfile.ZipFile("a.xlsx", "w") as saved:
         for name in bare.namelist():
-            stored.writestr(name, re.sub(rb"</f><v ?(/|></v)>", b"</f><v>8</v>", bare.read(name)))
-    file = read("a.xlsx")
-    with pytest.warns(DataWarning, match=r"1 formula\(s\)"):
-        written = write(file, "b.xlsx", Changes([2]))
-    assert list(file.cells["x"]) == [4, 8] and list(pd.read_excel(written)["x"]) == [8]
+            saved.writestr(name, re.sub(rb"><f>B2</f><v ?(/|></v)>", stored, bare.read(name)))
+    assert list(read_sheet(write(read("a.xlsx"), "b.xlsx"), ["x"])["x"]) == [4, value]
 
 
 @pytest.mark.parametrize("name", ["b.xlsx", "b.parquet"])
@@ -230,9 +263,9 @@ def test_a_spreadsheet_finds_no_formula_in_a_sheet():
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("a.xls", r"Excel workbook of another kind \(\.xls\).*\.xlsx"),
-        ("a.JSON.gz", "JSON"),
-        ("a.csv.zip", "archive"),
+        ("a.xls", r"neither read nor written.*\.xlsx"),
+        ("a.JSON.gz", "neither read"),
+        ("a.csv.zip", "neither read"),
         ("a.xlsx", "not an .xlsx workbook"),
         ("a.parquet", "cannot be read as Parquet"),
         ("a.csv.gz", "not a whole gzip file"),

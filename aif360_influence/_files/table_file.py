@@ -1,0 +1,117 @@
+"""What the readers of all formats take and give."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from .._tables.columns import fold
+from .._tables.errors import Remedy, TableError
+from .._utils.checks import check_size, listing
+
+MAX_BYTES = 2**30
+
+
+class Layout(NamedTuple):
+    """How a file is written, and what is wanted of it.
+
+    ``needed`` columns tell a header from a title. With ``only_needed``, the others may be left
+    out, and the file cannot be edited.
+    """
+
+    separator: str = ","
+    encoding: str = "utf-8"
+    columns: list[str] | None = None
+    skip_rows: int = 0
+    decimal: str = "."
+    sheet: str | None = None
+    needed: Sequence[str] = ()
+    only_needed: bool = False
+
+    def names(self, header: Iterable[object], *remedies: Remedy) -> list[str]:
+        """The columns' names. The ``remedies`` are for a header without any needed one."""
+        given = ["" if name is None else str(name).strip() for name in header]
+        names = pd.Index([name or f"column {k}" for k, name in enumerate(given, 1)])
+        if self.needed and not any(map(self.needs, names)):
+            raise TableError(
+                f"The columns {listing(self.needed)} are not in the header, which has "
+                f"{listing(names, 60) or 'nothing'}.",
+                *remedies,
+            )
+        if names.has_duplicates:
+            twice = names[names.duplicated()].unique()
+            raise TableError(f"Two columns are named {listing(twice)}. Rename one of each pair.")
+        return list(names)
+
+    def needs(self, name: str) -> bool:
+        return fold(name) in map(fold, self.needed)
+
+    def check_size(self, rows: int, columns: int) -> None:
+        check_size(rows, max(columns - len(self.needed), 0))
+
+
+HEADER_REMEDIES = (
+    Remedy("pass over lines above the header", "skip_rows", "N"),
+    Remedy("name the columns of a file without a header", "columns", "A,B,C"),
+)
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Edits to a file's rows, which are known by the index of its ``cells``.
+
+    Each row in ``donors`` takes the cell in the column ``label`` from another row, so that the
+    new label is spelt and typed as the file has it. ``weights`` is a new column, under its name.
+    """
+
+    removed: Collection[int] = ()
+    label: str = ""
+    donors: Mapping[int, int] = field(default_factory=dict)
+    weights: pd.Series | None = None
+
+    def applied_to(self, values: pd.DataFrame) -> pd.DataFrame:
+        values = values.copy()
+        if self.donors:
+            sources = [self.donors.get(row, row) for row in values.index]
+            values[self.label] = values[self.label].loc[sources].set_axis(values.index)
+        if self.weights is not None:
+            values[self.weights.name] = self.weights
+        return values.drop(index=list(self.removed))
+
+
+@dataclass(frozen=True)
+class TableFile:
+    """``cells`` has the rows, by the line or row number under which a person would find them."""
+
+    cells: pd.DataFrame
+
+    @property
+    def index_columns(self) -> list[str]:
+        """The columns of ``cells`` that are a stored index, and so are no features."""
+        return []
+
+    def values(self) -> pd.DataFrame:
+        """The cells, typed so that another format can hold them without loss."""
+        return self.cells
+
+    def as_pandas(self) -> pd.DataFrame:
+        """The rows and columns of ``cells``, with the names and values that pandas would read."""
+        return self.cells
+
+    def edited(self, changes: Changes, path: Path) -> bytes | None:
+        """This very file with the changes and no others, if ``path`` can hold it."""
+        return None
+
+
+def check_bytes(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise TableError(f"{str(path)!r} is over the limit of 1 GiB. Use a sample of its rows.")
+
+
+def suffix(path: Path) -> str:
+    """The ending that names the format."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
