@@ -114,10 +114,11 @@ def read(path: Path, layout: Layout) -> TextFile:
     try:
         cells = _parsed(lines, layout.separator, names, wanted)
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-        first_lines(_lines(text), layout.separator, start, len(names))
+        with warnings.catch_warnings(action="ignore"):
+            last = max(first_lines(_lines(text), layout.separator, start, len(names)))
         raise TableError(
-            f"The rows after line {start} make no table ({str(error).strip()}). Close every "
-            "quote, and give each row as many cells as the header."
+            f"The rows make no table ({str(error).strip()}). Close any quote left open on line "
+            f"{last}, and give each row as many cells as the header."
         ) from None
     if len(cells) == count and cells[names[-1]].notna().all():  # Each line is a whole row.
         cells.index = pd.RangeIndex(start + 1, start + 1 + count, name="line")

@@ -288,7 +288,7 @@ def test_too_many_rows_are_refused_under_a_memory_cap():
     command = f"{shlex.quote(sys.executable)} -m aif360_influence repair in.csv {BLIND}"
     capped = f"ulimit -v {2**21}; OPENBLAS_NUM_THREADS=1 {command}"
     done = subprocess.run(capped, shell=True, capture_output=True, text=True)
-    assert done.returncode == 2 and "limit of 5,000,000 rows" in done.stderr
+    assert done.returncode == 2 and "the limit is 5,000,000" in done.stderr
 
 
 def test_a_repair_remembers_the_rows_without_a_label(capsys):

@@ -87,7 +87,7 @@ def test_an_edit_finds_the_cell_that_was_read(tmp_path_factory, row, separator):
         ("2,yes,b", "2,yes,b,c", "Line 3 has 4 cell"),
         ("1,no,a", "1,no,a,b", "Line 2 has 4 cell"),
         ("2,yes,b", '2,"yes,b', "Line 3 has 2 cell"),
-        ("3,yes,c", '3,yes,"c', "Close every quote"),
+        ("3,yes,c", '3,yes,"c', "quote left open on line 4"),
         ("2,yes,b", "id,deny,note", "Line 3 repeats the column names"),
     ],
 )
