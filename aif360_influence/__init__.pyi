@@ -3,8 +3,8 @@ from ._comparison.result import Comparison as Comparison
 from ._comparison.runner import compare as compare
 from ._comparison.technique import Technique as Technique
 from ._comparison.technique import Trial as Trial
-from ._estimators.audit import Audit as Audit
 from ._estimators.audit import audit as audit
+from ._estimators.audit_result import Audit as Audit
 from ._estimators.explainer import (
     IndividualFairnessTextExplainer as IndividualFairnessTextExplainer,
 )

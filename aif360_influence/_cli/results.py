@@ -11,7 +11,7 @@ import pandas as pd
 
 from .._estimators.result import Repair, case_of
 from .._explain.review import make_sheet
-from .._explain.wording import percent
+from .._explain.text import percent
 from .._files import sheet_content
 from .console import progress, say
 from .source import Source

@@ -20,6 +20,7 @@ from .._explain.record import make_record
 from .._explain.review import check_replaceable, make_sheet, marked, read_verdicts, reviewed
 from .._explain.rules import find_rules
 from .._explain.stability import share_of_reruns
+from .._explain.text import as_html, as_text, worded
 from .._explain.trade_off import TradeOff
 from .._files import write_sheet
 from .._search.run import run
@@ -178,9 +179,9 @@ class Repair:
     def summary(self) -> str:
         """What was done, and what was measured before and after, in plain words."""
         case = self._case
-        table = wording.worded(case.measures, ["before", "after"])
+        table = worded(case.measures, ["before", "after"])
         parts = wording.findings(case, table, self.measures_note)
-        return wording.as_text(wording.headline(case), *parts)
+        return as_text(wording.headline(case), *parts)
 
     def rules(self, max_rules: int = 3, *, significance: float = 0.01) -> pd.DataFrame:
         """Short descriptions of the changed rows, best first. No row meets two of them.
@@ -309,8 +310,8 @@ class Repair:
         case = self._case
         measured: list[str | pd.DataFrame] = ["See summary() for measures on held-out rows."]
         if case.is_measured:
-            measured = [wording.worded(case.measures, ["before", "after"]), self.measures_note]
-        return wording.as_html(wording.headline(case), *wording.findings(case, *measured))
+            measured = [worded(case.measures, ["before", "after"]), self.measures_note]
+        return as_html(wording.headline(case), *wording.findings(case, *measured))
 
 
 def case_of(result: Repair) -> Case:

@@ -17,6 +17,7 @@ from .._search.task import Outcome, Task
 from .._tables.problem import Edits, Problem
 from .._types import Scores
 from .._utils.arrays import Floats, Ints, Mask
+from .by_group import ByGroup
 from .measures import Measurement, as_table, side_by_side
 
 
@@ -109,8 +110,9 @@ class Case:
 
     @cached_property
     def group_measures(self) -> pd.DataFrame:
-        reference = self.before.reference()
-        return side_by_side(*(as_table(m.by_group(reference)) for m in (self.before, self.after)))
+        return side_by_side(
+            *(ByGroup(m, self.before).measures() for m in (self.before, self.after))
+        )
 
     def with_doses(self, doses: Floats) -> Case:
         """Other edits to the same rows. What is known of the unedited model carries over."""
@@ -140,4 +142,4 @@ class Case:
         return self._measured(self.task.out_of_fold(edits, twins=twins))
 
     def _measured(self, predictions: Scores) -> Measurement:
-        return Measurement(self.tested, predictions)
+        return Measurement.of(self.tested, predictions)

@@ -1,4 +1,4 @@
-"""What the verdict of an audit does not cover."""
+"""What a reader must know beside a verdict: whom it leaves out, and what it supposes."""
 
 from __future__ import annotations
 
@@ -6,30 +6,61 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._targets import Target
-from .._targets.rates import EqualRates
-from .concerns import nothing_learnt
+from .._utils.alerts import warn
+from ..exceptions import ModelWarning
 from .measures import Measurement
+from .text import figure
+
+# So many groups that were left out get a sentence each.
+MOST_NAMED = 10
+CONSTANT_MODEL = (
+    "The model gives every row the same decision, so its rates are equal only because it "
+    "learnt nothing. Check the label and the columns, or try another model."
+)
 
 
-def left_out(measured: Measurement, target: Target) -> list[tuple[int, bool | None]]:
-    """The group and recorded label of each rate that is too small to count in the distance."""
-    if not isinstance(target, EqualRates):
-        return []
-    contrasts = target.contrasts(measured.counted_by(target))
-    return [
-        (contrasts.groups[k], contrasts.labels[k]) for k in np.flatnonzero(contrasts.sizes() == 0)
-    ]
-
-
-def cautions(measured: Measurement, target: Target) -> Iterator[str]:
-    if message := nothing_learnt(measured):
+def cautions(measured: Measurement) -> Iterator[str]:
+    if message := _nothing_learnt(measured):
         yield message
-    groups = measured.problem.groups
-    if outside := np.count_nonzero(groups.codes < 0):
-        yield f"{outside:,} row(s) with a blank protected value are in no group, and in no gap."
-    if measured.unlabelled is not None:
+    groups, names = measured.groups, measured.roster.names
+    rates = measured.shares().rates(measured.scores.decisions).estimates()
+    left_out = np.flatnonzero(~groups.compared)
+    blank = "is in no gap" if groups.guess is None else "has no group on record"
+    listed = dict.fromkeys(left_out[:MOST_NAMED], "is left out of the gaps on purpose")
+    for line, why in (listed | dict.fromkeys(range(len(groups.names), len(names)), blank)).items():
         yield (
-            f"{measured.unlabelled.sum():,} row(s) have a blank label. They count in approval "
-            "rates, but not in accuracy, AUC, or true and false positive rates."
+            f"'{names[line]}' {why}: {measured.counts[line]:,.0f} row(s), with an approval rate "
+            f"of {figure('selection_rate', rates.at((line, 0)))}."
         )
+    if len(left_out) > MOST_NAMED:
+        yield f"{len(left_out) - MOST_NAMED:,} more groups are left out on purpose."
+    if groups.guess is not None:
+        yield groups.guess.supposes
+        if groups.guess.unchecked:
+            yield (
+                "Nothing checks that, so the intervals also cover the usually weighted figures, "
+                "and gaps a quarter wider than estimated."
+            )
+    if measured.label_weights is not None and (
+        unlabelled := np.count_nonzero((measured.label_weights == 0) & (measured.weights > 0))
+    ):
+        yield (
+            f"{unlabelled:,} row(s) have a blank label. They count in approval rates, but not in "
+            "accuracy, AUC or error rates."
+        )
+
+
+def warn_if_nothing_learnt(measured: Measurement) -> None:
+    if message := _nothing_learnt(measured):
+        warn(ModelWarning(message))
+
+
+def _nothing_learnt(measured: Measurement) -> str | None:
+    if measured.is_constant:
+        return CONSTANT_MODEL
+    if (area := measured.overall.get("auc")) and area.low <= 0.5:
+        return (
+            f"The scores do no better than chance: their AUC is {figure('auc', area)}. Check which "
+            "label is favourable, and which way the scores run, or try another model."
+        )
+    return None

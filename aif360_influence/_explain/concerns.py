@@ -5,45 +5,26 @@ from __future__ import annotations
 from .._utils.alerts import warn
 from ..exceptions import ModelWarning, RepairWarning
 from .case import Case
+from .cautions import CONSTANT_MODEL, warn_if_nothing_learnt
 from .groups import changes_by_group_and_label
-from .measures import Measurement
-from .wording import percent, verdict
+from .text import percent
+from .wording import verdict
 
 # Past this share of one group's rows with one label, a person should look.
 HEAVY_CHANGE = 0.25
 # Likewise when less than this share of the approvals, or of the denials, is left.
 FEW_LEFT = 0.5
-_CONSTANT_MODEL = (
-    "The model gives every row the same decision, so its rates are equal only because it "
-    "learnt nothing. Check the label and the columns, or try another model."
-)
 
 
 def warn_of_concerns(case: Case, budget_name: str = "max_changed") -> None:
     if case.outcome.rehearsal:
         warn_if_nothing_learnt(case.before)
     elif case.outcome.history["selection_rate"].iloc[0] in (0, 1):
-        warn(ModelWarning(_CONSTANT_MODEL))
+        warn(ModelWarning(CONSTANT_MODEL))
     if not case.outcome.reached:
         warn(RepairWarning(verdict(case).replace("max_changed", budget_name)))
     _warn_of_heavy_change(case, budget_name)
     _warn_of_lost_decisions(case)
-
-
-def warn_if_nothing_learnt(measured: Measurement) -> None:
-    if message := nothing_learnt(measured):
-        warn(ModelWarning(message))
-
-
-def nothing_learnt(measured: Measurement) -> str | None:
-    if measured.is_constant:
-        return _CONSTANT_MODEL
-    if (area := measured.overall["auc"]).low <= 0.5:
-        return (
-            f"The model does no better than chance: its AUC is {area.value:.2f} ({area.low:.2f} "
-            f"to {area.high:.2f}). Check the label and the columns, or try another model."
-        )
-    return None
 
 
 def _warn_of_heavy_change(case: Case, budget_name: str) -> None:

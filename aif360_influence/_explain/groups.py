@@ -5,7 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from .._tables.problem import Edits, Problem
-from .._utils.intervals import proportion
+from .by_group import ByGroup
 from .listing import group_words, label_words
 from .measures import Measurement
 
@@ -33,15 +33,9 @@ def changes_by_group_and_label(problem: Problem, edits: Edits) -> pd.DataFrame:
 
 def gains_and_losses(before: Measurement, after: Measurement) -> pd.DataFrame:
     """The share of each group whose decision turned favourable, and unfavourable."""
-    old, new = before.predictions.decisions, after.predictions.decisions
-    weights, reference = before.problem.weights, before.reference()
-    found = [
-        {
-            "rows": len(rows),
-            "gained": proportion(new[rows] & ~old[rows], weights[rows]).value,
-            "lost": proportion(old[rows] & ~new[rows], weights[rows]).value,
-            "reference": group in reference,
-        }
-        for group, rows in enumerate(before.members)
-    ]
-    return pd.DataFrame(found, pd.Index(before.problem.groups.names, name="group"))
+    old, new, roster = before.scores.decisions, after.scores.decisions, before.roster
+    turns = {"gained": new & ~old, "lost": old & ~new}
+    shares = {name: before.shares().rates(rows).values[0, :, 0] for name, rows in turns.items()}
+    table = pd.DataFrame({"rows": before.counts.round().astype(int), **shares})[: len(roster.names)]
+    table["reference"] = [role == "reference" for role in ByGroup(before).roles]
+    return table.set_axis(pd.Index(roster.names, name="group"))

@@ -1,157 +1,223 @@
-"""Measure a model's predictions, overall and in each group, with 95% intervals."""
+"""Measure scores, with 95% intervals. Audits, repairs and validations all measure here."""
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._tables.problem import Problem
-from .._targets import Target
-from .._targets.rates import (
-    DISPARATE_IMPACT,
-    EQUAL_OPPORTUNITY,
-    EQUALIZED_ODDS,
-    STATISTICAL_PARITY,
-    EqualRates,
+from .._targets import TARGETS, Target
+from .._targets.rates import EqualRates
+from .._types import Membership, Scores
+from .._utils.arrays import Floats, Ints, Mask
+from .._utils.intervals import (
+    CONFIDENCE,
+    UNDEFINED,
+    Estimate,
+    auc,
+    clopper_pearson,
+    difference,
+    effective_size,
+    proportion,
+    ratio,
+    wilson,
 )
-from .._types import Scores
-from .._utils.arrays import Ints, Mask
-from .._utils.intervals import UNDEFINED, Estimate, auc, difference, proportion, ratio
+from .rates import Rates, Roster, Shares
 
-CONFIDENCE = 0.95
-_GAPS = {
-    "statistical_parity": STATISTICAL_PARITY,
-    "disparate_impact": DISPARATE_IMPACT,
-    "equal_opportunity": EQUAL_OPPORTUNITY,
-    "equalized_odds": EQUALIZED_ODDS,
-}
+
+class Gap(NamedTuple):
+    """Two groups' approval rates among the rows with one ``label``, or among all for ``None``."""
+
+    label: bool | None
+    names: tuple[str, str]
+    rates: tuple[float, float]
+
+
+class Distance(NamedTuple):
+    """How far from a target, and the gaps that set the low and the high end of the interval."""
+
+    estimate: Estimate
+    clearest: Gap | None = None
+    least_sure: Gap | None = None
 
 
 @dataclass(frozen=True)
 class Measurement:
-    """``predictions`` has a row for each of ``problem``'s. Rows count by their recorded weight.
+    """Scores, and what is known of their rows. ``favorable`` is ``None`` without labels.
 
-    The labels of ``unlabelled`` rows only fill a blank, and count in nothing.
+    Whatever needs a label takes ``label_weights``, which are zero for a row that has none.
     """
 
-    problem: Problem
-    predictions: Scores
-    unlabelled: Mask | None = None
+    scores: Scores
+    groups: Membership
+    weights: Floats
+    favorable: Mask | None = None
+    label_weights: Floats | None = None
+    subjects: Ints | None = None
 
-    @cached_property
-    def labelled(self) -> Problem:
-        """The problem, with no weight on the rows that have no label."""
-        if self.unlabelled is None:
-            return self.problem
-        return replace(self.problem, weights=self.problem.weights * ~self.unlabelled)
+    @classmethod
+    def of(cls, problem: Problem, scores: Scores, unlabelled: Mask | None = None) -> Measurement:
+        weights, favorable = problem.weights, problem.labels.favorable
+        labelled = weights if unlabelled is None else weights * ~unlabelled
+        return cls(scores, problem.groups, weights, favorable, labelled, problem.subjects)
 
-    def counted_by(self, target: Target) -> Problem:
-        needs_labels = isinstance(target, EqualRates) and target.among != (None,)
-        return self.labelled if needs_labels else self.problem
+    def __len__(self) -> int:
+        return len(self.weights)
 
     @property
     def is_constant(self) -> bool:
-        """Whether every row got the same decision."""
-        return len(np.unique(self.predictions.decisions[self.problem.weights > 0])) == 1
+        """Whether every row got the same decision, at every cut-off."""
+        passed = self._passed[self.weights > 0]
+        return bool((passed == passed[0]).all())
+
+    @cached_property
+    def roster(self) -> Roster:
+        return Roster.of(self.groups, self.weights)
+
+    @cached_property
+    def counts(self) -> Floats:
+        """The rows in each line of the roster. Of a guessed group, those to be expected."""
+        return np.asarray(self.roster.readings[0].T @ (self.weights > 0)).clip(0)
+
+    @cached_property
+    def coverage(self) -> float:
+        """The share of the rows that are in a compared group, for the attribute with the fewest."""
+        compared = self.counts[: len(self.groups.names)] * self.groups.compared
+        fewest = min(compared[lines].sum() for lines in self.groups.by_attribute.values())
+        return min(1.0, round(float(fewest)) / np.count_nonzero(self.weights))
 
     @cached_property
     def overall(self) -> dict[str, Estimate]:
-        everyone = np.arange(len(self.problem))
-        found = {name: self._widest(gap) for name, gap in _GAPS.items()}
-        if self.predictions.flips is not None:
-            found["flips"] = max(
-                proportion(each, self.problem.weights) for each in self.predictions.flips.T
-            )
-        return found | {"selection_rate": self.rate(everyone)} | self._quality(everyone)
-
-    @cached_property
-    def members(self) -> list[Ints]:
-        """The rows of each group."""
-        groups = self.problem.groups
-        order = np.argsort(groups.codes, kind="stable")
-        starts = np.searchsorted(groups.codes[order], np.arange(len(groups.names)))
-        return [np.asarray(rows) for rows in np.split(order, starts)[1:]]
-
-    def reference(self) -> list[int]:
-        """The privileged groups or, if none were named, the most approved of those compared."""
-        groups = self.problem.groups
-        if groups.privileged is not None:
-            return np.flatnonzero(groups.privileged).tolist()
-        compared = np.flatnonzero(groups.compared).tolist()
-        rates = [self.rate(self.members[group]).value for group in compared]
-        return [compared[int(np.argmax(np.nan_to_num(rates, nan=-1)))]]
-
-    def by_group(self, reference: list[int]) -> dict[tuple[str, str], Estimate]:
-        standard = np.concatenate([self.members[group] for group in reference])
-        approved, deserving = self.rate(standard), self.rate(standard, True)
-        found: dict[tuple[str, str], Estimate] = {}
-        for group, rows in enumerate(self.members):
-            own = {
-                "selection_rate": self.rate(rows),
-                "true_positive_rate": self.rate(rows, True),
-                "false_positive_rate": self.rate(rows, False),
-                **self._quality(rows),
-            }
-            # A group is not independent of a reference that holds it.
-            if group not in reference:
-                own["disparate_impact"] = ratio(own["selection_rate"], approved)
-                own["equal_opportunity"] = difference(own["true_positive_rate"], deserving)
-            found |= {(self.problem.groups.names[group], name): own[name] for name in own}
+        """The widest gaps and the least ratio, then what else there is the input for."""
+        found = {}
+        for name, target in TARGETS.items():
+            if isinstance(target, EqualRates) and self.can_measure(target):
+                value, low, high = gap = self.distance(target).estimate
+                found[name] = Estimate(1 - value, 1 - high, 1 - low) if target.as_ratio else gap
+        if self.scores.flips is not None:
+            found["flips"] = self._flips(1.0)
+        found["selection_rate"] = self.share(self.scores.decisions, self.weights)
+        if self.label_weights is not None:
+            right = self.scores.decisions == self.favorable
+            found["accuracy"] = self.share(right, self.label_weights)
+            found["auc"] = self.auc(slice(None), 1.0)
         return found
 
-    def rate(
-        self, rows: Ints, label: bool | None = None, confidence: float = CONFIDENCE
-    ) -> Estimate:
-        if label is not None:
-            rows = rows[self.problem.labels.favorable[rows] == label]
-        weights = (self.problem if label is None else self.labelled).weights
-        return proportion(self.predictions.decisions[rows], weights[rows], confidence)
+    def can_measure(self, target: Target) -> bool:
+        if not isinstance(target, EqualRates):
+            return target.needs_twins and self.scores.flips is not None
+        return self.favorable is not None or target.among == (None,)
 
-    def _quality(self, rows: Ints) -> dict[str, Estimate]:
-        favorable, weights = self.problem.labels.favorable[rows], self.labelled.weights[rows]
-        decisions, logits = self.predictions.decisions[rows], self.predictions.values[rows]
-        return {
-            "accuracy": proportion(decisions == favorable, weights),
-            "auc": auc(logits, favorable, weights) if self._has_scores else UNDEFINED,
-        }
+    def distance(self, target: Target, growth: float = 1.0) -> Distance:
+        """The worst over all pairs of groups and cut-offs, as if on ``growth`` times the rows.
+
+        The worst of many is bad by luck too, so for the low end they share the chance of error.
+        The high end needs no such allowance: it is too low only if the true worst's own is.
+        """
+        if not isinstance(target, EqualRates):
+            return Distance(self._flips(growth))
+        first, second = self._pairs
+        if not len(first):
+            return Distance(Estimate(np.nan, 0.0, 1.0))
+        rates = [self.at_cutoffs(label) for label in target.among]
+
+        def gaps(tests: int) -> Estimate:
+            how = _shortfall if target.as_ratio else difference
+            each = [rate.compare(how, first, second, tests, growth) for rate in rates]
+            return Estimate(*np.stack(each, axis=1))
+
+        def worst(ends: Floats) -> Gap:
+            kind, pair, cutoff = np.unravel_index(ends.argmax(), ends.shape)
+            i, j, values = first[pair], second[pair], rates[kind].values[0, :, cutoff]
+            names = self.groups.names[i], self.groups.names[j]
+            return Gap(target.among[kind], names, (values[i], values[j]))
+
+        values, _, highs = gaps(1)
+        lows = gaps(values.size // 2).low
+        ends = np.clip([np.fmax.reduce(values, axis=None), lows.max(), highs.max()], 0, 1)
+        return Distance(Estimate(*ends.tolist()), worst(lows), worst(highs))
+
+    def shares(self, label: bool | None = None) -> Shares:
+        """Among all rows, or those with a favourable or an unfavourable label."""
+        if label not in self._shares:
+            weights = self.weights
+            if label is not None:
+                assert self.label_weights is not None
+                weights = self.label_weights * (self.favorable == label)
+            self._shares[label] = Shares(self.roster, weights, self.subjects)
+        return self._shares[label]
+
+    def at_cutoffs(self, label: bool | None) -> Rates:
+        """The approval rates that a limit applies to."""
+        if label not in self._rates:
+            count = len(self.scores.cutoffs) or 1
+            self._rates[label] = self.shares(label).rates(self._passed, count)
+        return self._rates[label]
+
+    def share(self, values: Floats | Mask, weights: Floats) -> Estimate:
+        return proportion(values, weights, subjects=self.subjects)
+
+    def auc(self, rows: Ints | slice, factors: Floats | float) -> Estimate:
+        assert self.favorable is not None
+        assert self.label_weights is not None
+        if not self.ranks_rows:
+            return UNDEFINED
+        weights = self.label_weights[rows] * factors
+        subjects = None if self.subjects is None else self.subjects[rows]
+        return auc(self.scores.values[rows], self.favorable[rows], weights, subjects)
 
     @cached_property
-    def _has_scores(self) -> bool:
-        """Decisions alone do not rank the rows."""
-        return len(pd.unique(self.predictions.values)) > 2
+    def ranks_rows(self) -> bool:
+        return self.scores.ranks_rows
 
-    def _widest(self, gap: EqualRates) -> Estimate:
-        """The widest difference, or the least ratio, of the rates that the target compares.
+    def _flips(self, growth: float) -> Estimate:
+        """The worst attribute decides."""
+        assert self.scores.flips is not None
+        rates = np.average(self.scores.flips, axis=0, weights=self.weights).clip(0, 1)
+        worst, size = rates.max(), growth * effective_size(self.weights, self.subjects)
+        _, low, high = wilson(worst, size)
+        if len(rates) > 1:
+            low = clopper_pearson(worst, size, 1 - (1 - CONFIDENCE) / len(rates)).low
+        return Estimate(float(worst), float(low), float(high))
 
-        The widest of many gaps is wide by luck too, so the pairs share the 5% (Bonferroni).
-        """
-        compared = gap.contrasts(self.counted_by(gap))
-        if not compared.pairs.size:
-            return UNDEFINED
-        pairs = compared.pairs.T
-        confidence = min(1 - (1 - CONFIDENCE) / (len(pairs) / 2), 0.999999)
-        rates = [
-            self.rate(self.members[group], label, confidence)
-            for group, label in zip(compared.groups, compared.labels, strict=True)
-        ]
-        if gap.as_ratio:
-            ratios = [ratio(rates[i], rates[j]) for i, j in pairs if rates[j].value]
-            least = np.min(ratios, axis=0) if ratios else np.array(UNDEFINED)
-            return Estimate(*np.minimum(least, 1.0).tolist())
-        gaps = [difference(rates[i], rates[j]) for i, j in pairs]
-        return Estimate(*np.maximum(np.max(gaps, axis=0), 0.0).tolist())
+    @cached_property
+    def _passed(self) -> Ints | Mask:
+        """How many of the cut-offs approve each row."""
+        values, cutoffs = self.scores.values, self.scores.cutoffs
+        return np.searchsorted(np.sort(cutoffs), values) if cutoffs else self.scores.decisions
+
+    @cached_property
+    def _pairs(self) -> Ints:
+        """Each two compared groups of one attribute, both ways round, even if they have no rows."""
+        compared = (each[self.groups.compared[each]] for each in self.groups.by_attribute.values())
+        pairs = [pair for lines in compared for pair in itertools.permutations(lines, 2)]
+        return np.array(pairs, int).reshape(-1, 2).T
+
+    @cached_property
+    def _shares(self) -> dict[bool | None, Shares]:
+        return {}
+
+    @cached_property
+    def _rates(self) -> dict[bool | None, Rates]:
+        return {}
+
+
+def _shortfall(first: Estimate, second: Estimate, correlation: Floats) -> Estimate:
+    value, low, high = ratio(second, first, correlation)
+    return Estimate(1 - value, 1 - high, 1 - low)
 
 
 def as_table(estimates: Mapping[Any, Estimate]) -> pd.DataFrame:
     """A row an estimate, under its name or its pair of group and name."""
     index = pd.Index(list(estimates))
     index.names = ["group", "measure"][-index.nlevels :]
-    return pd.DataFrame(list(estimates.values()), index, list(Estimate._fields))
+    return pd.DataFrame(list(estimates.values()), index, list(Estimate._fields), dtype=float)
 
 
 def side_by_side(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:

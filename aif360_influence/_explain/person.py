@@ -13,9 +13,9 @@ from .._storage import stored
 from .._tables.problem import Edits, Problem, phrase
 from .._tables.table import Table
 from .._utils.checks import check_count
-from . import wording
 from .case import Case
 from .listing import list_rows
+from .text import as_html, as_text
 
 
 @stored
@@ -43,10 +43,10 @@ class Explanation:
     note: str
 
     def __repr__(self) -> str:
-        return wording.as_text(*self._parts())
+        return as_text(*self._parts())
 
     def _repr_html_(self) -> str:
-        return wording.as_html("One person", *self._parts())
+        return as_html("One person", *self._parts())
 
     def _parts(self) -> list[str | pd.DataFrame]:
         return [

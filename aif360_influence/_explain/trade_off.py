@@ -134,7 +134,7 @@ def _row(point: Case) -> dict[str, object]:
     measured = point.after
     return {
         "changed": point.edits.share(point.task.problem),
-        "distance": point.task.target.distance(point.tested, measured.predictions),
+        "distance": point.task.target.distance(point.tested, measured.scores),
         "accuracy": measured.overall["accuracy"].value,
         "selection_rate": measured.overall["selection_rate"].value,
         "rehearsal": point.is_rehearsed,

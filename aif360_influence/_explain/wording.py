@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import html
 import math
-import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,34 +10,11 @@ import pandas as pd
 
 from .._search.stop_reason import StopReason
 from .._search.task import Task
-from .._utils.intervals import Estimate
 from .case import Case
+from .text import percent
 
-MEASURE_NAMES = {
-    "statistical_parity": "Widest gap in approval rates",
-    "disparate_impact": "Least ratio of approval rates",
-    "equal_opportunity": "Widest gap in true positive rates",
-    "equalized_odds": "Widest gap in true or false positive rates",
-    "flips": "Decisions that flip with the group",
-    "selection_rate": "Approval rate",
-    "accuracy": "Accuracy on the recorded labels",
-    "auc": "AUC",
-}
-_NOT_SHARES = ("disparate_impact", "auc")
 _LEADING_GROUPS = 2
 _MET = (StopReason.REACHED, StopReason.ALREADY_MET, StopReason.PICKED)
-
-
-def percent(share: float) -> str:
-    """One decimal, or two where one would show a small share as nothing."""
-    return "n/a" if math.isnan(share) else f"{share:.{2 if 0 < abs(share) < 0.0005 else 1}%}"
-
-
-def figure(measure: str, estimate: Estimate) -> str:
-    if math.isnan(estimate.value):
-        return "n/a"
-    value, low, high = (f"{x:.2f}" if measure in _NOT_SHARES else percent(x) for x in estimate)
-    return f"{value} ({low} to {high})"
 
 
 def headline(case: Case) -> str:
@@ -161,37 +136,3 @@ def measures_note(case: Case) -> str:
     return (
         f"{basis}{doubt} Intervals are 95%, and allow for the sample of rows, not for retraining."
     )
-
-
-def worded(measures: pd.DataFrame, headings: list[str]) -> pd.DataFrame:
-    """Measures as text. Each heading stands over three columns: a value and its interval."""
-    cells = {
-        MEASURE_NAMES[str(name)]: [
-            figure(str(name), Estimate(*each)) for each in row.reshape(-1, 3)
-        ]
-        for name, row in zip(measures.index, measures.to_numpy(), strict=True)
-    }
-    return pd.DataFrame.from_dict(cells, "index", columns=headings)
-
-
-def worded_rates(by_group: pd.DataFrame) -> pd.DataFrame:
-    """A row a group, of its approval and true positive rates with their intervals."""
-    cells = by_group.apply(lambda row: figure(row.name[1], Estimate(*row)), axis=1).unstack()
-    names = {"selection_rate": "approval rate", "true_positive_rate": "true positive rate"}
-    return cells[list(names)].rename(columns=names).rename_axis(index=None, columns=None)
-
-
-def as_text(*parts: str | pd.DataFrame) -> str:
-    return "\n\n".join(
-        textwrap.fill(part, 96) if isinstance(part, str) else part.to_string() for part in parts
-    )
-
-
-def as_html(title: str, *parts: str | pd.DataFrame) -> str:
-    body = "".join(
-        f"<p>{html.escape(part)}</p>" if isinstance(part, str) else part.to_html(border=0)
-        for part in parts
-    )
-    # Without these classes a notebook would typeset text between two dollar signs.
-    opening = '<div class="tex2jax_ignore mathjax_ignore">'
-    return f"{opening}<p><strong>{html.escape(title)}</strong></p>{body}</div>"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._estimators.result import Repair, case_of
 from .._explain.concerns import HEAVY_CHANGE
-from .._explain.wording import MEASURE_NAMES, percent
+from .._explain.text import MEASURE_NAMES, percent
 from .._search.stop_reason import StopReason
 from .plots import changes_of
 from .text import cell

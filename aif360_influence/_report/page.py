@@ -12,6 +12,7 @@ from .._estimators.result import Repair, case_of
 from .._explain import wording
 from .._explain.concerns import HEAVY_CHANGE
 from .._explain.proxies import ALL_COLUMNS
+from .._explain.text import percent
 from . import findings, plots, rows, text
 from .pictures import picture
 
@@ -73,7 +74,7 @@ def _templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {
-        "percent": wording.percent,
+        "percent": percent,
         "points": text.points,
         "count": "{:,.0f}".format,
         "figure": text.figure,

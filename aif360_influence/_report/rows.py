@@ -10,7 +10,7 @@ import pandas as pd
 
 from .._explain.case import Case
 from .._explain.listing import group_words, label_words
-from .._explain.wording import percent
+from .._explain.text import percent
 from .._tables.problem import Problem
 from .._utils.arrays import Ints
 
@@ -73,7 +73,7 @@ def changed_rows(case: Case, cells: Cells, reruns: pd.Series | None) -> dict[str
 
 def flipped_examples(case: Case, cells: Cells) -> list[dict[str, Any]]:
     """The first measured rows that had a twin with the other decision, before the repair."""
-    before, after = case.before.predictions, case.after.predictions
+    before, after = case.before.scores, case.after.scores
     if before.flips is None or after.flips is None or not before.flips.any():
         return []
     places = np.flatnonzero(before.flips.any(axis=1))[:EXAMPLES]

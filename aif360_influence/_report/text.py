@@ -6,7 +6,7 @@ import math
 
 import pandas as pd
 
-from .._explain.wording import MEASURE_NAMES, percent
+from .._explain.text import MEASURE_NAMES, percent
 
 LONGEST_CELL = 100
 

@@ -23,11 +23,13 @@ def public_name(cls: Class) -> Class:
 def stored(cls: Class) -> Class:
     """Pickle a public class by its public name, in today's format, and open older ones.
 
-    A class may define its own ``__getstate__``, which ends in :func:`state_of`.
+    A class may define its own ``__getstate__``, which ends in :func:`state_of`, and an
+    ``_upgraded``, which turns the fields of an older pickle into today's.
     """
 
     def set_state(self: object, state: dict[str, Any]) -> None:
-        vars(self).update(_defaults(cls) | _fields_in(state, cls.__name__))
+        upgraded = getattr(cls, "_upgraded", dict)
+        vars(self).update(_defaults(cls) | upgraded(_fields_in(state, cls.__name__)))
 
     if "__getstate__" not in vars(cls):
         cls.__getstate__ = state_of  # type: ignore[assignment]

@@ -16,7 +16,7 @@ PACKAGE = "aif360_influence"
 
 # The fields of each class. An estimator also stores its constructor's arguments.
 PUBLIC: dict[str, str] = {
-    "Audit": "_measured _record _task",
+    "Audit": "_cautions _note _proxies _record _tables _verdict",
     "Comparison": "blind runs target test_size",
     "Explanation": "against decisions note towards",
     "IndividualFairnessMetric": (
@@ -85,7 +85,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
         "as_frame columns group_type groups groups_in_index originals",
     ),
     "Labels": ("_tables.problem", "classes codes favored name words"),
-    "Measurement": ("_explain.measures", "predictions problem unlabelled"),
+    "Measurement": ("_explain.measures", "favorable groups label_weights scores subjects weights"),
     "Membership": ("_types.membership", "attributes guess known left_out names privileged"),
     "NumberField": ("_tables.fields", "blank boolean flagged median name written"),
     "ObservedPool": ("_tables.pairs", "X seed similarity space weights"),
@@ -114,6 +114,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "TrainedEstimator": ("_models.estimator", "edits model problem seed"),
     "TrainedNetwork": ("_models.keras.learner", "edits fit model problem seed template"),
     "UniformPool": ("_tables.pairs", "seed similarity size space"),
+    "Verdict": ("_explain.verdict", "coverage ends outcome rows_needed sentence tolerance"),
 }
 
 

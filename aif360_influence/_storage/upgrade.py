@@ -23,7 +23,19 @@ def _predictions(old: Fields) -> tuple[str, Fields]:
     return "Scores", {"values": old["logits"], "decisions": old["decisions"], "flips": flips}
 
 
+def _measurement(old: Fields) -> tuple[str, Fields]:
+    problem, unlabelled = old["problem"], old.get("unlabelled")
+    return "Measurement", {
+        "scores": old["predictions"],
+        "groups": problem.groups,
+        "weights": problem.weights,
+        "favorable": problem.labels.favorable,
+        "label_weights": problem.weights * (True if unlabelled is None else ~unlabelled),
+    }
+
+
 _STEPS: dict[str, Callable[[Fields], tuple[str, Fields]]] = {
     "Grouping": _grouping,
+    "Measurement": _measurement,
     "Predictions": _predictions,
 }

@@ -38,15 +38,12 @@ class Contrasts:
         """Compare the groups of each attribute. ``among`` has the rows' weights for each label."""
         compared = np.flatnonzero(groups.compared)
         members = groups.weights[:, compared]
-        counts = sparse.hstack([sparse.diags_array(w) @ members for w in among.values()], "csc")
-        totals = counts.sum(axis=0)
-        scale = np.divide(1, totals, np.zeros(len(totals)), where=totals > 0)
+        shares = sparse.hstack([as_shares(members, each) for each in among.values()], "csc")
         labels = tuple(label for label in among for _ in compared)
         of_rate = np.tile(compared, len(among))
         kinds = list(zip((groups.attributes[group] for group in of_rate), labels, strict=True))
-        both_ways = itertools.permutations(np.flatnonzero(totals > 0), 2)
+        both_ways = itertools.permutations(np.flatnonzero(shares.sum(axis=0)), 2)
         pairs = np.array([(i, j) for i, j in both_ways if kinds[i] == kinds[j]], int)
-        shares = sparse.csc_array(counts @ sparse.diags_array(scale))
         return cls(shares, of_rate, labels, pairs.reshape(-1, 2).T, as_ratio)
 
     def __len__(self) -> int:
@@ -80,13 +77,28 @@ class Contrasts:
 
         The rows of one subject are taken to be decided alike, so that they count once.
         """
-        shares = self.shares
-        if subjects is not None:
-            rows = np.arange(len(subjects))
-            shares = sparse.csr_array((np.ones(len(rows)), (subjects, rows))) @ shares
+        shares = by_subject(self.shares, subjects)
         return np.asarray((shares.T @ shares).toarray())
 
     def sizes(self, subjects: Ints | None = None) -> Floats:
         """The effective number of subjects behind each rate (Kish)."""
         variances = np.diag(self.overlaps(subjects))
         return np.divide(1, variances, np.zeros(len(self)), where=variances > 0)
+
+
+def as_shares(members: sparse.csc_array, weights: Floats) -> sparse.csc_array:
+    """Weigh the rows, and scale each column to sum to one. One that counts nobody is emptied."""
+    totals = members.T @ weights
+    scale = np.divide(1, totals, np.zeros(len(totals)), where=totals > 0)
+    shares = members.copy()
+    shares.data *= weights[shares.indices] * np.repeat(scale, np.diff(shares.indptr))
+    shares.eliminate_zeros()
+    return shares
+
+
+def by_subject(shares: sparse.csc_array, subjects: Ints | None) -> sparse.csc_array:
+    """Sum the rows of each subject."""
+    if subjects is None:
+        return shares
+    rows = np.arange(len(subjects))
+    return sparse.csc_array((np.ones(len(rows)), (subjects, rows))) @ shares

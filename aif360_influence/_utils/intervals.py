@@ -1,21 +1,29 @@
-"""Confidence intervals."""
+"""Confidence intervals. Those of rates, differences and ratios also work on whole arrays."""
 
 from __future__ import annotations
 
 import math
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import betaincinv
 
-from .arrays import Floats, Mask
+from .arrays import Floats, Ints, Mask
 from .checks import check_number
+
+CONFIDENCE = 0.95
 
 
 class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
+    """Three numbers, or three arrays of one shape. A value can be NaN within a known interval."""
+
+    value: Any
+    low: Any
+    high: Any
+
+    def at(self, place: Any) -> Estimate:
+        return Estimate(*(part[place] for part in self))
 
 
 UNDEFINED = Estimate(math.nan, math.nan, math.nan)
@@ -25,56 +33,89 @@ def check_confidence(confidence: float) -> None:
     check_number("confidence", confidence, 0, 0.999999, above=True)
 
 
-def effective_size(weights: Floats) -> float:
-    """How many equally weighted rows would be as informative as these (Kish)."""
+def critical_value(confidence: float = CONFIDENCE) -> float:
+    """How many standard errors a normal interval reaches each way."""
+    return -NormalDist().inv_cdf((1 - confidence) / 2)
+
+
+def effective_size(weights: Floats, subjects: Ints | None = None) -> float:
+    """How many equally weighted subjects would be as informative as these rows (Kish)."""
+    if subjects is not None:
+        weights = np.bincount(subjects, weights)
     return float(weights.sum() ** 2 / (weights @ weights))
 
 
-def wilson_interval(rate: float, size: float, confidence: float = 0.95) -> tuple[float, float]:
+def wilson(rate: Any, size: Any, confidence: float = CONFIDENCE) -> Estimate:
     """Wilson's interval for a proportion. SciPy's needs whole counts, and weights give none."""
-    check_confidence(confidence)
-    z2 = NormalDist().inv_cdf((1 + confidence) / 2) ** 2
+    z2 = critical_value(confidence) ** 2
     centre = (rate * size + z2 / 2) / (size + z2)
-    half = math.sqrt(z2 * (size * rate * (1 - rate) + z2 / 4)) / (size + z2)
-    return max(0.0, min(rate, centre - half)), min(1.0, max(rate, centre + half))
+    half = np.sqrt(z2 * (size * rate * (1 - rate) + z2 / 4)) / (size + z2)
+    return _around(rate, centre - half, centre + half)
 
 
-def proportion(values: Floats | Mask, weights: Floats, confidence: float = 0.95) -> Estimate:
-    """The weighted mean of values from 0 to 1, with Wilson's interval."""
+def wilson_interval(rate: float, size: float, confidence: float = 0.95) -> tuple[float, float]:
+    check_confidence(confidence)
+    _, low, high = wilson(rate, size, confidence)
+    return float(low), float(high)
+
+
+def clopper_pearson(rate: Any, size: Any, confidence: float) -> Estimate:
+    """The exact interval. Far out in the tails, Wilson's is too sure of a handful of rows."""
+    hits, misses, tail = rate * size, (1 - rate) * size, (1 - confidence) / 2
+    return _around(rate, betaincinv(hits, misses + 1, tail), 1 - betaincinv(misses, hits + 1, tail))
+
+
+def _around(rate: Any, low: Any, high: Any) -> Estimate:
+    """An end that is undefined, as both are for a rate of no rows, is 0 or 1."""
+    return Estimate(rate, np.fmax(np.minimum(low, rate), 0), np.fmin(np.maximum(high, rate), 1))
+
+
+def proportion(
+    values: Floats | Mask,
+    weights: Floats,
+    confidence: float = CONFIDENCE,
+    subjects: Ints | None = None,
+) -> Estimate:
+    """The weighted mean of values from 0 to 1, with Wilson's interval. A subject counts once."""
     if not weights.any():
-        return UNDEFINED
-    rate = min(1.0, float(np.average(values, weights=weights)))
-    return Estimate(rate, *wilson_interval(rate, effective_size(weights), confidence))
+        return Estimate(math.nan, 0.0, 1.0)
+    rate = min(1.0, float(weights @ values / weights.sum()))
+    return Estimate(rate, *wilson_interval(rate, effective_size(weights, subjects), confidence))
 
 
-def difference(first: Estimate, second: Estimate) -> Estimate:
-    """``first - second``, for independent estimates (Newcombe 1998, method 10)."""
+def difference(first: Estimate, second: Estimate, correlation: Any = 0.0) -> Estimate:
+    """``first - second``, from the intervals of both (Newcombe 1998, method 10; MOVER)."""
+
+    def reach(a: Any, b: Any) -> Any:
+        return np.sqrt(a * a + b * b - 2 * correlation * a * b)
+
     gap = first.value - second.value
-    below = math.hypot(first.value - first.low, second.high - second.value)
-    above = math.hypot(first.high - first.value, second.value - second.low)
-    return Estimate(gap, gap - below, gap + above)
+    low = gap - reach(first.value - first.low, second.high - second.value)
+    high = gap + reach(first.high - first.value, second.value - second.low)
+    # The ends of the two intervals still bound a gap that is undefined.
+    widest = first.low - second.high, first.high - second.low
+    return Estimate(gap, np.fmax(low, widest[0]), np.fmin(high, widest[1]))
 
 
-def ratio(first: Estimate, second: Estimate) -> Estimate:
-    """``first / second``, for independent rates.
-
-    It holds each r for which Newcombe's interval of ``first - r * second`` holds zero.
-    """
-    if not second.value > 0 or math.isnan(first.value):
-        return UNDEFINED
-    high = 1 / _least_ratio(second, first)
-    return Estimate(first.value / second.value, _least_ratio(first, second), high)
+def ratio(first: Estimate, second: Estimate, correlation: Any = 0.0) -> Estimate:
+    """``first / second``: each r for which the interval of ``first - r * second`` holds zero."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        value = np.where(second.value > 0, np.divide(first.value, second.value), np.nan)
+        low = _least_ratio(first, second, correlation)
+        return Estimate(value, low, 1 / _least_ratio(second, first, correlation))
 
 
-def _least_ratio(top: Estimate, bottom: Estimate) -> float:
+def _least_ratio(top: Estimate, bottom: Estimate, correlation: Any) -> Any:
     # The smaller root of a r² - 2 b r + c, in the form that holds whatever the sign of a.
-    a = bottom.high * (2 * bottom.value - bottom.high)
-    b = top.value * bottom.value
-    c = top.low * (2 * top.value - top.low)
-    return c / (b + math.sqrt(max(b * b - a * c, 0.0))) if c > 0 else 0.0
+    under, over = top.value - top.low, bottom.high - bottom.value
+    a = bottom.value**2 - over**2
+    b = top.value * bottom.value - correlation * under * over
+    c = top.value**2 - under**2
+    root = np.where(c > 0, c / (b + np.sqrt(np.maximum(b * b - a * c, 0))), 0)
+    return np.fmax(root, top.low / bottom.high)
 
 
-def auc(scores: Floats, positive: Mask, weights: Floats, confidence: float = 0.95) -> Estimate:
+def auc(scores: Floats, positive: Mask, weights: Floats, subjects: Ints | None = None) -> Estimate:
     """The area under the ROC curve, with DeLong's variance on the logit scale."""
     sides = [weights * positive, weights * ~positive]
     if not (sides[0].any() and sides[1].any()):
@@ -84,12 +125,12 @@ def auc(scores: Floats, positive: Mask, weights: Floats, confidence: float = 0.9
     # At each score, the share of the other class that it is rightly ordered against.
     beats, beaten_by = downs.cumsum() - downs / 2, 1 - ups.cumsum() + ups / 2
     area = min(1.0, float(ups @ beats))
-    sizes = [effective_size(side) for side in sides]
+    sizes = [effective_size(side, subjects) for side in sides]
     variance = ups @ (beats - area) ** 2 / max(sizes[0] - 1, 1)
     variance += downs @ (beaten_by - area) ** 2 / max(sizes[1] - 1, 1)
     if variance < 1e-15:
         # Perfectly ordered or wholly tied rows show no variance, but are few all the same.
-        return Estimate(area, *wilson_interval(area, min(sizes), confidence))
-    reach = NormalDist().inv_cdf((1 + confidence) / 2) * math.sqrt(variance) / (area * (1 - area))
+        return Estimate(area, *wilson_interval(area, min(sizes)))
+    reach = critical_value() * math.sqrt(variance) / (area * (1 - area))
     low, high = (area / (area + (1 - area) * math.exp(step)) for step in (reach, -reach))
     return Estimate(area, low, high)

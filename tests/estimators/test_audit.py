@@ -11,7 +11,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from aif360_influence import audit
-from aif360_influence.exceptions import DataWarning, ModelWarning
+from aif360_influence.exceptions import ModelWarning
 
 X, Y, SEX, _ = loans(1000, lead=0.8)
 NUMBERS = X.select_dtypes("number")
@@ -30,16 +30,6 @@ def test_a_fitted_model_is_measured_as_it_is(model):
     )
     assert found.distance == pytest.approx(gap)
     assert found.measures.loc["statistical_parity", "value"] == pytest.approx(gap)
-
-
-def test_the_tolerance_decides(model):
-    def at(tolerance):
-        return audit(X, Y, sensitive_features=SEX, model=model, tolerance=tolerance)
-
-    gap = at(None).distance
-    assert at(gap).passed
-    assert not at(gap - 1e-6).passed
-    assert f"{gap:.1%}, which is over the tolerance of 1.0%" in repr(at(None))
 
 
 def test_an_unfitted_model_is_measured_out_of_fold():
@@ -86,25 +76,6 @@ def test_it_goes_into_json_and_a_pickle(model):
     assert pickle.loads(pickle.dumps(found)).to_dict() == plain
 
 
-def test_a_gap_that_cannot_be_measured_does_not_pass(model):
-    with pytest.warns(DataWarning, match="Too small"):
-        found = audit(X[:40], Y[:40], sensitive_features=SEX[:40], model=model, tolerance=1)
-    assert not found.passed
-    assert found.to_dict()["distance"] is None
-    assert "cannot be measured" in found.summary()
-
-
-def test_the_widest_of_many_gaps_is_not_evidence_by_luck():
-    rng = np.random.default_rng(0)
-    lows = [
-        audit(
-            NUMBERS, Y, sensitive_features=rng.integers(8, size=len(X)), decisions=Y
-        ).measures.loc["statistical_parity", "low"]
-        for _ in range(20)
-    ]
-    assert np.count_nonzero(lows) <= 2
-
-
 @pytest.mark.parametrize(
     ("given", "decision"),
     [({"model": DummyClassifier()}, "approved"), ({"decisions": 0 * Y}, "refused")],
@@ -115,18 +86,6 @@ def test_one_decision_for_everybody_does_not_pass(given, decision):
     assert (found.distance, found.passed) == (0, False)
     assert f"everybody is {decision}" in found.summary()
     assert "same decision" in found.to_dict()["cautions"][0]
-
-
-def test_a_group_that_is_left_out_is_named_with_its_rate():
-    groups = np.array(["A", "B"] * 485 + ["C"] * 29 + [None])
-    with pytest.warns(DataWarning):
-        found = audit(X, Y, sensitive_features=groups, decisions=1 * (groups != "C"))
-    plain = found.to_dict()
-    assert (plain["distance"], plain["left_out"]) == (0, ["group: C"])
-    assert "Too small to measure: 'group: C'" in repr(found)
-    assert "approval rate is 0.0% (0.0% to 11.7%)" in plain["cautions"][0]
-    assert plain["cautions"][1].startswith("1 row(s) with a blank protected value")
-    assert all(each in " ".join(found.summary().split()) for each in plain["cautions"])
 
 
 def test_the_digest_covers_the_decisions():

@@ -40,7 +40,7 @@ def mended():
 
 def test_measures_agree_with_other_libraries(result):
     case = case_of(result)
-    for when, seen in ("before", case.before.predictions), ("after", case.after.predictions):
+    for when, seen in ("before", case.before.scores), ("after", case.after.scores):
         ours, arguments = result.measures[when], (Y, seen.decisions * 1)
         assert ours["accuracy"] == pytest.approx(np.mean(seen.decisions == Y))
         assert ours["auc"] == pytest.approx(roc_auc_score(Y, seen.values))

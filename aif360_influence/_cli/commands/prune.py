@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
+from ..._explain.text import as_text, worded
 from ..._files import Changes, edited
 from ..console import Status, in_flags, progress, say, say_lines, write_all
 from ..encoded_table import read_encoded_table
@@ -17,7 +18,6 @@ def run(options: Namespace) -> Status:
     # AIF360 is slow to load, so a mistake in the file is reported first.
     from ..._aif360.dataframe import as_dataset
     from ..._estimators.pruner import InfluencePruner
-    from ..._explain import wording
     from ..results import report_page, say_changes, with_file_record
 
     pruner = InfluencePruner(
@@ -29,7 +29,7 @@ def run(options: Namespace) -> Status:
     ).fit(as_dataset(table))
     result = with_file_record(pruner.result_, source, "label or protected value")
     progress(options, "Measuring on held-out rows")
-    measures = wording.worded(result.measures.loc[["flips", "accuracy"]], ["before", "after"])
+    measures = worded(result.measures.loc[["flips", "accuracy"]], ["before", "after"])
     removed = source.file.cells.index[table.positions[pruner.removed_indices_]]
     files = {}
     if path := options.output:
@@ -41,6 +41,6 @@ def run(options: Namespace) -> Status:
     say(f"Removed {len(removed):,} of {len(table.positions):,} rows ({share:.1%}).")
     say(("" if result.reached else "The target was missed. ") + in_flags(pruner.stop_reason_))
     say_changes(result)
-    say_lines(f"\n{wording.as_text(measures, result.measures_note)}")
+    say_lines(f"\n{as_text(measures, result.measures_note)}")
     write_all(files)
     return Status.DONE

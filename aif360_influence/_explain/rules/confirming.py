@@ -122,7 +122,7 @@ def _predictions(case: Case, edits: Edits | None) -> Scores:
         # Not case.full: the search trains on a reordered table, where a network can end elsewhere.
         trained = task.train(edits or Edits.none(task.problem))
         return scores_of(trained, case.tested, twins=True)
-    return task.out_of_fold(edits) if edits else case.before.predictions
+    return task.out_of_fold(edits) if edits else case.before.scores
 
 
 def _retrain(case: Case, rows: Mask, old: Scores) -> dict[str, float]:

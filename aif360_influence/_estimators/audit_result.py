@@ -1,0 +1,252 @@
+"""The result of an audit: aggregates, and nobody's row."""
+
+from __future__ import annotations
+
+import copy
+import json
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+import pandas as pd
+
+from .._explain.by_group import ByGroup
+from .._explain.cautions import cautions
+from .._explain.measures import Measurement, as_table
+from .._explain.text import as_html, as_text, group_tables, worded
+from .._explain.verdict import Verdict, judge
+from .._storage import state_of, stored
+from .._tables.problem import Problem
+
+# The layout of ``Audit.to_dict``. Keys may be added to it.
+FORMAT = 1
+
+
+@stored
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit:
+    """What :func:`audit` measured. It cannot be changed, and each table is a copy.
+
+    A pickle of it holds aggregates, and no one's row.
+    """
+
+    _verdict: Verdict
+    _tables: dict[str, pd.DataFrame]
+    _cautions: tuple[str, ...]
+    _note: str
+    _record: dict[str, Any]
+    # Proxies take seconds to find, so they wait until they are asked for or pickled.
+    _proxies: Callable[[], pd.DataFrame] | pd.DataFrame | None
+
+    @property
+    def verdict(self) -> str:
+        """``"pass"`` if the whole interval of :attr:`distance` is within the tolerance,
+        ``"fail"`` if it is all outside, and otherwise ``"inconclusive"``."""
+        return self._verdict.outcome
+
+    @property
+    def passed(self) -> bool:
+        """Whether the verdict is ``"pass"``."""
+        return self.verdict == "pass"
+
+    @property
+    def headline(self) -> str:
+        """The verdict and its grounds, in a few sentences."""
+        return self._verdict.sentence
+
+    @property
+    def rows_needed(self) -> int | None:
+        """About how many rows in all would settle an inconclusive verdict, if any number would."""
+        return self._verdict.rows_needed
+
+    @property
+    def coverage(self) -> float:
+        """The share of the rows that have a decision and are in a compared group."""
+        return self._verdict.coverage
+
+    @property
+    def target(self) -> str:
+        """What the verdict is about."""
+        return str(self._record["settings"]["target"])
+
+    @property
+    def distance(self) -> float:
+        """How far the model is from the target, from 0 to 1; NaN if that cannot be measured."""
+        return float(self._verdict.distance.value)
+
+    @property
+    def tolerance(self) -> float:
+        """The greatest distance that passes."""
+        return self._verdict.tolerance
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The groups that ``leave_out`` keeps out of the verdict."""
+        return tuple(self._judged("left out"))
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """Sentences on the groups and rows left out, and on what the figures suppose."""
+        return self._cautions
+
+    @property
+    def measures(self) -> pd.DataFrame:
+        """The rows of :attr:`Repair.measures`: a ``value``, with its 95% ``low`` and ``high``."""
+        return self._tables["measures"].copy()
+
+    @property
+    def group_measures(self) -> pd.DataFrame:
+        """The rows of :attr:`Repair.group_measures`, in the columns of :attr:`measures`."""
+        return self._tables["group_measures"].copy()
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        """A row for each group of every attribute and of their intersection, and for blanks.
+
+        Beside ``rows``, ``role`` and ``p_value``, each measure has a ``_low`` and a ``_high``.
+        :doc:`auditing` lists them.
+        """
+        return self._tables["groups"].copy()
+
+    @property
+    def cutoffs(self) -> pd.DataFrame | None:
+        """For scores: each group's ``approval_rate`` and ``impact_ratio`` at each ``cutoff``."""
+        return copy.deepcopy(self._tables.get("cutoffs"))
+
+    @property
+    def calibration(self) -> pd.DataFrame | None:
+        """For scores with labels: each group's ``favorable_rate`` in each ``band`` of scores."""
+        return copy.deepcopy(self._tables.get("calibration"))
+
+    @property
+    def measures_note(self) -> str:
+        """Which rows were measured, and by which models."""
+        return self._note
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The ``date``, ``versions``, ``settings`` and the ``sha256`` of the input's values,
+        among them any ``decisions`` and ``scores``."""
+        return copy.deepcopy(self._record)
+
+    def proxies(self) -> pd.DataFrame:
+        """How well the other columns predict the group, as in :meth:`Repair.proxies`."""
+        if self._proxies is None:
+            raise ValueError("Proxies need X, and two recorded groups of some size. Give those.")
+        return (self._proxies() if callable(self._proxies) else self._proxies).copy()
+
+    def summary(self) -> str:
+        """The verdict and the measures, in plain words."""
+        return as_text(self.headline, *self._details())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, in values that ``json.dumps`` accepts. An undefined figure is ``None``."""
+        names, by_group = self._judged("reference", "compared", "left out"), self.group_measures
+        tables = {name: self._tables.get(name) for name in ("groups", "cutoffs", "calibration")}
+        return {
+            "format": FORMAT,
+            "target": self.target,
+            "verdict": self.verdict,
+            "headline": self.headline,
+            "distance": None if math.isnan(self.distance) else self.distance,
+            "interval": list(self._verdict.distance[1:]),
+            "tolerance": float(self.tolerance),
+            "passed": self.passed,
+            "rows_needed": self.rows_needed,
+            "coverage": self.coverage,
+            "left_out": list(self.left_out),
+            "cautions": list(self.cautions),
+            "measures": _plain(self.measures, "index"),
+            "groups": {name: _plain(by_group.loc[name], "index") for name in names},
+            "reference": self._judged("reference"),
+            "tables": {
+                name: _plain(table.reset_index(), "records")
+                for name, table in tables.items()
+                if table is not None
+            },
+            "note": self.measures_note,
+            "record": self.record,
+        }
+
+    def __repr__(self) -> str:
+        return f"<{self.headline}>"
+
+    def _repr_html_(self) -> str:
+        return as_html(self.headline, *self._details())
+
+    def __getstate__(self) -> dict[str, Any]:
+        found = None
+        with suppress(ValueError):
+            found = self.proxies()
+        return state_of(replace(self, _proxies=found))
+
+    @staticmethod
+    def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
+        """In format 2 an audit held its rows, and measured them when asked."""
+        if "_task" not in fields:
+            return fields
+        return vars(summarise(fields["_measured"], fields["_task"].problem, fields["_record"]))
+
+    def _judged(self, *roles: str) -> list[str]:
+        """The groups that the verdict is about, if they have one of these roles."""
+        own = self._tables["groups"]["role"].droplevel("attribute")
+        judged = own.index.isin(self.group_measures.index.get_level_values("group"))
+        return list(own.index[judged & own.isin(roles)])
+
+    def _details(self) -> list[str | pd.DataFrame]:
+        titled = (part for each in group_tables(self.groups).items() for part in each)
+        return [*self.cautions, *titled, worded(self.measures, ["value"]), self.measures_note]
+
+
+def summarise(
+    measured: Measurement, problem: Problem, record: dict[str, Any], doubt: str = ""
+) -> Audit:
+    """``problem`` has all the rows, of which a held-out part may be ``measured``."""
+    settings, skipped = record["settings"], record.get("skipped_rows", 0)
+    verdict = judge(
+        measured, settings["target"], settings["tolerance"], doubt=doubt, skipped=skipped
+    )
+    judged = listed = ByGroup(measured)
+    tables = {"measures": as_table(measured.overall), "group_measures": judged.measures()}
+    tables["groups"] = listed.table()
+    if measured.ranks_rows:
+        sign = 1 if settings.get("higher_is_better", True) else -1
+        tables["cutoffs"] = listed.cutoffs(sign)
+        if measured.favorable is not None:
+            tables["calibration"] = listed.calibration(sign)
+    said = list(cautions(measured))
+    if skipped:
+        said.append(f"Rows with a blank {record['skipped_for']} took no part: {skipped:,}.")
+    proxies = cache(partial(_find_proxies, problem, settings["seed"]))
+    note = f"The measures were made {_basis(measured, problem, settings)}. Intervals are 95%."
+    return Audit(
+        verdict, tables, tuple(said), note, record, proxies if problem.table.names else None
+    )
+
+
+def _basis(measured: Measurement, problem: Problem, settings: dict[str, Any]) -> str:
+    rows = len(measured)
+    if settings["model"].startswith("none:"):
+        return f"on {rows:,} rows, as they were given"
+    if settings["fitted"]:
+        return (
+            f"on all {rows:,} rows, with no training of the model here. If it was trained on "
+            "these rows, the figures flatter it"
+        )
+    if rows < len(problem):
+        return f"on {rows:,} held-out rows, each by a model trained on other rows"
+    return f"on all {rows:,} rows, each by a model trained on the other folds"
+
+
+def _find_proxies(problem: Problem, seed: int) -> pd.DataFrame:
+    # An audit of a column needs scikit-learn for nothing else, and it takes a second to load.
+    from .._explain.proxies import find_proxies
+
+    return find_proxies(problem, seed)
+
+
+def _plain(table: Any, orient: str) -> Any:
+    return json.loads(table.to_json(orient=orient, double_precision=15))

@@ -1,0 +1,108 @@
+"""Write figures and tables for a person to read."""
+
+from __future__ import annotations
+
+import html
+import math
+import textwrap
+
+import pandas as pd
+
+from .._utils.intervals import Estimate
+
+MEASURE_NAMES = {
+    "statistical_parity": "Widest gap in approval rates",
+    "disparate_impact": "Least ratio of approval rates",
+    "equal_opportunity": "Widest gap in true positive rates",
+    "equalized_odds": "Widest gap in true or false positive rates",
+    "flips": "Decisions that flip with the group",
+    "selection_rate": "Approval rate",
+    "accuracy": "Accuracy on the recorded labels",
+    "auc": "AUC",
+}
+_NOT_SHARES = (
+    "disparate_impact",
+    "auc",
+    "impact_ratio",
+    "above_median_ratio",
+    "standardized_difference",
+)
+# The tables that are made of an audit's groups: each one's title, and its columns' headings.
+_GROUP_TABLES = {
+    "Approvals": {
+        "approval_rate": "approval rate",
+        "difference": "difference",
+        "impact_ratio": "impact ratio",
+    },
+    "Approvals as they are usually weighted": {"usual_approval_rate": "approval rate"},
+    "Scores": {
+        "above_median": "better than the median",
+        "above_median_ratio": "ratio",
+        "standardized_difference": "standardised difference",
+    },
+    "Errors": {
+        "refused_when_favorable": "refused despite a favourable label",
+        "approved_when_unfavorable": "approved despite an unfavourable label",
+    },
+}
+
+
+def percent(share: float) -> str:
+    """One decimal, or two where one would show a small share as nothing."""
+    return "n/a" if math.isnan(share) else f"{share:.{2 if 0 < abs(share) < 0.0005 else 1}%}"
+
+
+def figure(measure: str, estimate: Estimate, digits: int = 1) -> str:
+    if math.isnan(estimate.value):
+        return "n/a"
+    if measure in _NOT_SHARES:
+        return "{:.2f} ({:.2f} to {:.2f})".format(*estimate)
+    value = percent(estimate.value) if digits == 1 else f"{estimate.value:.{digits}%}"
+    return f"{value} ({percent(estimate.low)} to {percent(estimate.high)})"
+
+
+def worded(measures: pd.DataFrame, headings: list[str]) -> pd.DataFrame:
+    """Measures as text. Each heading stands over three columns: a value and its interval."""
+    cells = {
+        MEASURE_NAMES[str(name)]: [
+            figure(str(name), Estimate(*each)) for each in row.reshape(-1, 3)
+        ]
+        for name, row in zip(measures.index, measures.to_numpy(), strict=True)
+    }
+    return pd.DataFrame.from_dict(cells, "index", columns=headings)
+
+
+def group_tables(groups: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """``Audit.groups`` as a few tables of text, by title. A group's role stands for its ratios."""
+    groups, tables = groups.droplevel("attribute").rename_axis(index=None), {}
+    for title, headings in _GROUP_TABLES.items():
+        if not set(headings) <= set(groups):
+            continue
+        table = pd.DataFrame({"rows": groups["rows"].map("{:,}".format)})
+        for name, heading in headings.items():
+            ends = groups[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+            table[heading] = [
+                figure(name, Estimate(*each), 1 + (title == "Errors")) for each in ends
+            ]
+            if name.endswith(("difference", "ratio")):
+                table[heading] = table[heading].where(groups["role"] == "compared", groups["role"])
+        tables[title] = table
+    tests = groups["p_value"].map(lambda p: "<0.001" if p < 0.001 else f"{p:.3f}")
+    tables["Approvals"]["p"] = tests.where(groups["p_value"].notna(), "")
+    return tables
+
+
+def as_text(*parts: str | pd.DataFrame) -> str:
+    return "\n\n".join(
+        textwrap.fill(part, 96) if isinstance(part, str) else part.to_string() for part in parts
+    )
+
+
+def as_html(title: str, *parts: str | pd.DataFrame) -> str:
+    body = "".join(
+        f"<p>{html.escape(part)}</p>" if isinstance(part, str) else part.to_html(border=0)
+        for part in parts
+    )
+    # Without these classes a notebook would typeset text between two dollar signs.
+    opening = '<div class="tex2jax_ignore mathjax_ignore">'
+    return f"{opening}<p><strong>{html.escape(title)}</strong></p>{body}</div>"
