@@ -5,6 +5,7 @@ from ._comparison.technique import Technique as Technique
 from ._comparison.technique import Trial as Trial
 from ._estimators.audit import audit as audit
 from ._estimators.audit_result import Audit as Audit
+from ._estimators.deployed import RepairSummary as RepairSummary
 from ._estimators.explainer import (
     IndividualFairnessTextExplainer as IndividualFairnessTextExplainer,
 )

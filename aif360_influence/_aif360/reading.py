@@ -81,10 +81,14 @@ def features_named(dataset: BinaryLabelDataset, names: Sequence[str]) -> Floats:
 
 
 def with_edits(dataset: BinaryLabelDataset, labels: Labels, edits: Edits) -> BinaryLabelDataset:
-    """A copy with the edits' labels and weights, and without the rows that they remove."""
+    """A copy with the edits' labels and weights, and without the rows that they remove.
+
+    A row whose class is -1 keeps its label.
+    """
     rows = np.flatnonzero(edits.factors)
     edited = take(dataset, rows)
-    new = labels.classes[edits.codes[rows]].astype(np.float64)[:, None]
+    codes = edits.codes[rows, None]
+    new = np.where(codes < 0, edited.labels, labels.classes[codes].astype(np.float64))
     # Scores that are only a copy of the labels, as in a new dataset, stay one.
     if np.array_equal(edited.scores, edited.labels):
         edited.scores = new.copy()

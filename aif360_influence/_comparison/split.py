@@ -107,7 +107,7 @@ class Split:
         """Training or test rows as the downstream model sees them, in their groups."""
         return replace(
             self.downstream.problem_of(dataset),
-            groups=replace(self._grouping, codes=self.group_codes(features_of(dataset))),
+            groups=replace(self._grouping, known=self.group_codes(features_of(dataset))[:, None]),
             space=None if self.blind else self.protected.space,
         )
 

@@ -84,7 +84,7 @@ def audit(
     False
     """
     # An audit edits nothing. Removal is the action that asks nothing of the model.
-    options = Options(target, "remove", model, tolerance, seed=seed, n_jobs=n_jobs)
+    options = Options.among(locals(), action="remove")
     problem = read_problem(
         X,
         y,

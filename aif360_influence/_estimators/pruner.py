@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -14,20 +15,21 @@ from .._aif360.listings import label_names, summarise_removal, with_columns
 from .._aif360.predicted import with_predictions
 from .._aif360.reading import read_dataset
 from .._aif360.validation import check_dataset
-from .._search.options import Options
+from .._search.run import prepare
 from .._storage import stored
 from .._tables.problem import Problem
 from .._utils.alerts import warn
-from .._utils.arrays import Floats, Ints, Mask
+from .._utils.arrays import Ints, Mask
 from ..exceptions import DataWarning
-from .face import state_of_face
-from .removal import MAX_REMOVED, rebuilt_result, removal_attributes, removal_options, remove_rows
-from .result import Repair, case_of
+from .deployed import NO_ROWS, state_without_rows
+from .removal import Remover, removal_attributes
+from .result import Repair, carry_out, case_of
 from .transformer import BaseTransformer, in_fitted_order
 
 
 @stored
-class InfluencePruner(BaseTransformer):
+@dataclass(eq=False, repr=False)
+class InfluencePruner(Remover, BaseTransformer):
     """Remove the training rows that make a model treat similar people differently.
 
     Parameters
@@ -64,7 +66,8 @@ class InfluencePruner(BaseTransformer):
     Attributes
     ----------
     result_ : Repair
-        The whole result, with measures before and after on held-out rows.
+        The whole result, with measures before and after on held-out rows. A pickle keeps only
+        its :class:`RepairSummary`, and no ``removed_rows()``.
     kept_indices_, removed_indices_ : ndarray of int
         Ascending positions in the fitted dataset.
     scores_ : ndarray of shape (rows,)
@@ -92,51 +95,17 @@ class InfluencePruner(BaseTransformer):
     (200, 1)
     """
 
-    result_: Repair
-    kept_indices_: Ints
-    removed_indices_: Ints
-    scores_: Floats
-    model_: Any
-    full_model_: Any
-    history_: pd.DataFrame
-    stop_reason_: str
-    _removed_rows: pd.DataFrame
-    _summary: pd.DataFrame
-    _feature_names: list[str]
-    _coding: tuple[float, float]
-    _removable: Mask
-
-    def __init__(
-        self,
-        unprivileged_groups: GroupList | None = None,
-        privileged_groups: GroupList | None = None,
-        *,
-        method: str = Options.method,
-        model: Any = None,
-        similarity: float = Options.similarity,
-        max_removed: float = MAX_REMOVED,
-        pairs_per_row: int = Options.pairs_per_row,
-        chunk_size: float = Options.chunk_size,
-        stop: str = Options.stop,
-        damping: float | None = None,
-        guards: bool = Options.guards,
-        seed: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.unprivileged_groups = unprivileged_groups
-        self.privileged_groups = privileged_groups
-        self.method = method
-        self.model = model
-        self.similarity = similarity
-        self.max_removed = max_removed
-        self.pairs_per_row = pairs_per_row
-        self.chunk_size = chunk_size
-        self.stop = stop
-        self.damping = damping
-        self.guards = guards
-        self.seed = seed
-        self.verbose = verbose
-        super().__init__()
+    unprivileged_groups: GroupList | None = None
+    privileged_groups: GroupList | None = None
+    kept_indices_: Ints = field(init=False)
+    removed_indices_: Ints = field(init=False)
+    model_: Any = field(init=False)
+    full_model_: Any = field(init=False)
+    _removed_rows: pd.DataFrame | None = field(init=False)
+    _summary: pd.DataFrame = field(init=False)
+    _feature_names: list[str] = field(init=False)
+    _coding: tuple[float, float] = field(init=False)
+    _removable: Mask = field(init=False)
 
     def fit(self, dataset: BinaryLabelDataset, removable: ArrayLike | None = None) -> Self:
         """Choose the rows to remove. Instance weights count in training and in influence.
@@ -148,9 +117,8 @@ class InfluencePruner(BaseTransformer):
         removable : boolean array of shape (rows,), optional
             The rows that may go; all by default.
         """
-        options = removal_options(self)
-        problem = _read(self, dataset, removable)
-        result = remove_rows(problem, options)
+        options, problem = self._options(), self._read(dataset, removable)
+        result = carry_out(prepare(problem, options))
         groups = Groups.resolve(dataset, self.unprivileged_groups, self.privileged_groups)
         names, changed = groups.names(dataset), case_of(result).changed
         self._keep(
@@ -185,6 +153,8 @@ class InfluencePruner(BaseTransformer):
         Categories are decoded, and the columns ``group``, ``label`` and ``score`` are added.
         Names can repeat, so reset your table's index before you drop its rows by these.
         """
+        if self._removed_rows is None:
+            raise ValueError(NO_ROWS)
         removed, names = self.removed_indices_, self._rows.names
         if shared := np.isin(names[self.kept_indices_], names[removed]).sum():
             warn(
@@ -202,27 +172,24 @@ class InfluencePruner(BaseTransformer):
     def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset:
         return take(dataset, np.flatnonzero(~np.isin(positions, self.removed_indices_)))
 
+    def _read(self, dataset: BinaryLabelDataset, removable: Any) -> Problem:
+        check_dataset(dataset)
+        groups = self.unprivileged_groups, self.privileged_groups
+        return read_dataset(dataset, *groups, editable=removable, mask_name="removable")
+
     def __getstate__(self) -> dict[str, Any]:
-        return state_of_face(self)
+        return state_without_rows(self, vars(self).get("_removed_rows"))
 
 
 def result_of(transformer: Any, dataset: BinaryLabelDataset) -> Repair:
-    """The result of a pruner or repairer that was fitted on ``dataset``, in any order.
-
-    A pruner from format 1 has none, so one is made from its selection and these rows.
-    """
+    """The result of a pruner or repairer that was fitted on ``dataset``, in any order."""
     rows = in_fitted_order(transformer, dataset)
-    if hasattr(transformer, "result_"):
-        return transformer.result_
-    removable = transformer._removable  # noqa: SLF001 (this module's own)
-    problem = _read(transformer, take(dataset, rows), removable)
-    return rebuilt_result(transformer, problem)
-
-
-def _read(pruner: InfluencePruner, dataset: BinaryLabelDataset, removable: Any) -> Problem:
-    check_dataset(dataset)
-    groups = pruner.unprivileged_groups, pruner.privileged_groups
-    return read_dataset(dataset, *groups, editable=removable, mask_name="removable")
+    if isinstance(result := vars(transformer).get("result_"), Repair):
+        return result
+    if not isinstance(transformer, InfluencePruner):
+        raise ValueError(NO_ROWS)
+    problem = transformer._read(take(dataset, rows), transformer._removable)  # noqa: SLF001
+    return transformer._rebuilt(problem, transformer.removed_indices_)  # noqa: SLF001
 
 
 def _removed_table(result: Repair, group_names: NDArray[Any]) -> pd.DataFrame:

@@ -1,23 +1,25 @@
-"""What the pruner and the sampler share: a repair of flips by removal, in their own words."""
+"""What the pruner and the sampler share: a repair of flips by removal."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._explain.case import Case
 from .._explain.record import make_record
 from .._format_1 import stop_reason_in
-from .._search.options import Options
+from .._search.options import Options, PruneSettings
 from .._search.run import prepare
 from .._search.stop_reason import StopReason
 from .._search.task import Outcome
 from .._tables.problem import Problem
 from .._targets import TARGETS
+from .._utils.arrays import Floats
 from .._utils.checks import check_number
-from .face import options_of
-from .result import Repair, carry_out, case_of
+from .result import Repair, case_of
 
 MAX_REMOVED: float = TARGETS["flips"].max_changed
 
@@ -25,36 +27,40 @@ MAX_REMOVED: float = TARGETS["flips"].max_changed
 HISTORY_NAMES = {"changed_rows": "removed_rows", "changed": "removed", "distance": "observed"}
 
 
-def removal_options(face: Any) -> Options:
-    check_number("max_removed", face.max_removed, 0, 1)
-    return options_of(face, target="flips", action="remove", max_changed=face.max_removed)
+@dataclass(kw_only=True, eq=False, repr=False)
+class Remover(PruneSettings):
+    max_removed: float = MAX_REMOVED
+    result_: Repair = field(init=False)
+    scores_: Floats = field(init=False)
+    history_: pd.DataFrame = field(init=False)
+    stop_reason_: str = field(init=False)
 
+    def _options(self) -> Options:
+        check_number("max_removed", self.max_removed, 0, 1)
+        return Options.among(
+            vars(self), target="flips", action="remove", max_changed=self.max_removed
+        )
 
-def remove_rows(problem: Problem, options: Options) -> Repair:
-    return carry_out(prepare(problem, options), budget_name="max_removed")
+    def _rebuilt(self, problem: Problem, removed: Any) -> Repair:
+        """The result that an estimator lost in a pickle, from its selection and the rows."""
+        task, doses = prepare(problem, self._options()), np.zeros(len(problem))
+        doses[removed] = 1
+        history = self.history_.rename(columns={old: new for new, old in HISTORY_NAMES.items()})
+        if kept := vars(self).get("result_"):
+            reason, reached, notes, record = kept.stop_reason, kept.reached, kept.notes, kept.record
+        else:
+            name, notes = stop_reason_in(self.stop_reason_)
+            reason, record = StopReason(name), make_record(task)
+            within = history["distance"][history["chosen"]].item() <= task.tolerance
+            reached = bool(within) and reason is not StopReason.CONSTANT_MODEL
+        outcome = Outcome(doses, self.scores_, history, [0 * doses, doses], reason, reached, notes)
+        return Repair(Case(task, outcome, record))
 
 
 def removal_attributes(result: Repair) -> dict[str, Any]:
-    outcome = case_of(result).outcome
-    reason = " ".join([outcome.stop_reason.sentence, *outcome.notes])
-    reason = reason.replace("Changing", "Removing").replace("changing", "removing")
     return {
         "result_": result,
-        "scores_": np.array(outcome.scores),
+        "scores_": np.array(case_of(result).outcome.scores),
         "history_": result.history.rename(columns=HISTORY_NAMES),
-        "stop_reason_": reason.replace("max_changed", "max_removed").replace("changed", "removed"),
+        "stop_reason_": " ".join([result.stop_reason.sentence, *result.notes]),
     }
-
-
-def rebuilt_result(pruner: Any, problem: Problem) -> Repair:
-    """The reverse of :func:`removal_attributes`, for a pruner that was saved with no result."""
-    task = prepare(problem, removal_options(pruner))
-    doses = np.zeros(len(problem))
-    doses[pruner.removed_indices_] = 1
-    history = pruner.history_.rename(columns={old: new for new, old in HISTORY_NAMES.items()})
-    name, notes = stop_reason_in(pruner.stop_reason_)
-    reason = StopReason(name)
-    within = history["distance"][history["chosen"]].item() <= task.tolerance
-    reached = bool(within) and reason is not StopReason.CONSTANT_MODEL
-    outcome = Outcome(doses, pruner.scores_, history, [0 * doses, doses], reason, reached, notes)
-    return Repair(Case(task, outcome, make_record(task)))

@@ -118,23 +118,7 @@ def repair(
     >>> result.model.predict([[2, 0]])
     array([ True])
     """
-    options = Options(
-        target=target,
-        action=action,
-        model=model,
-        tolerance=tolerance,
-        approval_rate=approval_rate,
-        max_loss=max_loss,
-        allow_flips=allow_flips,
-        cv=cv,
-        max_changed=max_changed,
-        seed=seed,
-        n_jobs=n_jobs,
-        verbose=verbose,
-        reference=reference,
-        method=method,
-        similarity=similarity,
-    )
+    options = Options.among(locals())
     problem = read_problem(
         X,
         y,

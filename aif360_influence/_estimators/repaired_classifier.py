@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from .._search.options import Options
+from .._search.options import Options, RepairSettings
 from .._search.run import prepare
 from .._storage import stored
 from .._tables.reading import read_problem
-from .._utils.alerts import warn
-from ..exceptions import RepairWarning
-from .face import options_of, state_of_face
+from .deployed import state_without_rows
 from .result import Repair, carry_out
 
 
@@ -28,7 +27,8 @@ def _estimator_has(method: str) -> Callable[[RepairedClassifier], bool]:
 
 
 @stored
-class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """A classifier that repairs its training rows, and then trains on them.
 
     Its ``fit`` does what :func:`repair` does, so cross-validation repairs each training fold and
@@ -38,40 +38,20 @@ class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     ----------
     estimator : classifier
         Any classifier or Pipeline, an :class:`MLP` or a Keras model. It is copied, never changed.
-    target : str, default="statistical_parity"
-        Or "disparate_impact", "equal_opportunity", "equalized_odds", "label_bias" or "flips".
-    action : {"reweight", "remove", "relabel"}, default="reweight"
-        What is done to a row. "reweight" needs an estimator that takes ``sample_weight``.
-    favorable : label or list of labels, optional
-        The good outcome; 1 or True by default.
-    privileged : value or list of values, optional
-        The reference group. "label_bias" needs it; otherwise all groups are compared.
-    tolerance : float, optional
-        The widest gap allowed, 0.01 by default. For "disparate_impact" it is one minus the least
-        ratio, and must be under 0.5. The default, 0.2, is the four-fifths rule.
-    max_changed : float, optional
-        The greatest share of the rows removed or relabelled, or of the effective sample size
-        lost to weights. By default 0.2 for "flips", and otherwise 0.35.
-    reference : {"privileged", "unprivileged"}, default="privileged"
-        For "label_bias": the group whose labels are taken to be right.
-    method : {"greedy", "paper"}, default="greedy"
-        For "flips": "paper" is Algorithm 2 of Verma, Ernst and Just.
-    similarity : float, default=0.0
-        For "flips": how far twins may differ in each numeric column, as a fraction of its range.
-    seed : int, optional
-        The same seed gives the same edits and the same model.
-    n_jobs : int, optional
-        How many models to train at once; one by default, and -1 for all cores.
-    verbose : bool, default=False
-        Show a progress bar on standard error.
+    target, action, favorable, privileged, combine, leave_out
+        As for :func:`repair`.
+    tolerance, approval_rate, max_loss, max_changed, allow_flips
+        As for :func:`repair`. With one ``approval_rate``, ``predict`` applies that cut-off.
+    reference, method, similarity, cv, seed, n_jobs, verbose
+        As for :func:`repair`.
 
     Attributes
     ----------
     estimator_ : classifier
-        The copy of ``estimator`` that was trained on the repaired rows. Deploy this one.
+        The copy of ``estimator`` that was trained on the repaired rows.
     result_ : Repair
-        The edits and the measures. It holds the training rows, and so does a pickle of this
-        classifier. It is ``None`` after a fit without ``sensitive_features``.
+        The edits and the measures. It holds the training rows, so a pickle of this classifier
+        keeps only its :class:`RepairSummary`.
     classes_ : ndarray of shape (classes,)
     n_features_in_ : int
     feature_names_in_ : ndarray of str
@@ -97,39 +77,12 @@ class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     # With metadata routing on, the groups arrive without a call to set_fit_request.
     __metadata_request__fit: ClassVar = {"sensitive_features": True}
 
-    estimator_: Any
-    result_: Repair | None
-
-    def __init__(
-        self,
-        estimator: Any,
-        *,
-        target: str = "statistical_parity",
-        action: str = "reweight",
-        favorable: Any = None,
-        privileged: Any = None,
-        tolerance: float | None = None,
-        max_changed: float | None = None,
-        reference: str = Options.reference,
-        method: str = Options.method,
-        similarity: float = Options.similarity,
-        seed: int | None = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.target = target
-        self.action = action
-        self.favorable = favorable
-        self.privileged = privileged
-        self.tolerance = tolerance
-        self.max_changed = max_changed
-        self.reference = reference
-        self.method = method
-        self.similarity = similarity
-        self.seed = seed
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    estimator: Any
+    _: KW_ONLY
+    favorable: Any = None
+    privileged: Any = None
+    estimator_: Any = field(init=False)
+    result_: Repair = field(init=False)
 
     def fit(
         self,
@@ -147,33 +100,26 @@ class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         X : DataFrame or array of shape (rows, features)
             What the estimator sees. It gets it as given.
         y : array-like of shape (rows,)
-        sensitive_features : array-like, DataFrame, or names of columns of ``X``
-            The groups. scikit-learn requires that ``fit(X, y)`` works, so without them the
-            estimator is trained on the rows as they are, with a ``RepairWarning``.
-        sample_weight : array-like of shape (rows,), optional
-        editable : boolean array of shape (rows,), optional
-            The rows that may change; all by default.
+        sensitive_features, sample_weight, editable
+            As for :func:`repair`. The groups must be given. In ``cross_validate`` they go in
+            ``params={"sensitive_features": groups}``.
         """
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None.")
         if isinstance(y, np.ndarray):
             y = column_or_1d(y, warn=True)
-        if sensitive_features is None:
-            result, model = None, self._fit_unrepaired(X, y, sample_weight)
-        else:
-            options = options_of(self, model=self.estimator)
-            problem = read_problem(
-                X,
-                y,
-                sensitive_features=sensitive_features,
-                favorable=self.favorable,
-                privileged=self.privileged,
-                sample_weight=sample_weight,
-                editable=editable,
-            )
-            result = carry_out(prepare(problem, options))
-            model = result.model
-        self.result_, self.estimator_ = result, model
+        options = Options.among(vars(self), model=self.estimator)
+        problem = read_problem(
+            X,
+            y,
+            sensitive_features=sensitive_features,
+            favorable=self.favorable,
+            privileged=self.privileged,
+            sample_weight=sample_weight,
+            editable=editable,
+        )
+        result = carry_out(prepare(problem, options))
+        self.result_, self.estimator_ = result, result.model
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -211,21 +157,8 @@ class RepairedClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     def feature_names_in_(self) -> NDArray[Any]:
         return self.estimator_.feature_names_in_
 
-    def _fit_unrepaired(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> Any:
-        advice = (
-            "fit got no sensitive_features. Call fit(X, y, sensitive_features=groups), or give "
-            "cross_validate params={'sensitive_features': groups}."
-        )
-        if not hasattr(self.estimator, "get_params"):
-            raise ValueError(advice)
-        warn(RepairWarning(f"Nothing was repaired, because {advice}"))
-        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        model = clone(self.estimator)
-        model.fit(X, y, **weights)
-        return model
-
     def __getstate__(self) -> dict[str, Any]:
-        return state_of_face(self)
+        return state_without_rows(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

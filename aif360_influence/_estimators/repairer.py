@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .._aif360.datasets import BinaryLabelDataset
 from .._aif360.groups import GroupList
 from .._aif360.predicted import with_predictions
 from .._aif360.reading import read_dataset, with_edits
-from .._search.options import Options
+from .._search.options import Options, RepairSettings
 from .._search.run import prepare
 from .._storage import stored
+from .._tables.problem import Edits, Labels
 from .._targets import TARGETS
+from .._types import ApprovalRate
 from .._utils.arrays import Ints
 from .._utils.checks import check_choice
-from .face import options_of, state_of_face
+from .deployed import state_without_rows
 from .result import Repair, carry_out, case_of
 from .transformer import BaseTransformer
 
+EVERY_CUTOFF = (0.1, 0.9)
+# Each is worked out when first needed, or for a pickle, which loses the result.
+_FROM_RESULT = ("model_", "full_model_", "feature_names_", "_labels", "_edits")
+
 
 @stored
-class InfluenceRepairer(BaseTransformer):
+@dataclass(eq=False, repr=False)
+class InfluenceRepairer(RepairSettings, BaseTransformer):
     """Edit the training rows behind a model's unfairness, as an AIF360 pre-processor.
 
     It takes a ``BinaryLabelDataset`` or a ``MulticlassLabelDataset``, and gives back one of the
@@ -33,38 +43,24 @@ class InfluenceRepairer(BaseTransformer):
     unprivileged_groups, privileged_groups : list of dict, optional
         As everywhere in AIF360; by default those of the dataset's first protected attribute.
         For "flips", the attributes that they name are flipped, and without them all are.
-    target : str, default="statistical_parity"
-        Or "disparate_impact", "equal_opportunity", "equalized_odds", "label_bias" or "flips".
-    action : {"reweight", "remove", "relabel"}, default="reweight"
-        What is done to a row. AIF360's in-processors ignore weights, so give them another.
     model : MLP, keras.Model or classifier, optional
         The model to repair the rows for; ``MLP()`` by default. It is copied, never changed.
     blind : bool, default=False
         Keep all the protected attributes' columns from the model. They stay among the output's
         features, so leave them out of any model that you train on it yourself.
-    tolerance : float, optional
-        The widest gap allowed, 0.01 by default. For "disparate_impact" it is one minus the least
-        ratio, and must be under 0.5. The default, 0.2, is the four-fifths rule.
-    max_changed : float, optional
-        The greatest share of the rows removed or relabelled, or of the effective sample size
-        lost to weights. By default 0.2 for "flips", and otherwise 0.35.
-    reference : {"privileged", "unprivileged"}, default="privileged"
-        For "label_bias": the group whose labels are taken to be right.
-    method : {"greedy", "paper"}, default="greedy"
-        For "flips": "paper" is Algorithm 2 of Verma, Ernst and Just.
-    similarity : float, default=0.0
-        For "flips": how far twins may differ in each numeric column, as a fraction of its range.
-    seed : int, optional
-        The same seed gives the same edits and the same model.
-    n_jobs : int, optional
-        How many models to train at once; one by default, and -1 for all cores.
-    verbose : bool, default=False
-        Show a progress bar on standard error.
+    approval_rate : float, pair of floats or None, default=(0.1, 0.9)
+        As for :func:`repair`. By default a gap is closed at every cut-off that approves from 10%
+        to 90%, so that you can choose the threshold afterwards.
+    target, action, tolerance, max_loss, max_changed, allow_flips
+        As for :func:`repair`. AIF360's in-processors ignore weights, so give them another action.
+    reference, method, similarity, cv, seed, n_jobs, verbose
+        As for :func:`repair`.
 
     Attributes
     ----------
     result_ : Repair
-        The edits and the measures. Its ``rows`` are in the order of the fitted dataset.
+        The edits and the measures. Its ``rows`` are in the order of the fitted dataset. A
+        pickle keeps only its :class:`RepairSummary`.
     model_, full_model_ : classifier
         Trained on the repaired rows and on the recorded ones. They take the columns in
         ``feature_names_``, and predict in the dataset's label coding.
@@ -88,41 +84,13 @@ class InfluenceRepairer(BaseTransformer):
     (200, 1)
     """
 
-    result_: Repair
-
-    def __init__(
-        self,
-        unprivileged_groups: GroupList | None = None,
-        privileged_groups: GroupList | None = None,
-        *,
-        target: str = "statistical_parity",
-        action: str = "reweight",
-        model: Any = None,
-        blind: bool = False,
-        tolerance: float | None = None,
-        max_changed: float | None = None,
-        reference: str = Options.reference,
-        method: str = Options.method,
-        similarity: float = Options.similarity,
-        seed: int | None = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.unprivileged_groups = unprivileged_groups
-        self.privileged_groups = privileged_groups
-        self.target = target
-        self.action = action
-        self.model = model
-        self.blind = blind
-        self.tolerance = tolerance
-        self.max_changed = max_changed
-        self.reference = reference
-        self.method = method
-        self.similarity = similarity
-        self.seed = seed
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        super().__init__()
+    unprivileged_groups: GroupList | None = None
+    privileged_groups: GroupList | None = None
+    _: KW_ONLY
+    model: Any = None
+    blind: bool = False
+    approval_rate: ApprovalRate = EVERY_CUTOFF
+    result_: Repair = field(init=False)
 
     def fit(self, dataset: BinaryLabelDataset, editable: ArrayLike | None = None) -> Self:
         """Choose the edits. Instance weights count in training and in the measures.
@@ -134,17 +102,23 @@ class InfluenceRepairer(BaseTransformer):
         editable : boolean array of shape (rows,), optional
             The rows that may change; all by default.
         """
-        options = options_of(self)
+        options = Options.among(vars(self))
+        target = TARGETS[options.target]
+        if options.approval_rate == EVERY_CUTOFF and "approval_rate" not in target.options:
+            options = replace(options, approval_rate=None)
         check_choice("blind", self.blind, (True, False))
         problem = read_dataset(
             dataset,
             self.unprivileged_groups,
             self.privileged_groups,
-            twins=TARGETS[options.target].needs_twins,
+            twins=target.needs_twins,
             blind=self.blind,
             editable=editable,
         )
-        self._keep(dataset, result_=carry_out(prepare(problem, options)))
+        result = carry_out(prepare(problem, options))
+        for name in _FROM_RESULT:
+            vars(self).pop(name, None)
+        self._keep(dataset, result_=result)
         return self
 
     def fit_transform(
@@ -155,25 +129,38 @@ class InfluenceRepairer(BaseTransformer):
 
     def predict(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
         """A copy of ``dataset`` with the labels and scores that :attr:`model_` predicts."""
-        labels = case_of(self.result_).task.problem.labels
+        labels = self._labels
         sides = labels.classes[labels.favored].tolist(), labels.classes[~labels.favored].tolist()
         return with_predictions(dataset, self.model_, self.feature_names_, *sides)
 
-    @property
+    @cached_property
     def model_(self) -> Any:
         return self.result_.model
 
-    @property
+    @cached_property
     def full_model_(self) -> Any:
         return self.result_.full_model
 
-    @property
+    @cached_property
     def feature_names_(self) -> list[str]:
         return list(case_of(self.result_).task.problem.table.names)
 
-    def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset:
+    @cached_property
+    def _labels(self) -> Labels:
+        """The classes alone."""
+        return replace(case_of(self.result_).task.problem.labels, codes=np.zeros(0, int))
+
+    @cached_property
+    def _edits(self) -> Edits:
+        """With the class -1 for each row that keeps its label."""
         case = case_of(self.result_)
-        return with_edits(dataset, case.task.problem.labels, case.edits.take(positions))
+        kept = case.edits.codes == case.task.problem.labels.codes
+        return Edits(np.where(kept, -1, case.edits.codes), case.edits.factors)
+
+    def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset:
+        return with_edits(dataset, self._labels, self._edits.take(positions))
 
     def __getstate__(self) -> dict[str, Any]:
-        return state_of_face(self)
+        for name in _FROM_RESULT:
+            getattr(self, name, None)
+        return state_without_rows(self)

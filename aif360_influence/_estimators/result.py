@@ -20,13 +20,13 @@ from .._explain.record import make_record
 from .._explain.review import check_replaceable, make_sheet, marked, read_verdicts, reviewed
 from .._explain.rules import find_rules
 from .._explain.stability import share_of_reruns
-from .._explain.text import as_html, as_text, worded
+from .._explain.text import as_html, as_text
 from .._explain.trade_off import TradeOff
 from .._files import write_sheet
 from .._search.run import run
 from .._search.stop_reason import StopReason
 from .._search.task import Task
-from .._storage import stored
+from .._storage import state_of, stored
 from .._tables.schema import Schema
 from . import storage
 
@@ -178,10 +178,8 @@ class Repair:
 
     def summary(self) -> str:
         """What was done, and what was measured before and after, in plain words."""
-        case = self._case
-        table = worded(case.measures, ["before", "after"])
-        parts = wording.findings(case, table, self.measures_note)
-        return as_text(wording.headline(case), *parts)
+        _ = self._case.after
+        return as_text(*wording.summary(self._case))
 
     def rules(self, max_rules: int = 3, *, significance: float = 0.01) -> pd.DataFrame:
         """Short descriptions of the changed rows, best first. No row meets two of them.
@@ -301,17 +299,13 @@ class Repair:
     def __getstate__(self) -> dict[str, Any]:
         # Trained now, since other versions of its libraries might train another model.
         _ = self.model
-        return storage.state_with_task(self, self._case.task)
+        return state_of(self, storage.model_stand_ins(self._case.task))
 
     def __repr__(self) -> str:
-        return f"<{wording.headline(self._case)} {wording.verdict(self._case)}>"
+        return f"<{wording.headline(self._case)} {wording.ending(self._case)}>"
 
     def _repr_html_(self) -> str:
-        case = self._case
-        measured: list[str | pd.DataFrame] = ["See summary() for measures on held-out rows."]
-        if case.is_measured:
-            measured = [worded(case.measures, ["before", "after"]), self.measures_note]
-        return as_html(wording.headline(case), *wording.findings(case, *measured))
+        return as_html(*wording.summary(self._case))
 
 
 def case_of(result: Repair) -> Case:
@@ -319,8 +313,8 @@ def case_of(result: Repair) -> Case:
     return result._case  # noqa: SLF001
 
 
-def carry_out(task: Task, budget_name: str = "max_changed") -> Repair:
-    """The path that every face shares: search, and warn of a bad outcome in the face's words."""
+def carry_out(task: Task) -> Repair:
+    """The path under ``repair``, the estimators and the command: search, and warn if need be."""
     case = Case(task, run(task), make_record(task))
-    warn_of_concerns(case, budget_name)
+    warn_of_concerns(case)
     return Repair(case)

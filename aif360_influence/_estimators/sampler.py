@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import ClassifierTags, Tags, _safe_indexing
 from sklearn.utils.validation import validate_data
 
-from .._search.options import Options
+from .._search.run import prepare
 from .._storage import stored
 from .._tables.problem import Problem
-from .._utils.arrays import Floats, Ints
+from .._utils.arrays import Ints
 from .._utils.checks import listing
-from .face import state_of_face
-from .removal import MAX_REMOVED, removal_attributes, removal_options, remove_rows
-from .result import Repair, case_of
+from .deployed import state_without_rows
+from .removal import Remover, removal_attributes
+from .result import carry_out, case_of
 from .sampler_table import read_for_sampler
 
 
 @stored
-class InfluenceSampler(BaseEstimator):
+@dataclass(eq=False, repr=False)
+class InfluenceSampler(Remover, BaseEstimator):
     """A sampler that removes the rows that make a model treat similar people differently.
 
     In an ``imblearn.pipeline.Pipeline`` it acts during ``fit`` only, so test folds stay whole.
@@ -36,49 +37,20 @@ class InfluenceSampler(BaseEstimator):
         ``aif360.sklearn``. By default every named level of the index. For one that is only in
         the index, the columns that recode it (its dummies, say) are flipped; if there are none,
         it is added as a feature of the model that chooses the rows.
-    method : {"greedy", "paper"}, default="greedy"
-        "paper" is Algorithm 2 of Verma, Ernst and Just.
+    pos_label : label, optional
+        The favourable label. With two classes it is by default the greater.
     model : MLP, keras.Model or classifier, optional
         The model to choose rows for; ``MLP()`` by default. It is copied, never changed. A
         classifier gets ``X`` as given, or with text as dummies if it can take only numbers.
-    similarity : float, default=0.0
-        The paper's λ: how far twins may differ in each numeric column, as a fraction of its range.
-    max_removed : float, default=0.2
-        The greatest fraction of the rows that may go, from 0 to 1.
-    pairs_per_row : int, default=100
-        Method "paper": the size of its pool. It doubles when ``similarity`` is above 0.
-    chunk_size : float, default=0.01
-        Method "paper": the fraction of the rows that each step drops.
-    stop : {"first_minimum", "grid_minimum"}, default="first_minimum"
-        Method "paper": stop at the first local minimum, as printed, or take the least
-        discrimination of all steps up to ``max_removed``, as its authors did.
-    damping : float, optional
-        Added to the curvature. By default 1e-2 for "paper"; for "greedy" 1e-4, where
-        only a network uses it.
-    guards : bool, default=True
-        ``False`` allows a selection that takes a group's last row with some label, collapses the
-        model or measures worse than removing nothing. It is there to reproduce the paper.
-    pos_label : label, optional
-        The favourable label. With two classes it is by default the greater.
-    seed : int, optional
-        The same seed gives the same rows.
-    verbose : bool, default=False
-        Show a progress bar on standard error.
+    method, similarity, max_removed, pairs_per_row, chunk_size, stop, damping, guards, seed, verbose
+        As for :class:`InfluencePruner`.
 
     Attributes
     ----------
-    result_ : Repair
-        The whole result, with measures before and after on held-out rows.
     sample_indices_ : ndarray of int
         The positions of the kept rows, ascending.
-    scores_ : ndarray of shape (rows,)
-        From the full model. Positive where removal is predicted to lower discrimination.
-    history_ : DataFrame
-        A row per retraining, measured on the training data: ``removed_rows``, ``removed``,
-        the flip rates ``observed`` and ``uniform``, ``accuracy``, ``accuracy_cost``,
-        ``selection_rate`` and ``chosen``.
-    stop_reason_ : str
-        Why the search ended, and which guards acted.
+    result_, scores_, history_, stop_reason_
+        As for :class:`InfluencePruner`.
 
     Examples
     --------
@@ -91,42 +63,10 @@ class InfluenceSampler(BaseEstimator):
     True
     """
 
-    result_: Repair
-    sample_indices_: Ints
-    scores_: Floats
-    history_: pd.DataFrame
-    stop_reason_: str
-
-    def __init__(
-        self,
-        prot_attr: Hashable | Collection[Hashable] | None = None,
-        *,
-        method: str = Options.method,
-        model: Any = None,
-        similarity: float = Options.similarity,
-        max_removed: float = MAX_REMOVED,
-        pairs_per_row: int = Options.pairs_per_row,
-        chunk_size: float = Options.chunk_size,
-        stop: str = Options.stop,
-        damping: float | None = None,
-        guards: bool = Options.guards,
-        pos_label: Any = None,
-        seed: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.prot_attr = prot_attr
-        self.method = method
-        self.model = model
-        self.similarity = similarity
-        self.max_removed = max_removed
-        self.pairs_per_row = pairs_per_row
-        self.chunk_size = chunk_size
-        self.stop = stop
-        self.damping = damping
-        self.guards = guards
-        self.pos_label = pos_label
-        self.seed = seed
-        self.verbose = verbose
+    prot_attr: Hashable | Collection[Hashable] | None = None
+    _: KW_ONLY
+    pos_label: Any = None
+    sample_indices_: Ints = field(init=False)
 
     def fit(
         self,
@@ -146,7 +86,7 @@ class InfluenceSampler(BaseEstimator):
         removable : boolean array of shape (rows,), optional
             The rows that may go; all by default.
         """
-        options = removal_options(self)
+        options = self._options()
         # A stand-in takes n_features_in_ and feature_names_in_ until the fit has succeeded.
         validate_data(described := BaseEstimator(), X, skip_check_array=True)
         problem = read_for_sampler(
@@ -160,7 +100,7 @@ class InfluenceSampler(BaseEstimator):
         )
         if self.pos_label is None:
             _check_two_classes(problem)
-        result = remove_rows(problem, options)
+        result = carry_out(prepare(problem, options))
         # One update, so that an interruption leaves the sampler as it was.
         self.__dict__.update(
             vars(described) | removal_attributes(result),
@@ -188,7 +128,7 @@ class InfluenceSampler(BaseEstimator):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return state_of_face(self)
+        return state_without_rows(self)
 
 
 def _check_two_classes(problem: Problem) -> None:

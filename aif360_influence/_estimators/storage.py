@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .._search.task import Task
-from .._storage import state_of
 from .._utils.files import check_writable, write_atomically
 
 Saved = TypeVar("Saved")
@@ -49,9 +48,9 @@ def load(cls: type[Saved], path: str | os.PathLike[str]) -> Saved:
     return found
 
 
-def state_with_task(owner: object, task: Task) -> dict[str, Any]:
+def model_stand_ins(task: Task) -> list[tuple[Any, Any]]:
     """A Keras model is stored as its architecture, as Keras cannot open unregistered layers."""
     model = task.options.model
     # Whoever holds a Keras model has loaded Keras.
     is_keras = "keras" in sys.modules and isinstance(model, sys.modules["keras"].Model)
-    return state_of(owner, [(model, task.learner.template)] if is_keras else [])
+    return [(model, task.learner.template)] if is_keras else []

@@ -23,7 +23,9 @@ class BaseTransformer(Transformer, BaseEstimator):
 
     def __init__(self) -> None:
         """Call it last, once the options are attributes."""
-        super().__init__(**self._described())
+        Transformer.__init__(self, **self._described())
+
+    __post_init__ = __init__
 
     def transform(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
         """A copy of the fitted rows, in the order given, with the changes made.

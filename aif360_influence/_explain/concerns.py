@@ -8,7 +8,7 @@ from .case import Case
 from .cautions import CONSTANT_MODEL, warn_if_nothing_learnt
 from .groups import changes_by_group_and_label
 from .text import percent
-from .wording import verdict
+from .wording import ending
 
 # Past this share of one group's rows with one label, a person should look.
 HEAVY_CHANGE = 0.25
@@ -16,18 +16,18 @@ HEAVY_CHANGE = 0.25
 FEW_LEFT = 0.5
 
 
-def warn_of_concerns(case: Case, budget_name: str = "max_changed") -> None:
+def warn_of_concerns(case: Case) -> None:
     if case.outcome.rehearsal:
         warn_if_nothing_learnt(case.before)
     elif case.outcome.history["selection_rate"].iloc[0] in (0, 1):
         warn(ModelWarning(CONSTANT_MODEL))
     if not case.outcome.reached:
-        warn(RepairWarning(verdict(case).replace("max_changed", budget_name)))
-    _warn_of_heavy_change(case, budget_name)
+        warn(RepairWarning(ending(case)))
+    _warn_of_heavy_change(case)
     _warn_of_lost_decisions(case)
 
 
-def _warn_of_heavy_change(case: Case, budget_name: str) -> None:
+def _warn_of_heavy_change(case: Case) -> None:
     changes = changes_by_group_and_label(case.task.problem, case.edits).reset_index()
     heavy = changes[changes["share"] > HEAVY_CHANGE].sort_values("share", ascending=False)
     if heavy.empty:
@@ -40,7 +40,7 @@ def _warn_of_heavy_change(case: Case, budget_name: str) -> None:
     message = (
         f"Of the {worst['rows']:,} rows with the label {str(worst['label'])!r} in "
         f"({worst['group']}), {what}, which is over a quarter.{others} Review the changed rows, "
-        f"or lower {budget_name}."
+        "or allow fewer to change."
     )
     warn(RepairWarning(message))
 

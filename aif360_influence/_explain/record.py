@@ -9,6 +9,7 @@ import platform
 import re
 import sys
 from dataclasses import fields
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,10 @@ def make_record(task: Task, **marks: Mask | None) -> dict[str, Any]:
     settings = {field.name: getattr(task.options, field.name) for field in fields(task.options)}
     settings |= {"tolerance": task.tolerance, "max_changed": task.max_changed, "seed": task.seed}
     settings["model"] = "the default network" if model is None else _described(model)
+    if not isinstance(settings["cv"], Integral | None):
+        settings["cv"] = (
+            _described(task.options.cv) if hasattr(task.options.cv, "split") else "given"
+        )
     settings["favorable"] = np.array(problem.labels.names)[problem.labels.favored].tolist()
     if problem.groups.privileged is not None:
         settings["privileged"] = np.array(problem.groups.names)[problem.groups.privileged].tolist()

@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from typing import Any
-
-import pandas as pd
 
 from .._search.stop_reason import StopReason
 from .._search.task import Task
 from .case import Case
-from .text import percent
-
-_LEADING_GROUPS = 2
-_MET = (StopReason.REACHED, StopReason.ALREADY_MET, StopReason.PICKED)
+from .text import percent, worded
 
 
 def headline(case: Case) -> str:
@@ -28,70 +22,24 @@ def headline(case: Case) -> str:
     return f"Repair for {task.options.target.replace('_', ' ')}: {done}."
 
 
-def verdict(case: Case) -> str:
+def ending(case: Case) -> str:
     """How the search ended, in its own figures."""
-    task, outcome = case.task, case.outcome
-    before = outcome.history["distance"].iloc[0]
-    after = outcome.history["distance"][outcome.history["chosen"]].iloc[0]
-    ending = outcome.stop_reason.sentence
-    if case.changed.any():
-        # A search that added nothing still delivers what a reviewer confirmed.
-        ending = ending.replace("nothing was changed", "only the confirmed edits were made")
-    sentences = [ending]
+    task, outcome, target = case.task, case.outcome, case.task.target
+    sentences = [outcome.stop_reason.sentence, *outcome.account]
+    if not case.changed.any():
+        sentences.insert(1, "Nothing was changed.")
     if not outcome.reached and outcome.stop_reason is not StopReason.PICKED:
         sentences.insert(0, "The target was missed.")
-    elif outcome.reached and task.target.needs_twins and outcome.stop_reason not in _MET:
-        sentences.insert(0, StopReason.REACHED.sentence)
-    if not case.aims_at_distance:
-        sentences += _of_labels(case)
-    elif not math.isnan(before):
+    # Of several attributes that are measured apart, the worst decides.
+    distances = outcome.history.filter(regex="^distance$|^observed:").max(axis=1)
+    before, after = distances.iloc[0], distances[outcome.history["chosen"]].iloc[0]
+    if target.has_tolerance and not math.isnan(before):
         moved = f"went from {percent(before)} to" if case.changed.any() else "is"
-        aim = f"; the tolerance is {percent(task.tolerance)}"
-        how = "On the training rows" if task.target.needs_twins else "As the search measured it"
-        sentences.append(f"{how}, the {task.target.measure} {moved} {percent(after)}{aim}.")
-        sentences += _of_attributes(outcome.history)
+        sentences.append(
+            f"{target.in_search}, the {target.measure} {moved} {percent(after)}; the tolerance is "
+            f"{percent(task.tolerance)}."
+        )
     return " ".join(sentences)
-
-
-def _of_attributes(history: pd.DataFrame) -> Iterator[str]:
-    rates = history[history["chosen"]].filter(regex="^observed:").iloc[0]
-    if len(rates):
-        name = str(rates.idxmax()).partition(":")[2]
-        yield (
-            f"That is a mean over {len(rates)} attributes. Each must meet the tolerance, and the "
-            f"highest is '{name}', at {percent(rates.max())}."
-        )
-
-
-def _unconfirmed(case: Case) -> Iterator[str]:
-    if not (case.is_measured and case.outcome.reached and case.task.target.needs_twins):
-        return
-    if (rate := case.measures["after"]["flips"]) > case.task.tolerance:
-        yield (
-            f"Held-out rows do not confirm that: {percent(rate)} of their twins differ. The "
-            "edits were chosen for a model of all rows, so audit that model on new ones."
-        )
-
-
-def leading_effects(case: Case) -> pd.DataFrame:
-    """Of label bias: the groups with the most wrong labels or, without evidence, the likeliest."""
-    effects = case.outcome.findings["effects"].dropna(subset="p_value")
-    if effects["evidence"].any():
-        return effects[effects["evidence"]].nlargest(_LEADING_GROUPS, "wrong")
-    return effects.nsmallest(1, "p_value")
-
-
-def _of_labels(case: Case) -> Iterator[str]:
-    for name, group in leading_effects(case).iterrows():
-        wrong = f"; on the supposition, about {group.wrong:,.0f} labels are wrong"
-        yield (
-            f"Favourable labels in '{name}' differ by {100 * group.effect:+.1f} points from like "
-            f"rows in {case.trusted}{wrong if group.evidence else ''}."
-        )
-    history = case.outcome.history
-    rates = history["selection_rate"]
-    moved = f"went from {percent(rates.iloc[0])} to" if case.changed.any() else "is"
-    yield f"The model's approval rate {moved} {percent(rates[history['chosen']].iloc[0])}."
 
 
 def skipped(record: dict[str, Any]) -> list[str]:
@@ -101,11 +49,12 @@ def skipped(record: dict[str, Any]) -> list[str]:
     return [f"Rows with a blank {record['skipped_for']} took no part: {rows:,}."]
 
 
-def findings(case: Case, *measured: str | pd.DataFrame) -> list[str | pd.DataFrame]:
-    """The notes and the measures. For label bias the notes are the result, and come first."""
-    notes = case.outcome.notes
-    parts = (*measured, *notes) if case.aims_at_distance else (*notes, *measured)
-    return [verdict(case), *_unconfirmed(case), *parts, *skipped(case.record)]
+def summary(case: Case) -> list[Any]:
+    """Paragraphs and tables, with the measures if they can be had without training."""
+    measured: list[Any] = ["See summary() for measures on held-out rows."]
+    if case.is_measured:
+        measured = [worded(case.measures, ["before", "after"]), measures_note(case)]
+    return [headline(case), ending(case), *case.outcome.notes, *measured, *skipped(case.record)]
 
 
 def held_out(task: Task, measured: int) -> str:

@@ -13,6 +13,7 @@ from .._explain import wording
 from .._explain.concerns import HEAVY_CHANGE
 from .._explain.proxies import ALL_COLUMNS
 from .._explain.text import percent
+from .._search.labels.wording import leading_effects
 from . import findings, plots, rows, text
 from .pictures import picture
 
@@ -43,11 +44,11 @@ def render(
         result=result,
         case=case,
         headline=wording.headline(case),
-        verdict=wording.verdict(case),
+        verdict=wording.ending(case),
         status=findings.status(result, measured is not None),
         cautions=findings.cautions(result, measured is not None),
         aim=text.AIMS[result.target],
-        effects=None if case.aims_at_distance else wording.leading_effects(case),
+        effects=None if case.aims_at_distance else leading_effects(result.findings["effects"]),
         measured=measured,
         unmeasured=unmeasured,
         changes=plots.changes_of(result),

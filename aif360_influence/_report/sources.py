@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimators.result import Repair, case_of
-
-_REBUILT = (
-    "This pruner was saved without a record. The date, the versions and any seed that was not "
-    "given are those of the measurements in this report, and not of the selection."
-)
+from .._estimators.result import Repair
 
 
 def result_in(source: Any, dataset: Any = None) -> Repair:
@@ -28,7 +22,8 @@ def result_in(source: Any, dataset: Any = None) -> Repair:
         return result
     raise TypeError(
         f"This {type(source).__name__} holds no Repair. Give the result of repair(), or a fitted "
-        "estimator with a result_. A pruner that was saved without one needs its dataset too."
+        "estimator with a result_. Of those that were pickled, a pruner needs its dataset too, and "
+        "the others keep no rows: use Repair.save."
     )
 
 
@@ -42,8 +37,4 @@ def _result_for(transformer: Any, dataset: Any) -> Repair:
             f"pruner is a {type(transformer).__name__}. Give a fitted InfluencePruner or "
             "InfluenceRepairer with a dataset, or a Repair without one."
         )
-    result = result_of(transformer, dataset)
-    if hasattr(transformer, "result_"):
-        return result
-    case = case_of(result)
-    return Repair(replace(case, record=case.record | {"note": _REBUILT}))
+    return result_of(transformer, dataset)

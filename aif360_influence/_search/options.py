@@ -1,9 +1,13 @@
-"""The settings of a search. ``repair`` documents them."""
+"""The settings of a search, each declared once. ``repair`` and the pruner document them.
+
+The estimators inherit their constructors' arguments from the classes of settings. Those check
+nothing, as scikit-learn asks: ``Options`` does.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
 from numbers import Number
 from typing import Any
 
@@ -15,48 +19,67 @@ from .._utils.checks import check_choice, check_count, check_number, check_seed
 MAX_PAIRS_PER_ROW = 100_000
 
 
-@dataclass(frozen=True)
-class Options:
-    """``None`` stands for the target's own default."""
-
-    target: str
-    action: str
-    model: Any = None
-    tolerance: float | None = None
-    max_changed: float | None = None
-    seed: int | None = None
-    n_jobs: int | None = None
-    verbose: bool = False
-    cv: Any = None
-    # For gaps.
-    approval_rate: ApprovalRate = None
-    max_loss: float | None = None
-    allow_flips: bool = False
-    # For flips.
+@dataclass(kw_only=True, eq=False, repr=False)
+class _SharedSettings:
     method: str = "greedy"
     similarity: float = 0.0
+    seed: int | None = None
+    verbose: bool = False
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class RepairSettings(_SharedSettings):
+    """Those of ``repair``. ``None`` stands for the target's own default."""
+
+    target: str = "statistical_parity"
+    action: str = "reweight"
+    tolerance: float | None = None
+    approval_rate: ApprovalRate = None
+    max_loss: float | None = None
+    max_changed: float | None = None
+    allow_flips: bool = False
+    reference: str = "privileged"
+    cv: Any = None
+    n_jobs: int | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class PruneSettings(_SharedSettings):
+    """Those of the pruner, which can also follow the paper to the letter."""
+
+    model: Any = None
     pairs_per_row: int = 100
     chunk_size: float = 0.01
     stop: str = "first_minimum"
     damping: float | None = None
     guards: bool = True
-    # For label bias.
-    reference: str = "privileged"
+
+
+@dataclass(kw_only=True)
+class Options(RepairSettings, PruneSettings):
+    """All settings, checked."""
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any], **settled: Any) -> Options:
+        """From a function's arguments or an estimator's attributes, which hold other things too."""
+        names = {field.name for field in fields(cls)} & arguments.keys()
+        return cls(**{name: arguments[name] for name in names} | settled)
 
     def __post_init__(self) -> None:
         check_choice("target", self.target, TARGETS)
         check_choice("action", self.action, ACTIONS)
         if self.tolerance is not None:
             TARGETS[self.target].check_tolerance(self.tolerance)
-        if self.max_changed is not None:
-            check_number("max_changed", self.max_changed, 0, 1)
-        object.__setattr__(self, "approval_rate", as_approval_rate(self.approval_rate))
+        self.approval_rate = as_approval_rate(self.approval_rate)
         if self.max_loss is not None:
             check_number("max_loss", self.max_loss, 0, 0.5)
+        if self.max_changed is not None:
+            check_number("max_changed", self.max_changed, 0, 1)
         check_choice("allow_flips", self.allow_flips, (True, False))
+        check_choice("reference", self.reference, ("privileged", "unprivileged"))
         if isinstance(self.cv, Iterator):
-            # A search may be run again, and a generator of splits gives them once.
-            object.__setattr__(self, "cv", list(self.cv))
+            # A search may be run again, and a generator gives its splits once.
+            self.cv = list(self.cv)
         elif isinstance(self.cv, Number):
             check_count("cv", self.cv, 2)
         check_seed(self.seed)
@@ -71,4 +94,3 @@ class Options:
         if self.damping is not None:
             check_number("damping", self.damping, above=True)
         check_choice("guards", self.guards, (True, False))
-        check_choice("reference", self.reference, ("privileged", "unprivileged"))

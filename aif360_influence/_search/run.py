@@ -34,6 +34,12 @@ def prepare(problem: Problem, options: Options) -> Task:
 
 
 def run(task: Task) -> Outcome:
+    for name in ("approval_rate", "max_loss"):
+        if (value := getattr(task.options, name)) is not None and name not in task.target.options:
+            raise ValueError(
+                f"{name}={value!r} has no meaning for target={task.options.target!r}. Leave it "
+                "out, or choose a target such as 'statistical_parity'."
+            )
     bar = tqdm(desc="Choosing rows", unit=" rounds", disable=not task.options.verbose)
 
     def show(news: str) -> None:

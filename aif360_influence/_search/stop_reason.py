@@ -18,9 +18,9 @@ class StopReason(StrEnum):
         member._value_, member.sentence = value, sentence
         return member
 
-    REACHED = "reached", "The target was met."
-    ALREADY_MET = "already_met", "The model already meets the target, so nothing was changed."
-    BUDGET = "budget", "Guard: changing more would exceed max_changed."
+    REACHED = "reached", "The search found edits within the tolerance on these rows."
+    ALREADY_MET = "already_met", "The model is within the tolerance on these rows."
+    BUDGET = "budget", "Guard: more edits would pass the greatest share that may change."
     NO_CANDIDATES = "no_candidates", "No more rows may be changed."
     STALLED = "stalled", "Further rounds gained too little."
     NOISE = (
@@ -29,7 +29,7 @@ class StopReason(StrEnum):
     )
     TOO_FEW_ROWS = (
         "too_few_rows",
-        "Fewer than two groups have enough rows to be measured, so nothing was changed.",
+        "Fewer than two groups have enough rows to be measured.",
     )
     COLLAPSE = (
         "collapse",
@@ -37,24 +37,24 @@ class StopReason(StrEnum):
     )
     CONSTANT_MODEL = (
         "constant_model",
-        "Guard: the model gives every row the same decision, so nothing was changed.",
+        "Guard: the model gives every row the same decision.",
     )
     PICKED = "picked", "This point was picked from the trade-off."
     MENDED = "mended", "Labels that are likely to be wrong, on the supposition, were edited."
-    ALL_REJECTED = "all_rejected", "A reviewer rejected the proposed edits, so nothing was changed."
+    ALL_REJECTED = "all_rejected", "A reviewer rejected the proposed edits."
     NO_COUNTERPARTS = (
         "no_counterparts",
-        "No group has enough counterparts among the trusted rows, so nothing was changed.",
+        "No group has enough counterparts among the trusted rows.",
     )
     NO_EVIDENCE = (
         "no_evidence",
-        "There is too little evidence of the supposed bias in the labels, so nothing was changed.",
+        "There is too little evidence of the supposed bias in the labels.",
     )
-    NO_PAIRS = "no_pairs", "The model has no discriminatory pair, so nothing was changed."
+    NO_PAIRS = "no_pairs", "The model has no discriminatory pair."
     NO_UNIFORM_PAIRS = (
         "no_uniform_pairs",
         "The model has no discriminatory pair among the uniform ones, which are all that the "
-        "paper's method looks at, so nothing was changed.",
+        "paper's method looks at.",
     )
     NEGLIGIBLE = "negligible", "Almost no pairs flip."
     NOTHING_PAYS = (

@@ -127,3 +127,5 @@ class Outcome:
     findings: dict[str, pd.DataFrame] = field(default_factory=dict)
     # The doses of lighter repairs, lightest first, where the rounds do not pass through such.
     path: tuple[Floats, ...] = ()
+    # What the search found, in a sentence or two that follow the reason why it ended.
+    account: tuple[str, ...] = ()

@@ -28,7 +28,7 @@ PUBLIC: dict[str, str] = {
         "_coding _feature_names _params _removable _removed_rows _rows _summary full_model_ "
         "history_ kept_indices_ model_ removed_indices_ result_ scores_ stop_reason_"
     ),
-    "InfluenceRepairer": "_params _rows result_",
+    "InfluenceRepairer": "_edits _labels _params _rows feature_names_ full_model_ model_ result_",
     "InfluenceSampler": (
         "feature_names_in_ history_ n_features_in_ result_ sample_indices_ scores_ stop_reason_"
     ),
@@ -43,6 +43,9 @@ PUBLIC: dict[str, str] = {
     "Massaging": "_params _rows flipped_indices_ scores_",
     "PreferentialSampling": "_params _rows copies_ scores_",
     "Repair": "_case",
+    "RepairSummary": (
+        "_text action history measures notes reached record stop_reason target tolerance"
+    ),
     "RepairedClassifier": "estimator_ result_",
     "Schema": "cells columns fields label protected unused weights",
     "StudyResults": "runs settings",
@@ -96,8 +99,8 @@ PRIVATE: dict[str, tuple[str, str]] = {
     ),
     "Outcome": (
         "_search.task",
-        "doses findings full history notes path reached rehearsal rounds scores stop_reason "
-        "trained",
+        "account doses findings full history notes path reached rehearsal rounds scores "
+        "stop_reason trained",
     ),
     "Problem": (
         "_tables.problem",

@@ -37,4 +37,5 @@ FLIPS = Flips(
     ),
     max_changed=0.2,
     needs_twins=True,
+    in_search="On the training rows",
 )

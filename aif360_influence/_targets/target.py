@@ -27,6 +27,8 @@ class Target(ABC):
     max_changed: float = 0.35
     # Whether ``distance`` reads the scores' ``flips``.
     needs_twins: bool = False
+    # On what the search takes ``distance``, to open a sentence.
+    in_search: str = "As the search measured it"
     # Sentences that a reader of the measures needs.
     caveat: str = ""
 

@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from scipy.sparse import issparse
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
-from sklearn.utils.estimator_checks import check_estimator, parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 from aif360_influence import RepairedClassifier, repair
 from aif360_influence.exceptions import RepairWarning
@@ -29,21 +30,23 @@ def classifier(**options):
     return RepairedClassifier(LogisticRegression(), seed=0, **options)
 
 
-@pytest.mark.filterwarnings("ignore:Nothing was repaired")
-@parametrize_with_checks([classifier()])
-def test_estimator_checks(estimator, check):
-    check(estimator)
-
-
 class WithGroups(RepairedClassifier):
-    """scikit-learn's checks give no groups, so without this they would never reach a repair."""
+    """scikit-learn's checks give no groups. These follow the first column, so there is a gap."""
+
+    repairs = 0
 
     def fit(self, X, y):
-        rows = X.shape[0] if hasattr(X, "shape") else len(np.asarray(X))
-        return super().fit(X, y, sensitive_features=np.arange(rows) % 2)
+        try:
+            first = np.asarray(X.toarray() if issparse(X) else X, float)[:, 0]
+            groups = first.argsort().argsort() >= len(first) / 2
+        except (TypeError, ValueError, IndexError):
+            groups = np.arange(len(np.asarray(X))) % 2
+        super().fit(X, y, sensitive_features=groups)
+        WithGroups.repairs += self.result_.rows["changed"].any()
+        return self
 
 
-def test_estimator_checks_through_a_repair():
+def test_estimator_checks_pass_through_real_repairs():
     expected = {
         "check_classifiers_classes": "text labels need `favorable`",
         "check_complex_data": "refused in other words",
@@ -51,6 +54,7 @@ def test_estimator_checks_through_a_repair():
     }
     with warnings.catch_warnings(action="ignore"):
         check_estimator(WithGroups(LogisticRegression(), seed=0), expected_failed_checks=expected)
+    assert WithGroups.repairs >= 5
 
 
 @pytest.mark.parametrize("action", ["remove", "relabel", "reweight"])
@@ -88,13 +92,9 @@ def test_a_grid_search_of_a_pipeline_routes_the_groups_and_the_editable_rows():
     assert set(group[best.result_.rows["changed"]]) == {0}
 
 
-def test_without_groups_it_says_that_nothing_was_repaired():
-    with pytest.warns(RepairWarning, match="Nothing was repaired") as caught:
-        fitted = classifier().fit(X, y)
-    assert fitted.result_ is None and caught[0].filename == __file__
-    np.testing.assert_array_equal(fitted.estimator_.coef_, LogisticRegression().fit(X, y).coef_)
-    with pytest.raises(ValueError, match="no sensitive_features"):
-        RepairedClassifier(None).fit(X, y)
+def test_without_groups_it_refuses_to_fit():
+    with pytest.raises(ValueError, match="sensitive_features"):
+        classifier().fit(X, y)
 
 
 def test_it_has_only_the_methods_of_its_estimator():

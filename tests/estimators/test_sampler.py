@@ -24,14 +24,14 @@ y = X.pop("granted")
 
 
 def test_estimator_checks_pass_while_rows_are_removed(monkeypatch):
-    removed, remove_rows = [], sampler_module.remove_rows
+    removed, carry_out = [], sampler_module.carry_out
 
-    def counting(problem, options):
-        result = remove_rows(problem, options)
+    def counting(task):
+        result = carry_out(task)
         removed.append(result.rows["changed"].sum())
         return result
 
-    monkeypatch.setattr(sampler_module, "remove_rows", counting)
+    monkeypatch.setattr(sampler_module, "carry_out", counting)
     refused = {"check_estimators_pickle": "it blanks the protected column"}
     # Their classes lie far apart, so only distant twins get different decisions.
     options = {"similarity": 0.3, "method": "paper", "stop": "grid_minimum", "guards": False}
@@ -146,8 +146,8 @@ def test_it_has_the_pruners_options_with_the_same_defaults_and_effect(biased):
     np.testing.assert_allclose(sampler.scores_, InfluencePruner(**options).fit(biased).scores_)
 
 
-def test_a_missed_aim_is_put_in_the_samplers_own_words():
-    with pytest.warns(RepairWarning, match="missed.*exceed max_removed") as caught:
+def test_a_missed_aim_is_warned_of_at_the_callers_line():
+    with pytest.warns(RepairWarning, match="missed.*greatest share") as caught:
         sampler = InfluenceSampler("sex", model=MLP(()), max_removed=0.01, seed=0).fit(X, y)
     assert caught[0].filename == __file__ and sampler.result_.stop_reason == "budget"
-    assert sampler.stop_reason_ == "Guard: removing more would exceed max_removed."
+    assert sampler.stop_reason_ == sampler.result_.stop_reason.sentence

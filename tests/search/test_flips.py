@@ -39,7 +39,7 @@ def repaired(X, y, sensitive_features="sex", **options):
 
 def task_for(action, **options):
     problem = read_problem(*loans(), sensitive_features="sex")
-    return prepare(problem, Options("flips", action, seed=0, **options))
+    return prepare(problem, Options(target="flips", action=action, seed=0, **options))
 
 
 def flips(model, X, values=(0.0, 1.0)):
@@ -77,7 +77,8 @@ def test_a_bias_that_cancels_on_average_is_seen_and_traced_to_its_rows(levels):
     merit = X["income"] + rng.logistic(size=len(X))
     y = merit + 2 * X["tenure"] * np.where(X["group"] == "a", 1, -1) > 0
     task = prepare(
-        read_problem(X, y, sensitive_features="group"), Options("flips", "relabel", seed=0)
+        read_problem(X, y, sensitive_features="group"),
+        Options(target="flips", action="relabel", seed=0),
     )
     search = Search(task, lambda news: None, lambda model: {"group": 0.0})
     twins = Twins.of_both_kinds(task.problem, search.rng)

@@ -87,7 +87,7 @@ def test_disparate_impact_goes_no_further_than_four_fifths(action):
 @pytest.mark.parametrize("action", ACTIONS)
 def test_the_forecast_agrees_with_retraining(action):
     problem = read_problem(X, y, sensitive_features=group)
-    task = prepare(problem, Options("statistical_parity", action, trees(), seed=0))
+    task = prepare(problem, Options(action=action, model=trees(), seed=0))
     trial = TrialRun(task, Rates.chased(task.target, problem))
     planner = trial.planners(Margins.calibrated(problem, trial.before.values))[0]
     before = rates(task.train(edits_from(np.zeros(len(y)), task.action, problem)).model)
@@ -185,7 +185,7 @@ def test_weights_are_bounded():
 
 def test_no_group_is_emptied_of_a_class():
     problem = read_problem(X, y, sensitive_features=group)
-    action = prepare(problem, Options("statistical_parity", "remove", trees())).action
+    action = prepare(problem, Options(action="remove", model=trees())).action
     wanted = 1.0 * ((group == 0) & (y == 0))
     doses = sparing_last_rows(wanted, action, problem, X["merit"].to_numpy())
     assert (wanted - doses).sum() == np.ceil(0.1 * wanted.sum())

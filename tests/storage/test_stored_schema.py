@@ -1,5 +1,6 @@
 """Every public object pickles by public names alone, and as the schema says."""
 
+import dataclasses
 import io
 import pickle
 import warnings
@@ -58,6 +59,7 @@ def make_objects():
         results[0].explain(X.iloc[[0]]),
         package.audit(**blind, model=blind_pipeline(), **options),
         pruner,
+        pruner.result_,
         pruner.model_,
         metric,
         package.IndividualFairnessTextExplainer(metric),
@@ -107,7 +109,9 @@ def stored_fields(objects, monkeypatch):
     def noting(owner):
         fields = schema.fields_of(owner)
         options = owner.get_params(deep=False) if hasattr(owner, "get_params") else ()
-        declared = getattr(owner, "__dataclass_fields__", ())
+        declared = (
+            [f.name for f in dataclasses.fields(owner)] if dataclasses.is_dataclass(owner) else []
+        )
         found.setdefault(type(owner).__name__, set()).update({*fields, *declared} - {*options})
         return fields
 

@@ -37,7 +37,12 @@ def run(options: Namespace) -> Status:
         model = chosen.for_table(table.features)
         own_name = options.model if chosen.is_own else None
     settings = Options(
-        options.target, "remove", model, options.tolerance, seed=options.seed, n_jobs=options.jobs
+        target=options.target,
+        action="remove",
+        model=model,
+        tolerance=options.tolerance,
+        seed=options.seed,
+        n_jobs=options.jobs,
     )
     problem = table.problem()
     skipped = source.skipped(len(problem), "decision" if source.decisions else "label")

@@ -35,13 +35,13 @@ def run(options: Namespace) -> Status:
     names = feature_names(source, blind=options.blind)
     table = read_raw_table(source, names, own_model=chosen.is_own)
     settings = Options(
-        options.target,
-        options.action,
-        chosen.for_table(table.features),
-        options.tolerance,
-        options.max_changed,
-        options.seed,
-        options.jobs,
+        target=options.target,
+        action=options.action,
+        model=chosen.for_table(table.features),
+        tolerance=options.tolerance,
+        max_changed=options.max_changed,
+        seed=options.seed,
+        n_jobs=options.jobs,
         verbose=not options.quiet,
         method=options.method,
         similarity=options.similarity,

@@ -18,7 +18,7 @@ from .audit import Audit, audit_labels
 from .doses import wanted_doses, within_budget
 from .sides import Sides
 from .tuning import ENOUGH_MENDED
-from .wording import effects_table, omissions, supposition, verdicts
+from .wording import account, effects_table, omissions, supposition, verdicts
 
 
 def mend_labels(task: Task, progress: Progress) -> Outcome:
@@ -47,6 +47,7 @@ def mend_labels(task: Task, progress: Progress) -> Outcome:
         rounds,
         reason,
         reached=reason in (StopReason.MENDED, StopReason.ALL_REJECTED, StopReason.NO_EVIDENCE),
+        account=tuple(account(effects, sides.trusted)),
         notes=(supposition(sides), *verdicts(findings, sides), *omitted),
         rehearsal=Rehearsal(task.tested_rows, seen[0], seen[-1], True),
         findings={"effects": effects},

@@ -129,3 +129,20 @@ def omissions(findings: dict[str, Finding], trusted: str) -> Iterator[str]:
                 f"The group '{name}' was not judged: a test needs {LEAST_AUDITED_ROWS} rows with "
                 f"weight in it, and as many in {trusted}. Its rows score 0 and stay as they are."
             )
+
+
+def leading_effects(effects: pd.DataFrame) -> pd.DataFrame:
+    """The two groups with the most wrong labels or, without evidence, the likeliest."""
+    effects = effects.dropna(subset="p_value")
+    if effects["evidence"].any():
+        return effects[effects["evidence"]].nlargest(2, "wrong")
+    return effects.nsmallest(1, "p_value")
+
+
+def account(effects: pd.DataFrame, trusted: str) -> Iterator[str]:
+    for name, group in leading_effects(effects).iterrows():
+        wrong = f"; on the supposition, about {group.wrong:,.0f} labels are wrong"
+        yield (
+            f"Favourable labels in '{name}' differ by {100 * group.effect:+.1f} points from like "
+            f"rows in {trusted}{wrong if group.evidence else ''}."
+        )

@@ -1,0 +1,69 @@
+"""Pickle an estimator without its training rows, as it gets deployed and passed around."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from .._explain import wording
+from .._explain.text import as_text
+from .._search.stop_reason import StopReason
+from .._storage import state_of, stored
+from .result import Repair, case_of
+from .storage import model_stand_ins
+
+NO_ROWS = (
+    "A pickled estimator holds no one's rows. To keep them, call result_.save(path) before you "
+    "pickle it, and open that file with Repair.load."
+)
+
+
+@stored
+@dataclass(frozen=True, eq=False, repr=False)
+class RepairSummary:
+    """What an estimator's ``result_`` becomes in a pickle: a :class:`Repair` without any row.
+
+    Its attributes are those of the result. ``measures`` is ``None`` if it had not been taken.
+    """
+
+    target: str
+    action: str
+    tolerance: float
+    reached: bool
+    stop_reason: StopReason
+    history: pd.DataFrame
+    notes: tuple[str, ...]
+    record: dict[str, Any]
+    measures: pd.DataFrame | None
+    _text: str
+
+    def summary(self) -> str:
+        """What was done, and what had been measured, in plain words."""
+        return self._text
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def __getattr__(self, name: str) -> Any:
+        why = f" {NO_ROWS}" if hasattr(Repair, name) else ""
+        raise AttributeError(f"'RepairSummary' object has no attribute {name!r}.{why}")
+
+
+def _summarised(result: Repair) -> RepairSummary:
+    case = case_of(result)
+    always = ("target", "action", "tolerance", "reached", "stop_reason", "history", "notes")
+    return RepairSummary(
+        **{name: getattr(result, name) for name in (*always, "record")},
+        measures=result.measures if case.is_measured else None,
+        _text=as_text(*wording.summary(case)),
+    )
+
+
+def state_without_rows(estimator: object, *more: Any) -> dict[str, Any]:
+    """``more`` are further attributes that hold rows, and are stored as ``None``."""
+    result, stand_ins = vars(estimator).get("result_"), [(each, None) for each in more]
+    if isinstance(result, Repair):
+        stand_ins += [(result, _summarised(result)), *model_stand_ins(case_of(result).task)]
+    return state_of(estimator, stand_ins)
