@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from .._tables.frames import sample_rows
 from .._tables.outliers import warn_of_wild_values
-from .._tables.restated import sample_rows, warn_of_restated, warn_of_restated_label
+from .._tables.restated import warn_of_restated, warn_of_restated_label
 from .._tables.sides import SideField
 from .._tables.twins import warn_of_guesses
 from .._utils.alerts import warn

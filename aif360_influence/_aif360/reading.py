@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._tables import frames
-from .._tables.alignment import as_mask
-from .._tables.grouping import Attribute, intersect
+from .._tables.alignment import as_mask, column_beside
+from .._tables.grouping import Attribute, combined, read_attributes
+from .._tables.labels import read_checked
 from .._tables.problem import Edits, Labels, Problem
+from .._tables.reading import completed, probability_columns
 from .._tables.table import Table
 from .._types import Membership
 from .._utils.arrays import Floats
-from .._utils.checks import listing
+from .._utils.checks import check_choice, listing
 from .datasets import BinaryLabelDataset, derived, row_index, take
 from .doubts import warn_of_doubts, warn_of_replaced_numbers
 from .groups import GroupList, Groups
-from .metadata import label_words, schema_of
+from .metadata import label_words, protected_words, schema_of
 from .protected import ProtectedColumns
 from .validation import check_dataset, check_trainable, features_of
 from .wording import group_in_words
@@ -34,6 +37,10 @@ def read_dataset(
     blind: bool = False,
     editable: Any = None,
     mask_name: str = "editable",
+    subjects: Any = None,
+    combine: str = "intersections",
+    group_probabilities: Any = None,
+    checked: Any = None,
 ) -> Problem:
     """``blind`` keeps every protected attribute from the model.
 
@@ -42,6 +49,7 @@ def read_dataset(
     are made only if the features happen to allow it.
     """
     check_trainable(dataset, multiclass=True)
+    check_choice("combine", combine, ["intersections", "each"])
     groups = Groups.resolve(dataset, unprivileged_groups, privileged_groups)
     mask = as_mask(editable, mask_name, len(dataset.labels))
     if blind and twins:
@@ -54,14 +62,30 @@ def read_dataset(
     warn_of_doubts(seen, protected, groups.attributes)
     warn_of_replaced_numbers(seen, flipped)
     X = frames.snapshot(features_of(seen))
-    return Problem(
-        Table.of_numbers(X, seen.feature_names, row_index(dataset, np.arange(len(X))), protected),
-        _labels(dataset),
-        _intersections(dataset, groups, protected, X) if twins else _two_groups(dataset, groups),
+    labels, rows = _labels(dataset), len(X)
+    if checked is not None:
+        checked = read_checked(column_beside(checked, "checked", rows, None), labels)
+    attributes = (
+        read_attributes([], probability_columns(group_probabilities, rows, None), None)
+        if group_probabilities is not None
+        else []
+    )
+    if attributes or (combine == "each" and not twins):
+        membership = combined(attributes or _attributes(dataset, groups), combine)
+    elif twins:
+        membership = _intersections(dataset, groups, protected, X)
+    else:
+        membership = _two_groups(dataset, groups)
+    problem = Problem(
+        Table.of_numbers(X, seen.feature_names, row_index(dataset, np.arange(rows)), protected),
+        labels,
+        membership,
         np.array(dataset.instance_weights, np.float64),
         mask,
         protected.space if flipped else None,
+        checked=checked,
     )
+    return completed(problem, attributes, subjects, None)
 
 
 def features_named(dataset: BinaryLabelDataset, names: Sequence[str]) -> Floats:
@@ -150,6 +174,19 @@ def _intersections(
         Attribute(each.name, each.codes(X), tuple(protected.level_names(each.name)))
         for each in protected.space.protected
     ]
-    combined = intersect(attributes)
-    privileged = pd.Series(groups.masks(dataset)[1]).groupby(combined.codes).mean() > 0.5
-    return Membership.of_codes(combined.codes, combined.names, privileged.to_numpy())
+    crossed = combined(attributes, "intersections")
+    privileged = pd.Series(groups.masks(dataset)[1]).groupby(crossed.codes).mean() > 0.5
+    return replace(crossed, privileged=privileged.to_numpy())
+
+
+def _attributes(dataset: BinaryLabelDataset, groups: Groups) -> list[Attribute]:
+    """Each protected attribute that the groups name, with its values in words."""
+    attributes, words = [], protected_words(dataset)
+    for name in groups.attributes:
+        position = dataset.protected_attribute_names.index(name)
+        values, codes = np.unique(dataset.protected_attributes[:, position], return_inverse=True)
+        levels = tuple(words.get(name, {}).get(value, value) for value in values.tolist())
+        named = [each[name] for each in groups.privileged if name in each]
+        privileged = np.isin(values, named or dataset.privileged_protected_attributes[position])
+        attributes.append(Attribute(name, codes, levels, privileged))
+    return attributes

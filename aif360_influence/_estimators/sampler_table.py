@@ -17,7 +17,7 @@ from .._tables import frames
 from .._tables.alignment import as_mask, column_beside
 from .._tables.columns import LITERAL, read_column
 from .._tables.features import FEW_LEVELS
-from .._tables.grouping import Attribute, intersect
+from .._tables.grouping import Attribute, combined
 from .._tables.labels import read_labels
 from .._tables.marking import read_table
 from .._tables.matching import as_list
@@ -61,7 +61,8 @@ def read_for_sampler(
         codes, levels = pd.factorize(groups, sort=True)
         attributes.append(Attribute(name, codes, tuple(levels), columns=tuple(holders or [name])))
     table, space = read_table(X, attributes, attributes, weights, labels.favorable)
-    return _suited(Problem(table, labels, intersect(attributes), weights, mask, space), model)
+    groups = combined(attributes, "intersections")
+    return _suited(Problem(table, labels, groups, weights, mask, space), model)
 
 
 def _in_order(values: Any, index: pd.Index | None) -> Any:

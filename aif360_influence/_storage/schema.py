@@ -83,13 +83,14 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "Fit": ("_models.keras.fitting", "l2 recipe scaling theta"),
     "FittedRows": ("_aif360.fitted_rows", "cells content names"),
     "Guess": ("_types.membership", "supposes unchecked usual weights"),
+    "GroupRules": ("_tables.problem", "columns combine cuts estimated"),
     "Inputs": (
         "_estimators.classifier_inputs",
         "as_frame columns group_type groups groups_in_index originals",
     ),
     "Labels": ("_tables.problem", "classes codes favored name words"),
     "Measurement": ("_explain.measures", "favorable groups label_weights scores subjects weights"),
-    "Membership": ("_types.membership", "attributes guess known left_out names privileged"),
+    "Membership": ("_types.membership", "attributes beside guess known left_out names privileged"),
     "NumberField": ("_tables.fields", "blank boolean flagged median name written"),
     "ObservedPool": ("_tables.pairs", "X seed similarity space weights"),
     "Options": (
@@ -104,7 +105,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
     ),
     "Problem": (
         "_tables.problem",
-        "confirmed editable groups labels rejected space subjects table weights",
+        "checked confirmed editable groups labels rejected rules space subjects table weights",
     ),
     "ProtectedColumns": ("_aif360.protected", "categories space values words"),
     "Rehearsal": ("_search.task", "after before delivered rows"),

@@ -25,7 +25,7 @@ _DATE_LIKE = (
     rf"|{_YEAR}[-/](?:0[1-9]|1[0-2]|{_MONTH})|(?:0?[1-9]|1[0-2])[-/]{_YEAR}"
     rf"|{_YEAR}[- ]?(?:q[1-4]|w\d\d)|q[1-4][- ]?{_YEAR}"
 )
-# More values than this that differ only in their digits are amounts, not codes such as A91.
+# More values than this that differ only in a number are amounts. In a code such as A91 it is none.
 _MOST_CODES = 12
 # A number and then a unit, as in "12 months", "1 year" or "70kg". The group is the unit.
 _AMOUNT = r"^-?\d[\d.,]*\s*([^\W\d]{2,}?|(?<=\s)[^\W\d])s?\.?$"
@@ -102,6 +102,8 @@ def read_column(column: pd.Series, cells: CellFormat, *, categorical: bool = Fal
         raise _dates(name, column.dropna().iloc[0] if column.notna().any() else pd.NaT)
     if dtype.kind in "iuf" and not categorical:
         return _finite(column, cells)
+    if not categorical and (plain := _plain_numbers(column, cells)) is not None:
+        return _finite(plain, cells)
 
     # Only the distinct cells are read, which keeps long tables quick.
     try:
@@ -140,6 +142,23 @@ def read_numbers(column: pd.Series, cells: CellFormat) -> pd.Series:
         )
     values = np.append(numbers.to_numpy(), np.nan)[codes]
     return _finite(pd.Series(values, index=column.index, name=column.name), cells)
+
+
+def _plain_numbers(column: pd.Series, cells: CellFormat) -> pd.Series | None:
+    """Text that is all numbers as Python writes them, read at once and not cell by cell."""
+    if cells.thousands or cells.point != "." or pd.api.types.infer_dtype(column) != "string":
+        return None
+    if column.iloc[:1000].dropna().str.fullmatch(r"\s*-?\d{1,3}(?:\.\d{3})?\s*").all():
+        return None  # The point may be a thousands mark.
+    filled = column.notna() & ~column.isin([*cells.blanks, *map(str.upper, cells.blanks)])
+    text, values = column[filled].to_numpy(object), np.full(len(column), np.nan)
+    try:
+        values[filled] = numbers = text.astype(float)
+    except ValueError:
+        return None
+    # Python also takes "inf" and "1_2" for numbers.
+    plain = np.isfinite(numbers).all() and "_" not in "".join(text)
+    return pd.Series(values, column.index, name=column.name) if plain else None
 
 
 def is_text(column: pd.Series) -> bool:
@@ -198,7 +217,8 @@ def _refuse_disguised_numbers(
 
     if mostly(_DATE_LIKE):
         raise _dates(name, text.iloc[0])
-    alike = text.str.casefold().str.replace(r"-?\d[\d.,]*", "0", regex=True).value_counts().max()
+    shapes = text.str.casefold().str.replace(r"(?<![\w-])-?\d[\d.,]*", "0", regex=True)
+    alike = shapes.value_counts().max()
     # Where every cell differs it is more likely an ID, which has its own message.
     amounts = alike > max(_MOST_CODES, len(text) / 2) and counts.max() > 1
     units = text.str.casefold().str.extract(_AMOUNT)[0]

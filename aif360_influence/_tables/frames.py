@@ -104,6 +104,13 @@ def take_rows(X: Any, rows: Ints | slice) -> Any:
     return _wrapped(X)[rows].to_native() if has_names(X) else X[rows]
 
 
+def sample_rows(count: int, most: int = 5_000) -> Ints:
+    """All rows, or a fixed random choice of them: a stride could fall in step with a pattern."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+
+
 def with_changes(X: Any, changes: Changes) -> Any:
     """A copy of ``X`` with some cells changed. Every column keeps its type."""
     if sparse.issparse(X):

@@ -1,27 +1,26 @@
-"""Turn sensitive columns into groups: each combination of their values is one."""
+"""Turn sensitive columns, and probabilities of groups, into a :class:`Membership`."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._types import Membership
-from .._utils.alerts import warn
+from .._types.membership import Guess, Membership, combinations_in, joined
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
-from ..exceptions import DataWarning
-from .columns import BLANKS, LITERAL, fold, is_text, read_column
+from .columns import LITERAL, fold, is_text, read_column
 from .errors import TableError
 from .features import FEW_LEVELS
-from .matching import as_list, is_range, split_by, warn_of_merged
+from .guesses import LEAST_KNOWN, doubly_robust, linear, read_probabilities
+from .matching import as_list, bands_of, is_range, spellings, split_by, warn_of_merged
 from .problem import phrase
 
 MAX_GROUPS = 200
-_UNKNOWN = BLANKS | {"-", "--", "none", "unknown", "missing", "#value!", "#ref!", "#div/0!"}
 
 
 @dataclass(frozen=True)
@@ -32,10 +31,16 @@ class Attribute:
     codes: Ints
     levels: tuple[Any, ...]
     privileged: Mask | None = None
-    # Whether the levels are ranges of a number.
-    cut: bool = False
+    # If a number was cut in two: the thresholds or bands that make the second level.
+    cut: tuple[Any, ...] = ()
     # The columns of the model's table that hold it.
     columns: tuple[str, ...] = ()
+    # Of shape (rows, levels), if the user gave them.
+    probabilities: Floats | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(phrase(self.name, level) for level in self.levels)
 
 
 def read_attribute(raw: pd.Series, privileged: Any = None) -> Attribute:
@@ -44,7 +49,6 @@ def read_attribute(raw: pd.Series, privileged: Any = None) -> Attribute:
     column = read_column(raw, LITERAL, categorical=raw.dtype.kind not in "iuf")
     if is_text(column) and any(map(is_range, wanted)) and _are_numbers(column.cat.categories):
         column = read_column(raw.astype(object), LITERAL)
-    filled = column.notna().to_numpy()
     codes, levels = pd.factorize(column, sort=True)
     if len(levels) < 2:
         raise TableError(
@@ -57,17 +61,35 @@ def read_attribute(raw: pd.Series, privileged: Any = None) -> Attribute:
             f"The sensitive column {name!r} has {len(levels):,} different values, too many to be "
             "groups. Merge them, or cut a number in two, as in privileged='>=25' or '25..60'."
         )
-    _warn_of_unknowns(name, levels, filled)
     if privileged is None:
         return Attribute(name, codes, tuple(levels))
-    split = split_by(column[filled], privileged, "privileged", LITERAL)
-    if not is_text(column) and (many or any(map(is_range, wanted))):
-        warn_of_merged(column[filled], privileged, split.matches, "privileged")
-        codes[filled] = split.matches
-        sides = split.words[0], split.words[1]
-        return Attribute(name, codes, sides, np.array([False, True]), cut=True)
-    reference = np.isin(np.arange(len(levels)), codes[filled][split.matches])
-    return Attribute(name, codes, tuple(levels), reference)
+    if is_text(column) or not (many or any(map(is_range, wanted))):
+        split = split_by(pd.Series(levels, name=name), privileged, "privileged", LITERAL)
+        return Attribute(name, codes, tuple(levels), split.matches)
+    column = column[codes >= 0]
+    split = split_by(column, privileged, "privileged", LITERAL)
+    warn_of_merged(column, privileged, split.matches, "privileged")
+    codes[codes >= 0] = split.matches
+    cut = bands_of(column, split)[0] if any(map(callable, wanted)) else wanted
+    return Attribute(name, codes, tuple(split.words.values()), np.array([False, True]), tuple(cut))
+
+
+def read_attributes(
+    columns: list[pd.Series], probabilities: list[pd.Series], privileged: Any
+) -> list[Attribute]:
+    """The ``probabilities`` are of the column whose values name them, or one more attribute."""
+    names, guessed = [str(column.name) for column in columns], None
+    if probabilities:
+        matching = (str(c.name) for c in columns if _named_among(c.dropna(), probabilities))
+        guessed = next(matching, "guessed group" if "group" in names else "group")
+        names += [] if guessed in names else [guessed]
+    wanted, given = privileged_by_name(names, privileged), dict(zip(names, columns, strict=False))
+    return [
+        _with_probabilities(name, given.get(name), probabilities, wanted.get(name))
+        if name == guessed
+        else read_attribute(given[name], wanted.get(name))
+        for name in names
+    ]
 
 
 def privileged_by_name(
@@ -90,57 +112,178 @@ def privileged_by_name(
     )
 
 
-def intersect(attributes: Sequence[Attribute]) -> Membership:
-    """A group for each combination that occurs. A row with a blank is in none."""
-    filled = np.all([each.codes >= 0 for each in attributes], axis=0)
-    combined = np.zeros(filled.sum(), dtype=np.int64)
-    for each in attributes:
-        combined = pd.factorize(combined * len(each.levels) + each.codes[filled], sort=True)[0]
-    codes = np.full(len(filled), -1)
-    codes[filled] = combined
-    examples = np.flatnonzero(filled)[np.unique(combined, return_index=True)[1]]
-    names = tuple(
-        ", ".join(phrase(each.name, each.levels[each.codes[row]]) for each in attributes)
-        for row in examples
+def combined(attributes: Sequence[Attribute], combine: str, leave_out: Any = None) -> Membership:
+    """The groups as ``combine`` asks, and beside them the groups as the other way has them."""
+    each = _side_by_side(attributes)
+    left_out, unmatched = _left_out(attributes, leave_out)
+    each, crossed = replace(each, left_out=left_out), None
+    if len(attributes) > 1 and all(one.probabilities is None for one in attributes):
+        crossed = _intersections(each, attributes, unmatched)
+    if absent := [
+        name for name in unmatched if not crossed or name not in map(fold, crossed.names)
+    ]:
+        raise TableError(
+            f"leave_out names {listing(absent)}, which is no group. Choose among "
+            f"{listing(each.names, 20)}."
+        )
+    if combine == "each" or len(attributes) == 1:
+        return replace(each, beside=crossed if crossed and _can_compare(crossed) else None)
+    if crossed is None:
+        raise TableError(
+            "group_probabilities cannot be intersected with other columns. For two attributes, "
+            "pass combine='each'. If they are one, name the columns of probabilities as its "
+            f"values are spelt. These groups were read: {listing(each.names, 12)}."
+        )
+    if not _can_compare(crossed):
+        raise TableError(
+            f"The values of {crossed.attributes[0] if crossed.names else 'those columns'} make "
+            f"{len(crossed.names):,} group(s). Give columns that make from 2 to {MAX_GROUPS}, or "
+            "pass combine='each'."
+        )
+    return replace(crossed, beside=each)
+
+
+def with_guesses(
+    groups: Membership,
+    attributes: Sequence[Attribute],
+    weights: Floats,
+    subjects: Ints | None,
+    predictors: Callable[[], Floats],
+    *,
+    estimate: bool,
+) -> Membership:
+    """Weights for each attribute that has probabilities or, if ``estimate``, blanks."""
+    tables, guesses = {each.name: each.probabilities for each in attributes}, {}
+    for known, (name, members) in zip(groups.known.T, groups.by_attribute.items(), strict=True):
+        codes, table = np.where(known < 0, -1, known - members[0]), tables.get(name)
+        names, counts = groups.names[members[0] : members[-1] + 1], np.bincount(codes + 1)[1:]
+        checkable = counts.sum() >= LEAST_KNOWN and np.count_nonzero(counts) == len(members)
+        if table is not None and not checkable:
+            certain = np.eye(len(members))[codes]
+            guesses[name] = linear(np.where(codes[:, None] < 0, table, certain), weights, names)
+        elif table is not None or (estimate and (codes < 0).any()):
+            guesses[name] = doubly_robust(codes, names, predictors(), subjects, table)
+    if not guesses:
+        return groups
+    signed, usual = groups.weights.toarray(), groups.weights.toarray()
+    for name, guess in guesses.items():
+        members = groups.by_attribute[name]
+        signed[:, members], usual[:, members] = guess.weights, guess.usual
+    several = len(groups.by_attribute) > 1
+    supposes = (f"For {name}: " * several + guess.supposes for name, guess in guesses.items())
+    unchecked = any(guess.unchecked for guess in guesses.values())
+    beside = groups.beside and with_guesses(
+        groups.beside, attributes, weights, subjects, predictors, estimate=estimate
     )
-    marks = [a.privileged[a.codes[examples]] for a in attributes if a.privileged is not None]
-    return Membership.of_codes(codes, names, np.all(marks, axis=0) if marks else None)
+    return replace(groups, guess=Guess(signed, usual, " ".join(supposes), unchecked), beside=beside)
 
 
-def check_groups(groups: Membership, names: Sequence[str], weights: Floats) -> None:
-    if not 2 <= len(groups.names) <= MAX_GROUPS:
+def check_groups(groups: Membership, weights: Floats) -> None:
+    for option, counted in (
+        ("sample_weight is zero in", weights @ groups.weights != 0),
+        ("leave_out takes", groups.compared),
+    ):
+        if all(counted[members].sum() < 2 for members in groups.by_attribute.values()):
+            raise TableError(
+                f"{option} all groups but one, which leaves nothing to compare. Keep at least two "
+                f"of {listing(groups.names, 12)}."
+            )
+    if groups.privileged is not None and len(np.unique(groups.privileged[groups.compared])) < 2:
         raise TableError(
-            f"The values of {listing(names)} make {len(groups.names):,} group(s). Give columns "
-            f"that make from 2 to {MAX_GROUPS}."
+            f"{'Every' if groups.privileged[groups.compared].all() else 'No'} compared row has all "
+            f"the privileged values. Choose among these groups: {listing(groups.names, 12)}."
         )
-    if len(np.setdiff1d(np.unique(groups.codes[weights > 0]), -1)) < 2:
-        raise TableError(
-            "sample_weight is zero in all groups but one, which leaves nothing to compare. Give "
-            f"weight to rows of at least two of {listing(groups.names, 12)}."
+
+
+def _side_by_side(attributes: Sequence[Attribute]) -> Membership:
+    names: list[str] = []
+    known, marks = [], []
+    for each in attributes:
+        known.append(np.where(each.codes < 0, -1, each.codes + len(names)))
+        marks.append(
+            np.zeros(len(each.levels), bool) if each.privileged is None else each.privileged
         )
-    if groups.privileged is not None and len(np.unique(groups.privileged)) < 2:
-        raise TableError(
-            f"{'Every' if groups.privileged.all() else 'No'} row has all the privileged values. "
-            f"Choose among these groups: {listing(groups.names, 12)}."
-        )
+        names += each.names
+    owners = tuple(each.name for each in attributes for _ in each.levels)
+    privileged = np.concatenate(marks)
+    return Membership(
+        np.column_stack(known), tuple(names), owners, privileged if privileged.any() else None
+    )
+
+
+def _intersections(
+    each: Membership, attributes: Sequence[Attribute], left: list[str]
+) -> Membership:
+    """A group for each combination that occurs. A row with a blank is in none."""
+    codes, found = combinations_in(each.known, (each.known >= 0).all(axis=1))
+    names, name = joined(each.names, found), " and ".join(each.by_attribute)
+    groups = Membership.of_codes(codes, names, attribute=name)
+    if each.privileged is not None:
+        asked = [one.privileged is not None for one in attributes]
+        groups = replace(groups, privileged=each.privileged[found[:, asked]].all(axis=1))
+    left_out = ~each.compared[found].all(axis=1) | np.isin([fold(name) for name in names], left)
+    return replace(groups, left_out=left_out if left_out.any() else None)
+
+
+def _can_compare(groups: Membership) -> bool:
+    return 2 <= len(groups.names) <= MAX_GROUPS
+
+
+def _left_out(attributes: Sequence[Attribute], leave_out: Any) -> tuple[Mask | None, list[str]]:
+    """The groups that ``leave_out`` names by value or in full, and whatever else it names."""
+    if leave_out is None:
+        return None, []
+    if isinstance(leave_out, Mapping):
+        leave_out = [phrase(name, v) for name, values in leave_out.items() for v in as_list(values)]
+    known = [
+        {fold(name), *spellings(level)}
+        for each in attributes
+        for name, level in zip(each.names, each.levels, strict=True)
+    ]
+    wanted = [fold(value) for value in as_list(leave_out)]
+    unmatched = [value for value in wanted if not any(value in each for each in known)]
+    return np.array([not each.isdisjoint(wanted) for each in known]), unmatched
+
+
+def _with_probabilities(
+    name: str, recorded: pd.Series | None, columns: list[pd.Series], privileged: Any
+) -> Attribute:
+    """The columns are the levels, but for any that no row can have. Some rows may be recorded."""
+    values, codes = read_probabilities(columns), np.full(len(columns[0]), -1)
+    if recorded is not None:
+        cells, levels = pd.factorize(read_column(recorded, LITERAL, categorical=True))
+        places = [_column_for(level, columns) for level in levels]
+        if -1 in places:
+            raise TableError(
+                f"The sensitive column {name!r} holds {levels[places.index(-1)]!r}, which is not "
+                f"among the columns of group_probabilities: {listing(c.name for c in columns)}. "
+                "Spell both alike."
+            )
+        codes = np.array([*places, -1])[cells]
+        spelt = dict(zip(places, levels, strict=True))
+        columns = [column.rename(spelt.get(k, column.name)) for k, column in enumerate(columns)]
+    kept = np.union1d(np.flatnonzero(values.any(axis=0)), codes[codes >= 0])
+    found = read_attribute(pd.Series([str(columns[k].name) for k in kept], name=name), privileged)
+    level_of = np.full(len(columns) + 1, -1)
+    level_of[kept] = found.codes
+    ordered = values[:, kept] @ np.eye(len(found.levels))[found.codes]
+    return replace(found, codes=level_of[codes], probabilities=ordered)
+
+
+def _named_among(recorded: pd.Series, columns: list[pd.Series]) -> bool:
+    """Whether most values name a column. One such as "other" may do so by chance."""
+    values = recorded.unique()[: MAX_GROUPS + 1]
+    return 2 * sum(_column_for(value, columns) >= 0 for value in values) > len(values)
+
+
+def _column_for(value: Any, columns: list[pd.Series]) -> int:
+    """The position of the column named for ``value``, as "black" or "pr_black" is; or else -1."""
+    names = [fold(column.name) for column in columns]
+    wanted = {fold(value), fold(value).removesuffix(".0")}
+    exact = [k for k, name in enumerate(names) if name in wanted]
+    ending = [k for k, name in enumerate(names) if re.split(r"[._]", name)[-1] in wanted]
+    return next(iter(exact + ending), -1)
 
 
 def _are_numbers(levels: pd.Index) -> bool:
     return bool(LITERAL.numbers(pd.Series(levels, dtype=object)).notna().all())
-
-
-def _warn_of_unknowns(name: str, levels: Any, filled: Mask) -> None:
-    if not filled.all():
-        warn(
-            DataWarning(
-                f"The sensitive column {name!r} is blank in {np.sum(~filled):,} row(s). They "
-                "train the model, but are in no group."
-            )
-        )
-    if doubtful := [level for level in levels if fold(level) in _UNKNOWN]:
-        warn(
-            DataWarning(
-                f"In the sensitive column {name!r}, {listing(doubtful)} counts as a group of its "
-                "own. If it means that the value is not known, replace it with None."
-            )
-        )

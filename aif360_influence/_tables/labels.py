@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._utils.arrays import Floats
+from .._utils.arrays import Floats, Ints
 from .._utils.checks import listing
-from .columns import LITERAL, read_column
+from .columns import BLANKS, LITERAL, fold, read_column
 from .errors import TableError
-from .matching import split_by, warn_of_merged
+from .matching import spellings, split_by, warn_of_merged
 from .problem import Labels
 
 MAX_CLASSES = 100
 
 
-def read_labels(y: pd.Series, favorable: Any, weights: Floats) -> Labels:
+def read_labels(y: pd.Series, favorable: Any, weights: Floats, *, blanks: bool = False) -> Labels:
     """The classes keep the user's own values and type. ``favorable`` is 1 or True by default."""
     y = y.rename("label" if y.name is None else str(y.name))
     column = read_column(y, LITERAL, categorical=y.dtype.kind not in "iuf")
-    if (blank := column.isna()).any():
+    if (blank := column.isna().to_numpy()).any() and blanks:
+        codes = np.full(len(y), -1)
+        if blank.all():
+            return Labels(codes, np.array([]), np.array([], bool), str(y.name))
+        labels = read_labels(y[~blank].infer_objects(), favorable, weights[~blank])
+        codes[~blank] = labels.codes
+        return replace(labels, codes=codes)
+    if blank.any():
         raise TableError(
             f"The label {y.name!r} is blank in {blank.sum():,} row(s): "
             f"{listing(y.index[blank], 5)}. No model can train on those. Drop them or fill them in."
@@ -55,3 +63,22 @@ def read_labels(y: pd.Series, favorable: Any, weights: Floats) -> Labels:
     favored = np.zeros(len(classes), dtype=bool)
     favored[codes[matches]] = True
     return Labels(codes, classes, favored, str(y.name))
+
+
+def read_checked(values: pd.Series, labels: Labels) -> Ints:
+    """The class of each value, or -1 for a blank. It may be written as text, in any case."""
+    known = {fold(word): code for code, word in enumerate(labels.words)}
+    for code, label in enumerate(labels.classes.tolist()):
+        known |= dict.fromkeys(spellings(label), code)
+    cells, distinct = pd.factorize(values)
+    found = []
+    for position, value in enumerate(distinct):
+        matches = [known[each] for each in spellings(value) if each in known]
+        if not matches and fold(value) not in BLANKS:
+            raise TableError(
+                f"{listing([value])}, in row {listing(values.index[cells == position][:1])} of "
+                f"{values.name or 'checked'!r}, is not a label. Write one of "
+                f"{listing(labels.words or labels.classes, 12)}, or leave the cell blank."
+            )
+        found.append(matches[0] if matches else -1)
+    return np.array([*found, -1])[cells]

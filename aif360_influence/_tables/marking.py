@@ -13,9 +13,10 @@ from . import frames
 from .categories import Category
 from .columns import BLANKS, fold
 from .errors import TableError, refuse
+from .frames import sample_rows
 from .grouping import Attribute
 from .outliers import warn_of_wild_values
-from .restated import sample_rows, warn_of_restated, warn_of_restated_label
+from .restated import warn_of_restated, warn_of_restated_label
 from .schema import Schema
 from .space import FeatureSpace
 from .table import Table

@@ -74,6 +74,17 @@ def split_by(column: pd.Series, wanted: Any, role: str, cells: CellFormat) -> Sp
     return Split(matches, {0.0: _describe(column, ~matches), 1.0: _describe(column, matches)})
 
 
+def bands_of(column: pd.Series, split: Split) -> tuple[list[str], list[str]]:
+    """The stretches of numbers that match, and those that do not."""
+    values, first = np.unique(column, return_index=True)
+    sides = split.matches[first]
+    changes = np.flatnonzero(np.diff(sides)) + 1
+    starts, ends = values[np.r_[0, changes]].tolist(), values[np.r_[changes - 1, -1]].tolist()
+    bands = [f"{start!r} to {end!r}" for start, end in zip(starts, ends, strict=True)]
+    bands[0], bands[-1] = f"<={ends[0]!r}", f">={starts[-1]!r}"
+    return (bands[::2], bands[1::2]) if sides[0] else (bands[1::2], bands[::2])
+
+
 def warn_of_merged(column: pd.Series, wanted: Any, matches: Mask, role: str) -> None:
     """Name the values that fall on the other side unasked: one of them may mean "unknown"."""
     if not is_text(column) and any(map(is_range, as_list(wanted))):
@@ -118,7 +129,7 @@ def _matching(column: pd.Series, value: Any, cells: CellFormat) -> Mask:
         return np.array([bool(value(_TRUTH.get(cell, cell))) for cell in distinct], bool)[codes]
     if is_text(column):
         # A value such as ">50K" is a name here, not a threshold.
-        wanted = {fold(value), *_other_spellings(value)}
+        wanted = spellings(value)
         return column.isin([v for v in column.cat.categories if fold(v) in wanted]).to_numpy()
     sign, number = "", value
     if isinstance(value, str):
@@ -143,13 +154,13 @@ def _band(text: str, cells: CellFormat) -> pd.Interval[float] | None:
     return None
 
 
-def _other_spellings(value: Any) -> list[str]:
-    """In Python 1 equals 1.0 and True, so it names those levels too."""
+def spellings(value: Any) -> list[str]:
+    """``value`` as text is compared. In Python 1 equals 1.0 and True, so it names those too."""
     if isinstance(value, str) and re.fullmatch(r"-?\d+", value):
-        return [f"{value}.0"]
+        return [value, f"{value}.0"]
     if not isinstance(value, Real | np.bool_) or not (number := float(value)).is_integer():
-        return []
-    return [fold(each) for each in (number, int(number), bool(number)) if each == value]
+        return [fold(value)]
+    return [fold(each) for each in (value, number, int(number), bool(number)) if each == value]
 
 
 def _choices(column: pd.Series) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +21,10 @@ def phrase(name: object, value: object) -> str:
 
 @dataclass(frozen=True)
 class Labels:
-    """Row ``i`` has the label ``classes[codes[i]]``. ``favored`` marks the favourable classes."""
+    """Row ``i`` has the label ``classes[codes[i]]``. ``favored`` marks the favourable classes.
+
+    In an audit a label may be blank, and then has the code -1.
+    """
 
     codes: Ints
     classes: NDArray[Any]
@@ -37,7 +40,11 @@ class Labels:
 
     @cached_property
     def favorable(self) -> Mask:
-        return np.asarray(self.favored[self.codes])
+        return np.append(self.favored, False)[self.codes]
+
+    @property
+    def known(self) -> Mask:
+        return self.codes >= 0
 
     @cached_property
     def opposite(self) -> Ints:
@@ -45,6 +52,17 @@ class Labels:
         counts = np.bincount(self.codes, minlength=len(self.classes)) + 1
         sides = [np.argmax(counts * side) for side in (~self.favored, self.favored)]
         return np.where(self.favorable, *sides)
+
+
+@dataclass(frozen=True)
+class GroupRules:
+    """How the sensitive columns became groups, so that other rows can be read alike."""
+
+    columns: tuple[str, ...] = ()
+    # For each number that was cut in two: the bands of the upper side, and both sides in words.
+    cuts: dict[str, tuple[tuple[Any, ...], tuple[str, ...]]] = field(default_factory=dict)
+    combine: str = "intersections"
+    estimated: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,6 +84,9 @@ class Problem:
     rejected: Mask | None = None
     # A number for each row, the same for rows of one person. ``None`` if no one has two rows.
     subjects: Ints | None = None
+    # The class that a check found each row truly to have, or -1 if it was not checked.
+    checked: Ints | None = None
+    rules: GroupRules = GroupRules()
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -81,16 +102,13 @@ class Problem:
         return (self.groups.codes + 1) * len(self.labels.classes) + self.labels.codes
 
     def take(self, rows: Ints) -> Problem:
-        return Problem(
-            self.table.take(rows),
-            replace(self.labels, codes=self.labels.codes[rows]),
-            self.groups.take(rows),
-            self.weights[rows],
-            self.editable[rows],
-            self.space,
-            None if self.confirmed is None else self.confirmed[rows],
-            None if self.rejected is None else self.rejected[rows],
-            None if self.subjects is None else self.subjects[rows],
+        by_row = {each.name: getattr(self, each.name) for each in fields(self)}
+        return replace(
+            self,
+            table=self.table.take(rows),
+            labels=replace(self.labels, codes=self.labels.codes[rows]),
+            groups=self.groups.take(rows),
+            **{name: each[rows] for name, each in by_row.items() if isinstance(each, np.ndarray)},
         )
 
 

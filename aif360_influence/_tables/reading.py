@@ -1,22 +1,29 @@
-"""Read the arguments of ``repair`` into a :class:`Problem`."""
+"""Read the arguments of ``repair`` and ``audit`` into a :class:`Problem`."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._utils.arrays import Floats
-from .._utils.checks import as_weights, listing
+from .._types import Membership
+from .._utils.arrays import Floats, Ints
+from .._utils.checks import as_weights, check_choice, listing
 from . import frames
 from .alignment import as_mask, column_beside, columns_beside, shared_index
+from .columns import LITERAL, fold, read_numbers
 from .errors import TableError, noting, refuse
-from .grouping import Attribute, check_groups, intersect, privileged_by_name, read_attribute
-from .labels import read_labels
+from .grouping import Attribute, check_groups, combined, read_attributes, with_guesses
+from .labels import read_checked, read_labels
 from .marking import read_table
-from .problem import Problem
+from .matching import matching_any
+from .problem import GroupRules, Problem
+from .schema import Schema
+from .subjects import likely_subjects, numbered
+from .table import Table
 
 # A longer list is taken for a column of values, and not for names.
 _MOST_NAMES = 10
@@ -26,37 +33,119 @@ def read_problem(
     X: Any,
     y: Any,
     *,
-    sensitive_features: Any,
+    sensitive_features: Any = None,
     favorable: Any = None,
     privileged: Any = None,
     sample_weight: Any = None,
     editable: Any = None,
+    subjects: Any = None,
+    combine: str = "intersections",
+    group_probabilities: Any = None,
+    leave_out: Any = None,
+    checked: Any = None,
+    outcomes: Any = None,
+    blank_labels: bool = False,
 ) -> Problem:
-    """Check everything, and raise one error that names all that is wrong."""
-    X = frames.as_table(X)
-    rows, index = X.shape[0], shared_index(X, y, sensitive_features)
+    """Check everything, and raise one error that names all that is wrong.
+
+    An audit gives its scores or decisions as ``outcomes``. It may then leave out ``X`` and ``y``.
+    """
+    check_choice("combine", combine, ["intersections", "each"])
+    index = shared_index(X, y, outcomes, sensitive_features, group_probabilities)
+    table, space = None, None
+    if X is None and outcomes is not None:
+        X = pd.DataFrame(index=pd.RangeIndex(len(outcomes)) if index is None else index)
+        table = Table(X, Schema((), ()), X.index)
+    else:
+        X = frames.as_table(X)
+    rows, estimate = X.shape[0], isinstance(group_probabilities, str)
+    if estimate:
+        check_choice("group_probabilities", group_probabilities, ["estimate"])
+    if y is None and outcomes is not None:
+        y, blank_labels = np.full(rows, np.nan), True
     errors: list[TableError] = []
-    attributes: list[Attribute] = []
     weights: Floats = np.ones(rows)
     with noting(errors):
         weights = read_weights(sample_weight, rows, index)
     with noting(errors):
-        labels = read_labels(column_beside(y, "y", rows, index), favorable, weights)
+        y = column_beside(y, "y", rows, index)
+        labels = read_labels(y, favorable, weights, blanks=blank_labels)
+        if checked is not None:
+            checked = read_checked(_column(X, checked, "checked", index), labels)
     with noting(errors):
         mask = as_mask(editable, "editable", rows, index)
     with noting(errors):
-        columns = _sensitive_columns(X, sensitive_features, index)
-        wanted = privileged_by_name([str(column.name) for column in columns], privileged)
-        for column in columns:
-            with noting(errors):
-                attributes.append(read_attribute(column, wanted.get(str(column.name))))
+        probabilities = [] if estimate else probability_columns(group_probabilities, rows, index)
+        only_guessed = sensitive_features is None and probabilities
+        columns = (
+            [] if only_guessed else _columns(X, sensitive_features, "sensitive_features", index)
+        )
+        attributes = read_attributes(columns, probabilities, privileged)
+        groups = combined(attributes, combine, leave_out)
     refuse(errors)
-    groups = intersect(attributes)
-    check_groups(groups, [each.name for each in attributes], weights)
-    pairs = zip(attributes, columns, strict=True)
-    seen = [replace(each, columns=(each.name,)) for each, raw in pairs if _is_in(X, raw)]
-    table, space = read_table(X, attributes, seen, weights, labels.favorable)
-    return Problem(table, labels, groups, weights, mask, space)
+
+    if table is None:
+        pairs = zip(attributes, columns, strict=False)
+        seen = [replace(each, columns=(each.name,)) for each, raw in pairs if _is_in(X, raw)]
+        table, space = read_table(X, attributes, seen, weights, labels.favorable)
+    cuts = {each.name: (each.cut, each.levels) for each in attributes if each.cut}
+    rules = GroupRules(tuple(str(each.name) for each in columns), cuts, combine, estimate)
+    problem = Problem(table, labels, groups, weights, mask, space, checked=checked, rules=rules)
+    return completed(problem, attributes, subjects, index, outcomes)
+
+
+def completed(
+    problem: Problem,
+    attributes: list[Attribute],
+    subjects: Any,
+    index: pd.Index | None,
+    outcomes: Any = None,
+) -> Problem:
+    """With what only all the rest can tell: the subjects, and the weights of guessed groups."""
+    problem = replace(problem, subjects=_subjects(subjects, problem, index))
+    problem = replace(problem, groups=_guessed(problem, attributes, outcomes))
+    check_groups(problem.groups, problem.weights)
+    return problem
+
+
+def read_like(
+    problem: Problem,
+    X: Any,
+    y: Any,
+    *,
+    sensitive_features: Any = None,
+    sample_weight: Any = None,
+    subjects: Any = None,
+    group_probabilities: Any = None,
+    outcomes: Any = None,
+) -> Problem:
+    """Other rows, with the columns, the classes and the kinds of group that ``problem`` has."""
+    X, rules = frames.as_table(X), problem.rules
+    rows, index = X.shape[0], shared_index(X, y, sensitive_features)
+    columns = []
+    if sensitive_features is not None or rules.columns or group_probabilities is None:
+        given = list(rules.columns) or None if sensitive_features is None else sensitive_features
+        columns = _columns(X, given, "sensitive_features", index)
+    named = {str(column.name): column for column in columns}
+    if len(named) == len(rules.columns):
+        same = set(named) == set(rules.columns)
+        named = {name: named[name] if same else columns[k] for k, name in enumerate(rules.columns)}
+    for name in named.keys() & rules.cuts.keys():
+        (bands, words), numbers = rules.cuts[name], read_numbers(named[name], LITERAL)
+        sides = np.where(numbers.isna(), 2, matching_any(numbers, bands, LITERAL))
+        named[name] = pd.Series(np.array([*words, None])[sides])
+    y = column_beside(y, "y", rows, index).rename("y")
+    labels = replace(problem.labels, codes=read_checked(y, problem.labels))
+    if not labels.known.all():
+        raise TableError(f"y is blank in {np.sum(~labels.known):,} row(s). Drop those rows.")
+    if isinstance(group_probabilities, str):
+        rules, group_probabilities = replace(rules, estimated=True), None
+    probabilities = probability_columns(group_probabilities, rows, index)
+    attributes = read_attributes([c.rename(name) for name, c in named.items()], probabilities, None)
+    groups = marked_like(combined(attributes, rules.combine), problem.groups)
+    weights, table = read_weights(sample_weight, rows, index), problem.table.like(X)
+    new = Problem(table, labels, groups, weights, np.ones(rows, bool), problem.space, rules=rules)
+    return completed(new, attributes, subjects, index, outcomes)
 
 
 def read_weights(sample_weight: Any, rows: int, index: pd.Index | None) -> Floats:
@@ -70,7 +159,69 @@ def read_weights(sample_weight: Any, rows: int, index: pd.Index | None) -> Float
         raise TableError(f"{what}{error}") from None
 
 
-def _sensitive_columns(X: Any, given: Any, index: pd.Index | None) -> list[pd.Series]:
+def _subjects(subjects: Any, problem: Problem, index: pd.Index | None) -> Ints | None:
+    """The user's IDs; none for ``False``; and by default those that the rows themselves show."""
+    X = problem.table.given
+    if subjects is not None:
+        return None if subjects is False else numbered(_column(X, subjects, "subjects", index))
+    # aif360.sklearn keeps the protected attributes in the index.
+    index = problem.table.index
+    if set(map(str, index.names)) <= set(problem.rules.columns):
+        index = pd.RangeIndex(len(problem))
+    features = [frames.column_of(X, position) for position in range(X.shape[1])]
+    others = [problem.groups.codes, problem.labels.codes]
+    return likely_subjects(index, features, [pd.Series(each) for each in others])
+
+
+def _guessed(problem: Problem, attributes: list[Attribute], outcomes: Any) -> Membership:
+    @cache
+    def predictors() -> Floats:
+        """All that is known of every row, but for the columns that hold its groups."""
+        table, whole = problem.table, {a.name: a.codes for a in attributes if a.codes.min() >= 0}
+        beside = pd.DataFrame({"label": problem.labels.codes} | whole).astype("category")
+        if outcomes is not None:
+            beside[" outcome"] = column_beside(outcomes, "scores", len(table), None).array
+        parts = [Table.read(beside).numbers]
+        for field, span in table.schema.spans():
+            if field.name not in problem.rules.columns:
+                parts.append(table.numbers[:, span])
+        return np.hstack(parts)
+
+    estimate, weights, subjects = problem.rules.estimated, problem.weights, problem.subjects
+    return with_guesses(
+        problem.groups, attributes, weights, subjects, predictors, estimate=estimate
+    )
+
+
+def marked_like(groups: Membership, model: Membership) -> Membership:
+    """``groups``, privileged or left out where their namesakes in ``model`` are."""
+    places = {fold(name): place for place, name in enumerate(model.names)}
+    found = [places.get(fold(name), -1) for name in groups.names]
+    privileged, left_out = (
+        None if marks is None else np.append(marks, False)[found]
+        for marks in (model.privileged, model.left_out)
+    )
+    if privileged is not None and not privileged.any():
+        privileged = None
+    beside = groups.beside and model.beside and marked_like(groups.beside, model.beside)
+    return replace(groups, privileged=privileged, left_out=left_out, beside=beside)
+
+
+def probability_columns(given: Any, rows: int, index: pd.Index | None) -> list[pd.Series]:
+    columns = [] if given is None else columns_beside(given, "group_probabilities", rows, index)
+    return [
+        each.rename(str(k if each.name is None else each.name)) for k, each in enumerate(columns)
+    ]
+
+
+def _column(X: Any, given: Any, what: str, index: pd.Index | None) -> pd.Series:
+    """The values that are ``given``, or the column or index level of ``X`` that it names."""
+    if isinstance(given, str):
+        return _named_column(X, given, what)
+    return column_beside(given, what, X.shape[0], index)
+
+
+def _columns(X: Any, given: Any, what: str, index: pd.Index | None) -> list[pd.Series]:
     rows = X.shape[0]
     is_tuple_name = isinstance(given, tuple) and str(given) in frames.names_of(X)
     if is_tuple_name or isinstance(given, str | int | float | np.number):
@@ -79,39 +230,33 @@ def _sensitive_columns(X: Any, given: Any, index: pd.Index | None) -> list[pd.Se
         given = [str(name) for name in given]
     is_list = isinstance(given, list | tuple) and 0 < len(given) < min(rows, _MOST_NAMES)
     if is_list and all(isinstance(name, str | int | np.integer) for name in given):
-        asked = list(dict.fromkeys(map(str, given)))
-        return [_named_column(X, name) for name in _known_names(X, asked)]
+        return [_named_column(X, name, what) for name in dict.fromkeys(map(str, given))]
     if isinstance(given, list | tuple) and given and all(isinstance(g, pd.Series) for g in given):
-        columns = [column_beside(each, "sensitive_features", rows, index) for each in given]
+        columns = [column_beside(each, what, rows, index) for each in given]
     else:
-        columns = columns_beside(given, "sensitive_features", rows, index)
+        columns = columns_beside(given, what, rows, index)
     spare = ["group"] if len(columns) == 1 else [f"group {k}" for k in range(len(columns))]
     own = [spare[k] if each.name is None else str(each.name) for k, each in enumerate(columns)]
     if len(set(own)) < len(own):
-        raise TableError(f"sensitive_features has the columns {listing(own)}. Name each once.")
+        raise TableError(f"{what} has the columns {listing(own)}. Name each once.")
     return [column.rename(name) for column, name in zip(columns, own, strict=True)]
 
 
-def _known_names(X: Any, asked: list[str]) -> list[str]:
-    known = [*frames.names_of(X), *filter(None, frames.index_of(X).names)]
-    if absent := [name for name in asked if name not in known]:
-        raise TableError(
-            f"sensitive_features names {listing(absent)}, but X has {listing(known)}. To keep a "
-            "column from the model, give its values instead of its name."
-        )
-    return asked
-
-
-def _named_column(X: Any, name: str) -> pd.Series:
+def _named_column(X: Any, name: str, what: str) -> pd.Series:
     """A column of ``X`` or, as ``aif360.sklearn`` has it, a level of its index."""
     if name in (names := frames.names_of(X)):
         return frames.column_of(X, names.index(name))
-    return pd.Series(X.index.get_level_values(name), X.index, name=name)
+    if name in (levels := list(filter(None, frames.index_of(X).names))):
+        return pd.Series(X.index.get_level_values(name), X.index, name=name)
+    raise TableError(
+        f"{what} names {name!r}, but X has {listing(names + levels) or 'no columns'}. To keep a "
+        "column from the model, give its values instead of its name."
+    )
 
 
 def _is_in(X: Any, column: pd.Series) -> bool:
     """Whether the model sees this column: ``X`` has it under the same name."""
-    if column.name not in frames.names_of(X):
+    if column.name not in (names := frames.names_of(X)):
         return False
-    own = _named_column(X, str(column.name))
+    own = frames.column_of(X, names.index(str(column.name)))
     return bool(np.array_equal(pd.factorize(own)[0], pd.factorize(column)[0]))

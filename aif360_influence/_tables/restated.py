@@ -16,14 +16,6 @@ from ..exceptions import DataWarning
 _MISTAKES_LEFT = 0.05
 # With fewer rows outside the largest group, or fewer rows a value, chance could do that.
 _LEAST_ROWS = 10
-_SAMPLE_ROWS = 5_000
-
-
-def sample_rows(count: int, most: int = _SAMPLE_ROWS) -> Ints:
-    """All rows, or a fixed random choice of them: a stride could fall in step with a pattern."""
-    if count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
 def warn_of_restated(

@@ -14,7 +14,7 @@ from .._utils.arrays import Floats, Mask
 from .._utils.checks import listing
 from .columns import LITERAL, CellFormat, is_text, read_column, read_numbers
 from .errors import TableError
-from .matching import Split, as_list, is_range, matching_any
+from .matching import Split, as_list, bands_of, is_range, matching_any
 
 _EXAMPLES = 40
 
@@ -39,7 +39,7 @@ class SideField:
     def learn(cls, raw: pd.Series, column: pd.Series, wanted: Any, split: Split) -> SideField:
         wanted, others = as_list(wanted), None
         if not is_text(column) and any(map(callable, wanted)):
-            wanted, others = _bands(column, split)
+            wanted, others = bands_of(column, split)
         elif is_text(column) or not any(map(is_range, wanted)):
             wanted, others = (column[s].unique().tolist() for s in (split.matches, ~split.matches))
         words = split.words[0.0], split.words[1.0]
@@ -106,14 +106,3 @@ def _examples(raw: pd.Series, column: pd.Series, side: Mask) -> tuple[Any, ...]:
     rows = np.flatnonzero(side)[column[side].argsort().to_numpy()]
     cells = raw.iloc[rows[((np.arange(_EXAMPLES) + 0.5) * len(rows) / _EXAMPLES).astype(int)]]
     return tuple(cells.tolist()[: 1 if cells.nunique() == 1 else None])
-
-
-def _bands(column: pd.Series, split: Split) -> tuple[list[str], list[str]]:
-    """The stretches of numbers that match, and those that do not."""
-    values, first = np.unique(column, return_index=True)
-    sides = split.matches[first]
-    changes = np.flatnonzero(np.diff(sides)) + 1
-    starts, ends = values[np.r_[0, changes]].tolist(), values[np.r_[changes - 1, -1]].tolist()
-    bands = [f"{start!r} to {end!r}" for start, end in zip(starts, ends, strict=True)]
-    bands[0], bands[-1] = f"<={ends[0]!r}", f">={starts[-1]!r}"
-    return (bands[::2], bands[1::2]) if sides[0] else (bands[1::2], bands[::2])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from .._utils.arrays import Floats, Ints, Mask
+from .._utils.checks import listing
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Membership:
     # The groups that the user keeps out of the gaps on purpose.
     left_out: Mask | None = None
     guess: Guess | None = None
+    # With several columns, the other way to combine them: each alone, or their intersections.
+    beside: Membership | None = None
 
     @classmethod
     def of_codes(
@@ -80,6 +84,14 @@ class Membership:
         return np.ones(len(self.names), bool) if self.left_out is None else ~self.left_out
 
     @property
+    def blank(self) -> dict[str, Mask]:
+        """For each attribute, the rows that count in none of its groups."""
+        if self.guess is None:
+            return dict(zip(self.by_attribute, self.known.T < 0, strict=True))
+        weights = self.guess.weights
+        return {name: ~weights[:, each].any(axis=1) for name, each in self.by_attribute.items()}
+
+    @property
     def codes(self) -> Ints:
         """Each row's place in ``combinations``, or -1 if nothing is on record. Never a guess."""
         return self._combined[0]
@@ -96,14 +108,30 @@ class Membership:
         return replace(self, guess=replace(self.guess, weights=self.guess.usual, unchecked=False))
 
     def take(self, rows: Ints) -> Membership:
-        return replace(self, known=self.known[rows], guess=self.guess and self.guess.take(rows))
+        guess = self.guess and self.guess.take(rows)
+        beside = self.beside and self.beside.take(rows)
+        return replace(self, known=self.known[rows], guess=guess, beside=beside)
 
     @cached_property
     def _combined(self) -> tuple[Ints, tuple[str, ...]]:
         if self.known.shape[1] == 1:
             return self.known[:, 0], self.names
-        recorded, codes = (self.known >= 0).any(axis=1), np.full(len(self.known), -1)
-        found = pd.MultiIndex.from_arrays(self.known[recorded].T).factorize(sort=True)
-        codes[recorded] = found[0]
-        words = (", ".join(self.names[group] for group in each if group >= 0) for each in found[1])
-        return codes, tuple(words)
+        codes, found = combinations_in(self.known, (self.known >= 0).any(axis=1))
+        return codes, joined(self.names, found)
+
+
+def combinations_in(known: Ints, counted: Mask) -> tuple[Ints, Ints]:
+    """Each ``counted`` row's place among the distinct rows, or else -1, and those rows in order."""
+    rows, places = np.flatnonzero(counted), np.zeros(counted.sum(), np.int64)
+    for column in known[rows].T + 1:
+        places = pd.factorize(places * (column.max(initial=0) + 1) + column, sort=True)[0]
+    codes, examples = np.full(len(known), -1), np.empty(places.max(initial=-1) + 1, int)
+    codes[rows], examples[places] = places, rows
+    return codes, known[examples]
+
+
+def joined(names: Sequence[str], combinations: Ints) -> tuple[str, ...]:
+    """A name for each combination of groups. Parts are quoted if two names would be the same."""
+    parts = [[names[group] for group in each if group >= 0] for each in combinations]
+    plain = tuple(", ".join(each) for each in parts)
+    return plain if len(set(plain)) == len(plain) else tuple(listing(each) for each in parts)

@@ -105,18 +105,15 @@ def test_a_band_makes_two_groups_and_twins_take_real_ages_of_the_other():
 @pytest.mark.parametrize("values", [["NA", "EU", None], [1.0, 2.0, np.nan]])
 def test_a_blank_is_in_no_group_and_no_twin_is_blank(values):
     region = pd.Series(values * 66 + values[:2], name="region")
-    with pytest.warns(DataWarning) as caught:
-        problem = read(X.assign(region=region), sensitive_features="region")
-    assert "'region' is blank in 66 row" in str(caught[0].message)
+    problem = read(X.assign(region=region), sensitive_features="region")
+    assert problem.groups.blank["region"].sum() == 66
     assert len(problem.groups.names) == 2
     assert (problem.groups.codes < 0).tolist() == region.isna().tolist()
     (twins,) = twins_of(problem)
     assert twins["region"].notna().all() and (twins["region"] != region).all()
 
 
-def test_a_group_that_may_mean_unknown_and_a_restated_one_are_named():
-    with pytest.warns(DataWarning, match="'unknown' counts as a group"):
-        read(sensitive_features=SEX.mask(TABLE.index < 20, "unknown"))
+def test_a_restated_group_is_named():
     with pytest.warns(DataWarning, match="'gender_id' restates.*not blind"):
         read(X.assign(gender_id=1 * (SEX == "male")))
 
