@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._tables.columns import CellFormat, is_text, read_column
-from .._tables.errors import Remedy, TableError, TableWarning, noting, refuse
+from .._tables.columns import BLANKS, CellFormat, fold, is_text, read_column
+from .._tables.errors import TableError, TableWarning, noting, refuse
 from .._tables.features import read_feature, warn_of_row_numbers
 from .._tables.matching import is_range, split_by
 from .._tables.problem import Problem
@@ -43,7 +43,7 @@ class RawTable:
     weights: pd.Series | None
     unlabelled: Mask | None
 
-    def problem(self) -> Problem:
+    def problem(self, **more: Any) -> Problem:
         return read_problem(
             self.features,
             self.labels,
@@ -51,6 +51,7 @@ class RawTable:
             favorable=self.favorable,
             privileged=self.privileged or None,
             sample_weight=self.weights,
+            **more,
         )
 
 
@@ -116,10 +117,9 @@ def _read_role(source: Source, name: str, wanted: list[str]) -> pd.Series:
     raw, cells = source.file.cells[name], source.cells
     cells = replace(cells, not_missing=[*cells.not_missing, *wanted])
     column = read_column(raw, cells, categorical=name in source.categorical)
-    written = raw[column.isna()].dropna().astype(str).str.strip()
-    if is_text(column) and "NA" in set(written):
-        message = f"In column {name!r}, 'NA' counts as blank."
-        warn(TableWarning(message, Remedy("keep it as a value", "not_missing", "NA")))
+    if is_text(column) and name in source.protected:
+        names = BLANKS - {"", "?", *map(fold, cells.missing)}
+        return read_column(raw, replace(cells, not_missing=[*names]), categorical=True)
     return column
 
 
