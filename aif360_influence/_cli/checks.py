@@ -5,78 +5,78 @@ from __future__ import annotations
 import itertools
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 from .._comparison import names
 from .._files import format_of
+from .._types.scores import as_approval_rate
 from .._utils.checks import check_choice, check_count, check_number
 from .._utils.files import check_writable
+from .options import COUNT, FRACTION, INPUT, OUTPUT, given
 
-_OUTPUTS = ("output", "report", "plot", "review_sheet", "save", "save_model", "json")
-_TABLES = ("file", "output", "review_sheet", "review")
-_FRACTIONS = ("max_removed", "max_changed", "similarity", "tolerance")
+_TABLES = ("output", "review", "validate", "review_sheet", "check_sheet")
 
 
 def check_options(options: Namespace) -> None:
+    _check_roles(options)
     _check_files(options)
-    for flag, value in _given(options, *_FRACTIONS):
-        check_number(flag, value, 0, 1)
-    for flag, value in _given(options, "seed", "skip_rows"):
-        check_count(flag, value, low=0)
-    for flag, value in _given(options, "splits", "jobs"):
-        if (flag, value) != ("--jobs", -1):
-            check_count(flag, value)
-    for flag, technique in _given(options, "techniques"):
-        check_choice(flag, technique, ("all", *names.KNOWN))
-    _check_target(options)
+    for option, value in given(options, FRACTION):
+        check_number(option.flag, value, 0, 1)
+    for option, value in given(options, COUNT):
+        check_count(option.flag, value, low=0 if option.name in ("seed", "skip_rows") else 1)
+    for technique in options.techniques or ():
+        check_choice("--techniques", technique, ("all", *names.KNOWN))
+    as_approval_rate(options.approval_rate)
 
 
-def _given(options: Namespace, *wanted: str) -> list[tuple[str, Any]]:
-    """Each flag and value, of those that this subcommand has and that are set."""
-    found = []
-    for name in wanted:
-        value = getattr(options, name, None)
-        for each in value if isinstance(value, list) else [value]:
-            if each not in (None, ""):
-                found.append((f"--{name.replace('_', '-')}", each))
-    return found
+def _check_roles(options: Namespace) -> None:
+    columns, cuts = options.scores or options.decisions, [options.approve, options.approval_rate]
+    guessed = options.group_probabilities not in (None, [], ["estimate"])
+    label_bias = options.target == "label_bias"
+    mistakes = {
+        "Add --label COLUMN and --favorable VALUE. Only --scores and --decisions need neither": (
+            not (options.label and options.favorable)
+            and (options.label or options.favorable or not columns)
+        ),
+        "Add --protected COLUMN": not (options.protected or guessed),
+        "Give one of --model, --fitted, and --scores or --decisions": (
+            sum(map(bool, [options.model, options.fitted, columns])) > 1
+        ),
+        "--approve is for --scores or --decisions. Add one": options.approve and not columns,
+        "Cut --scores by one of --approve, such as '>=35', and --approval-rate": (
+            options.scores and not options.decisions and sum(map(bool, cuts)) != 1
+        ),
+        "--target flips needs a model that sees the protected columns. Leave out --blind, "
+        "--scores and --decisions": options.target == "flips" and (options.blind or columns),
+        "--target label_bias needs labels to trust. Add --privileged VALUE or --checked COLUMN": (
+            label_bias and not (options.privileged or options.checked or options.review)
+        ),
+        "--check-sheet is for --target label_bias. Add that": options.check_sheet
+        and not label_bias,
+        "There is nothing to write. Add -o kept.csv, --report report.html or both": (
+            options.command == "prune" and not given(options, OUTPUT)
+        ),
+        "--plot has no known type. End its name in .png, .svg or .pdf": (
+            options.plot and Path(options.plot).suffix.lower() not in (".png", ".svg", ".pdf")
+        ),
+    }
+    for message, is_made in mistakes.items():
+        if is_made:
+            raise ValueError(f"{message}.")
 
 
 def _check_files(options: Namespace) -> None:
-    written = [each for each in _given(options, *_OUTPUTS) if each != ("--json", "-")]
-    outputs = {flag: Path(path) for flag, path in written}
-    if options.command == "prune" and not outputs:
-        raise ValueError(
-            "There is nothing to write. Add -o kept.csv, --report report.html or both."
-        )
-    if "--plot" in outputs and outputs["--plot"].suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise ValueError(
-            f"--plot {options.plot!r} has no known type. End it in .png, .svg or .pdf."
-        )
-    for _, path in _given(options, *_TABLES):
+    inputs = given(options, INPUT)
+    outputs = [(option, path) for option, path in given(options, OUTPUT) if path != "-"]
+    for path in [options.file, *(path for each, path in inputs + outputs if each.name in _TABLES)]:
         format_of(path)
-    for path in outputs.values():
-        check_writable(path)
-    inputs = [("the input", options.file), *_given(options, "review", "fitted")]
-    for _, path in inputs:
+    for path in [options.file, *(path for _, path in inputs)]:
         Path(path).stat()
-    files = [(flag, Path(path)) for flag, path in [*inputs, *written]]
+    for _, path in outputs:
+        check_writable(path)
+    files = [("the input", Path(options.file))]
+    files += [(option.flag, Path(path)) for option, path in inputs + outputs]
     for (first, a), (second, b) in itertools.combinations(files, 2):
         if a.resolve() == b.resolve() or (a.exists() and b.exists() and a.samefile(b)):
             raise ValueError(
                 f"{second} {str(b)!r} is the same file as {first}. Choose another name."
             )
-
-
-def _check_target(options: Namespace) -> None:
-    target = getattr(options, "target", None)
-    if target == "flips" and (options.blind or getattr(options, "decisions", None)):
-        raise ValueError(
-            "--target flips needs a model that sees the protected columns. Leave out "
-            f"{'--blind' if options.blind else '--decisions'}, or choose another target."
-        )
-    if target == "label_bias" and not options.privileged:
-        raise ValueError(
-            "--target label_bias needs a group whose labels are taken to be right. Add "
-            "--privileged VALUE."
-        )

@@ -18,21 +18,23 @@ from .._tables.errors import Advice, TableErrors
 from .._utils.files import write_atomically
 from ..exceptions import ModelWarning, RepairWarning
 from .arguments import PROGRAM
+from .options import OPTIONS
 
 # The library's messages name its arguments. Each of these is a flag here.
-_FLAGS = {
-    r"\b(action|target|privileged|favorable|method)=(?=')": r"--\1 ",
-    r"\bmax_(changed|removed)\b": r"--max-\1",
-    r"pass keep_protected=True to from_dataframe": "add --keep-protected",
-}
+_FLAGS = {option.name: option.flag for option in OPTIONS} | {"subjects": "--subject"}
 
 
 class Status(IntEnum):
     DONE = 0
     TECHNIQUE_FAILED = 1
     BAD_INPUT = 2
-    TOLERANCE_EXCEEDED = 3
+    FAIL = 3
+    INCONCLUSIVE = 4
     INTERRUPTED = 130
+
+    @classmethod
+    def of(cls, verdict: str) -> Status:
+        return cls.DONE if verdict == "pass" else cls[verdict.upper()]
 
 
 def say(line: str, stream: TextIO | None = None) -> None:
@@ -57,14 +59,20 @@ def write_all(files: Mapping[str, bytes], stream: TextIO | None = None) -> None:
 
 
 def progress(options: Namespace, line: str) -> None:
-    if not options.quiet:
+    if options.verbose:
         say(line, sys.stderr)
 
 
 def in_flags(message: str) -> str:
-    for argument, flag in _FLAGS.items():
-        message = re.sub(argument, flag, message)
-    return message
+    """``name=`` is an argument, and so is a name with an underscore, unless it is quoted."""
+
+    def flag(found: re.Match[str]) -> str:
+        name, equals = found.groups()
+        if name not in _FLAGS or not (equals or "_" in name):
+            return found[0]
+        return _FLAGS[name] + " " * (equals == "=")
+
+    return re.sub(r"(?<![-'\w])(\w+)(=True(?: to from_dataframe)?|=(?=[-'(\d]))?", flag, message)
 
 
 def complain(kind: str, problem: object) -> None:

@@ -55,13 +55,6 @@ class RawTable:
         )
 
 
-def feature_names(source: Source, *, blind: bool) -> list[str]:
-    aside = {source.label, source.weights, *source.ignore, *(source.protected if blind else ())}
-    if not (names := [name for name in source.file.cells.columns if name not in aside]):
-        raise TableError("No column is left for the model to learn from. Ignore fewer.")
-    return names
-
-
 def read_raw_table(
     source: Source, names: Sequence[str], *, own_model: bool = False, trains: bool = True
 ) -> RawTable:

@@ -8,43 +8,50 @@ from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._files import Layout, TableFile, check_output, read_file
+from .._files import Layout, TableFile, read_file
 from .._tables.columns import CellFormat, fold
-from .._tables.errors import TableError, refuse
+from .._tables.errors import TableError
 from .._utils.checks import listing
 from .console import progress
+from .options import COLUMN, OPTIONS, given, settings
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file, and its columns' roles in its own spelling."""
+    """A file, and what the options of the same names say of it, in its own spelling."""
 
     path: Path
     file: TableFile
     cells: CellFormat
-    label: str
+    roles: dict[str, list[str]]
     favorable: list[str]
-    protected: list[str]
     privileged: dict[str, list[str]]
-    ignore: list[str]
-    categorical: list[str]
-    weights: str | None
-    decisions: str | None
+
+    label = property(lambda self: self.one("label"))
+    weights = property(lambda self: self.one("weights"))
+    decisions = property(lambda self: self.one("decisions"))
+    protected = property(lambda self: self.roles["protected"])
+    ignore = property(lambda self: self.roles["ignore"])
+    categorical = property(lambda self: self.roles["categorical"])
+
+    def one(self, role: str) -> str | None:
+        return next(iter(self.roles[role]), None)
+
+    def features(self, *, blind: bool) -> list[str]:
+        """The columns that have no other role."""
+        roles = (names for role, names in self.roles.items() if role != "categorical")
+        aside = set(self.file.index_columns).union(*roles) - set(() if blind else self.protected)
+        if not (names := [name for name in self.file.cells if name not in aside]):
+            raise TableError("No column is left for the model to learn from. Ignore fewer.")
+        return names
 
     def record(self) -> dict[str, str]:
         """What a result should remember of the file, so that it can be repeated."""
         with self.path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        lists = {
-            "protected": self.protected,
-            "ignore": self.ignore,
-            "categorical": self.categorical,
-            "missing": self.cells.missing,
-            "not_missing": self.cells.not_missing,
-        }
-        given = {"label": self.label, "weights": self.weights, "decisions": self.decisions}
-        given |= {name: ", ".join(values) for name, values in lists.items()}
-        return {"name": self.path.name, "sha256": digest} | {k: v for k, v in given.items() if v}
+        lists = self.roles | {"missing": self.cells.missing, "not_missing": self.cells.not_missing}
+        named = {name: ", ".join(values) for name, values in lists.items() if values}
+        return {"name": self.path.name, "sha256": digest} | named
 
     def skipped(self, used: int, blank: str) -> dict[str, int | str]:
         """For a result's record: how many rows took no part, and what was ``blank`` in them."""
@@ -52,50 +59,44 @@ class Source:
         return {"skipped_rows": rows, "skipped_for": blank} if rows else {}
 
 
-def open_source(options: Namespace) -> Source:
-    cells = CellFormat(options.decimal, options.thousands, options.missing, options.not_missing)
-    roles = {
-        "label": [options.label],
-        "protected": options.protected,
-        "weights": _if_given(options, "weights"),
-        "decisions": _if_given(options, "decisions"),
-        "ignored": list(dict.fromkeys(options.ignore)),
-    }
+def open_source(options: Namespace, path: str | None = None) -> Source:
+    """The command's file, or another that is written in the same way."""
+    path = path or options.file
+    cells = CellFormat(**settings(options, CellFormat))
+    roles: dict[str, list[str]] = {each.name: [] for each in OPTIONS if each.kind is COLUMN}
+    for option, name in given(options, COLUMN):
+        if (option.name, name) != ("group_probabilities", "estimate"):
+            roles[option.name] = list(dict.fromkeys([*roles[option.name], name]))
     layout = Layout(
-        options.separator,
-        options.encoding,
-        options.columns,
-        options.skip_rows,
-        cells.point,
-        options.sheet,
+        **settings(options, Layout, decimal=cells.point),
         needed=[name for names in roles.values() for name in names],
+        only_needed=bool(options.scores or options.decisions),
     )
-    path = Path(options.file)
-    file = read_file(path, layout)
+    file = read_file(Path(path), layout)
     if file.cells.empty:
-        raise TableError(f"{str(path)!r} has no rows under its header. Give a file with some.")
-    roles = _as_spelt(roles | {"categorical": options.categorical}, list(file.cells.columns))
-    if options.command in ("prune", "repair") and options.output:
-        check_output(file, Path(options.output))
-    privileged = _sort_by_column(roles["protected"], options.privileged or [])
+        raise TableError(f"{path!r} has no rows under its header. Give a file with some.")
+    roles = _as_spelt(roles, list(file.cells))
+    privileged = by_column("--privileged", options.privileged, roles["protected"])
     progress(options, f"Read {len(file.cells):,} rows")
-    return Source(
-        path,
-        file,
-        cells,
-        roles["label"][0],
-        options.favorable,
-        roles["protected"],
-        privileged,
-        roles["ignored"],
-        roles["categorical"],
-        next(iter(roles["weights"]), None),
-        next(iter(roles["decisions"]), None),
-    )
+    return Source(Path(path), file, cells, roles, options.favorable, privileged)
 
 
-def _if_given(options: Namespace, name: str) -> list[str]:
-    return [value] if (value := getattr(options, name, None)) else []
+def by_column(flag: str, values: list[str], protected: list[str]) -> dict[str, list[str]]:
+    """Values such as ``sex=male`` and ``age>=25``, under the protected column that they are of."""
+    found: dict[str, list[str]] = {}
+    for value in values:
+        for name in protected:
+            if named := re.fullmatch(rf"{re.escape(name)}\s*(?:=|(?=[<>]))(.+)", value, re.I):
+                found.setdefault(name, []).append(named[1])
+                break
+        else:
+            if len(protected) > 1:
+                raise ValueError(
+                    f"{flag} {value!r} does not say which column it is for. Write COLUMN=VALUE, "
+                    f"with one of {listing(protected)}."
+                )
+            found.setdefault("".join(protected), []).append(value)
+    return found
 
 
 def _as_spelt(roles: dict[str, list[str]], columns: list[str]) -> dict[str, list[str]]:
@@ -105,37 +106,11 @@ def _as_spelt(roles: dict[str, list[str]], columns: list[str]) -> dict[str, list
         role: [name if name in columns else by_fold.get(fold(name), name) for name in names]
         for role, names in roles.items()
     }
-    absent = [
-        f"The {role} column {name!r} is not in the table."
-        for role, names in spelt.items()
-        for name in names
-        if name not in columns
-    ]
-    if absent:
-        raise TableError(f"{' '.join(absent)} Its columns: {listing(columns, 60)}.")
+    if absent := [name for names in spelt.values() for name in names if name not in columns]:
+        raise TableError(
+            f"The table has no column {listing(absent)}. Its columns: {listing(columns, 60)}."
+        )
     exclusive = [name for role, names in spelt.items() if role != "categorical" for name in names]
-    refuse(
-        [
-            TableError(f"Column {name!r} is named twice. Give each role its own column.")
-            for name in dict.fromkeys(exclusive)
-            if exclusive.count(name) > 1
-        ]
-    )
+    if twice := sorted({name for name in exclusive if exclusive.count(name) > 1}):
+        raise TableError(f"Column {listing(twice)} is named twice. Give each role its own column.")
     return spelt
-
-
-def _sort_by_column(protected: list[str], values: list[str]) -> dict[str, list[str]]:
-    by_column: dict[str, list[str]] = {}
-    for value in values:
-        for name in protected:
-            if named := re.fullmatch(rf"{re.escape(name)}\s*(?:=|(?=[<>]))(.+)", value, re.I):
-                by_column.setdefault(name, []).append(named[1])
-                break
-        else:
-            if len(protected) > 1:
-                raise ValueError(
-                    f"--privileged {value!r} does not say which column it is for. Write "
-                    f"COLUMN=VALUE, with one of {listing(protected)}."
-                )
-            by_column.setdefault(protected[0], []).append(value)
-    return by_column

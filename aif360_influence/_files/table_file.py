@@ -19,8 +19,8 @@ MAX_BYTES = 2**30
 class Layout(NamedTuple):
     """How a file is written, and what is wanted of it.
 
-    ``needed`` columns tell a header from a title. With ``only_needed``, the others may be left
-    out, and the file cannot be edited.
+    ``needed`` columns tell a header from a title. With ``only_needed``, no other column need
+    keep its spelling.
     """
 
     separator: str = ","

@@ -125,8 +125,7 @@ def read(path: Path, layout: Layout) -> TextFile:
     else:
         numbers = first_lines(_lines(text), layout.separator, start, len(names))
         cells = cells.set_axis(pd.Index(numbers, name="line")).drop(index=0, errors="ignore")
-    cells = cells[wanted]
-    _refuse_second_header(cells)
+    _refuse_second_header(cells[wanted])
     return TextFile(cells, text, codec, layout, header)
 
 

@@ -87,7 +87,7 @@ def test_gzip_and_cells_of_several_lines(tmp_path, removed_ids):
         (CLEAN + "Total,3\n", [], "Line 202 has 2 cell"),
         (CLEAN.replace(",no\n", ',"no\n', 1), [], "quote left open on line"),
         ("", [], "has nothing"),
-        (CLEAN, ["--label", "denied"], "'denied' is not in the table. Its columns: 'id', 'sex'"),
+        (CLEAN, ["--label", "denied"], "no column 'denied'. Its columns: 'id', 'sex'"),
         (CLEAN, ["--privileged", "men"], "'men' matches no row.*'female', 'male'"),
         (CLEAN, ["--protected", "job"], "COLUMN=VALUE"),
         (CLEAN, ["--max-removed", "5"], "--max-removed=5.0"),

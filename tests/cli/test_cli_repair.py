@@ -20,7 +20,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from aif360_influence import Repair, repair, write_report
 from aif360_influence._actions import ACTIONS
-from aif360_influence._cli import option_groups
+from aif360_influence._cli import options
 from aif360_influence._cli.main import main
 from aif360_influence._cli.models import model_named
 from aif360_influence._targets import TARGETS
@@ -80,8 +80,8 @@ def in_python(action):
 
 
 def test_the_choices_are_the_librarys():
-    assert set(option_groups.TARGETS) == set(TARGETS)
-    assert set(option_groups.ACTIONS) == set(ACTIONS)
+    assert set(options.TARGETS) == set(TARGETS)
+    assert set(options.ACTIONS) == set(ACTIONS)
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_a_missed_aim_is_a_warning(capsys):
     ("options", "headline"),
     [
         (
-            "--model logistic --target equal_opportunity --tolerance 0.05",
+            "--model logistic --no-blind --target equal_opportunity --tolerance 0.05",
             "equal opportunity",
         ),
         ("--model logistic --target flips --action remove", "flips"),
@@ -182,15 +182,16 @@ def test_a_model_of_ones_own_gets_the_raw_table(capsys):
     assert bare["measures"]["accuracy"]["value"] > 0.7
 
 
-def test_an_audit_of_decisions_exits_with_3_only_past_a_stated_tolerance(capsys):
+def test_an_audit_of_decisions_exits_by_its_verdict_on_a_stated_tolerance(capsys):
     made = np.where(TABLE["job"] == "cook", "no", "yes")
     TABLE.assign(made=np.char.upper(made), note=TABLE["id"]).to_csv("in.csv", index=False)
     widest, options = gap(made, TABLE["sex"]), f"{ROLES} --decisions made"
     found = audited(capsys, options)
     assert found["distance"] == pytest.approx(widest)
     assert found["measures"]["accuracy"]["value"] == pytest.approx(np.mean(made == TABLE["deny"]))
-    assert audited(capsys, f"{options} --tolerance {widest + 0.001}")["passed"]
-    assert not audited(capsys, f"{options} --tolerance {widest - 0.001}", status=3)["passed"]
+    for room, status, verdict in (0.2, 0, "pass"), (-0.2, 3, "fail"), (0.001, 4, "inconclusive"):
+        found = audited(capsys, f"{options} --tolerance {widest + room}", status)
+        assert found["verdict"] == verdict
 
 
 def test_a_band_a_group_called_na_and_their_intersections(capsys):
@@ -249,7 +250,10 @@ def test_every_bad_column_is_named_at_once(command, capsys):
         ("repair --model sklearn.pipeline:Pipeline", "cannot be called without arguments"),
         ("repair --model math:pi", "cannot be trained"),
         ("repair --model sklearn.neighbors:KNeighborsClassifier", "--action 'remove'"),
-        ("repair --model test_cli_repair:UNPREPARED", "failed with.*text in 'sex', 'job'"),
+        (
+            "repair --no-blind --model test_cli_repair:UNPREPARED",
+            "failed with.*text in 'sex', 'job'",
+        ),
         ("audit --model test_cli_repair:UNPREPARED", "Put it in a Pipeline"),
         ("repair --blind --target flips", "Leave out --blind"),
         ("repair --target label_bias", "Add --privileged"),
@@ -258,7 +262,7 @@ def test_every_bad_column_is_named_at_once(command, capsys):
         ("repair -o out.json", "neither read nor written"),
         ("repair --save in.csv", "same file as the input"),
         ("repair --review none.xlsx", "No such file"),
-        ("repair --ignore a --categorical b", "'a' is not in.*'b' is not in"),
+        ("repair --ignore a --categorical b", "no column 'a', 'b'"),
         ("audit --decisions job", "'cook'.*but the label 'deny' holds"),
         ("audit --decisions deny", "named twice"),
         ("audit --fitted in.pkl", "cannot be opened"),

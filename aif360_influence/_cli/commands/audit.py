@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..._comparison.names import DEFAULT_TARGET
 from ..._estimators.audit import audit_problem
 from ..._search.options import Options
 from ..._tables.columns import fold, is_text
@@ -18,7 +19,8 @@ from ..._tables.matching import split_by
 from ..._utils.checks import listing
 from ..console import Status, say_lines, write_all
 from ..models import explaining_failures, load_fitted, model_named
-from ..raw_table import RawTable, feature_names, read_raw_table
+from ..options import settings
+from ..raw_table import RawTable, read_raw_table
 from ..source import Source, open_source
 
 
@@ -32,24 +34,18 @@ def run(options: Namespace) -> Status:
         table = _for_fitted(source, model, blind=options.blind)
     else:
         chosen = model_named(options.model)
-        names = feature_names(source, blind=options.blind)
+        names = source.features(blind=options.blind)
         table = read_raw_table(source, names, own_model=chosen.is_own)
         model = chosen.for_table(table.features)
         own_name = options.model if chosen.is_own else None
-    settings = Options(
-        target=options.target,
-        action="remove",
-        model=model,
-        tolerance=options.tolerance,
-        seed=options.seed,
-        n_jobs=options.jobs,
-    )
+    own = {"target": options.target or DEFAULT_TARGET, "action": "remove", "model": model}
+    chosen_options = Options(**settings(options, Options, **own))
     problem = table.problem()
     skipped = source.skipped(len(problem), "decision" if source.decisions else "label")
     with explaining_failures(own_name, table.features):
         found = audit_problem(
             problem,
-            settings,
+            chosen_options,
             bool(options.fitted),
             decisions,
             unlabelled=table.unlabelled,
@@ -58,7 +54,7 @@ def run(options: Namespace) -> Status:
 
     # Standard output holds nothing but the JSON, if that is where it goes.
     stream = sys.stderr if options.json == "-" else sys.stdout
-    if stream is sys.stdout or not options.quiet:
+    if stream is sys.stdout or options.verbose:
         say_lines(found.summary(), stream)
     if options.json:
         document = json.dumps(found.to_dict() | {"file": source.record()}, indent=2) + "\n"
@@ -66,7 +62,7 @@ def run(options: Namespace) -> Status:
             sys.stdout.write(document)
         else:
             write_all({options.json: document.encode()})
-    return Status.DONE if found.passed or options.tolerance is None else Status.TOLERANCE_EXCEEDED
+    return Status.DONE if options.tolerance is None else Status.of(found.verdict)
 
 
 def _with_decisions(source: Source, name: str) -> tuple[RawTable, pd.Series]:
@@ -91,7 +87,7 @@ def _with_decisions(source: Source, name: str) -> tuple[RawTable, pd.Series]:
 
 def _for_fitted(source: Source, model: Any, *, blind: bool) -> RawTable:
     """The columns that the model names, if it does, with their text as the file spells it."""
-    cells, allowed = source.file.cells, feature_names(source, blind=blind)
+    cells, allowed = source.file.cells, source.features(blind=blind)
     names = [str(name) for name in getattr(model, "feature_names_in_", allowed)]
     if absent := [name for name in names if name not in allowed]:
         raise TableError(

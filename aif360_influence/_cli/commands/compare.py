@@ -11,6 +11,7 @@ from ..._files import table_content
 from ..console import Status, say_lines, write_all
 from ..encoded_table import read_encoded_table
 from ..models import model_named
+from ..options import settings
 from ..source import open_source
 
 if TYPE_CHECKING:
@@ -24,20 +25,7 @@ def run(options: Namespace) -> Status:
     from ..._aif360.dataframe import as_dataset
     from ..._comparison.runner import compare
 
-    result = compare(
-        as_dataset(table),
-        techniques=options.techniques,
-        splits=options.splits,
-        model=model,
-        blind=options.blind,
-        target=options.target,
-        similarity=options.similarity,
-        max_removed=options.max_removed,
-        results_dir=options.results_dir,
-        seed=options.seed,
-        n_jobs=options.jobs,
-        verbose=not options.quiet,
-    )
+    result = compare(as_dataset(table), **settings(options, compare, model=model))
     say_lines(repr(result))
     files = {}
     if options.output:

@@ -6,27 +6,24 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..._explain.text import as_text, worded
-from ..._files import Changes, edited
+from ..._files import Changes, check_output, edited
 from ..console import Status, in_flags, progress, say, say_lines, write_all
 from ..encoded_table import read_encoded_table
+from ..options import settings
 from ..source import open_source
 
 
 def run(options: Namespace) -> Status:
     source = open_source(options)
+    if options.output:
+        check_output(source.file, Path(options.output))
     table = read_encoded_table(source, options)
     # AIF360 is slow to load, so a mistake in the file is reported first.
     from ..._aif360.dataframe import as_dataset
     from ..._estimators.pruner import InfluencePruner
     from ..results import report_page, say_changes, with_file_record
 
-    pruner = InfluencePruner(
-        method=options.method,
-        similarity=options.similarity,
-        max_removed=options.max_removed,
-        seed=options.seed,
-        verbose=not options.quiet,
-    ).fit(as_dataset(table))
+    pruner = InfluencePruner(**settings(options, InfluencePruner)).fit(as_dataset(table))
     result = with_file_record(pruner.result_, source, "label or protected value")
     progress(options, "Measuring on held-out rows")
     measures = worded(result.measures.loc[["flips", "accuracy"]], ["before", "after"])

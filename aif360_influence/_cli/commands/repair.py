@@ -6,10 +6,11 @@ import warnings
 from argparse import Namespace
 from pathlib import Path
 
+from ..._comparison.names import DEFAULT_TARGET
 from ..._estimators.result import Repair, carry_out
 from ..._estimators.storage import pickled
 from ..._explain.review import check_replaceable
-from ..._files import edited, read_sheet
+from ..._files import check_output, edited, read_sheet
 from ..._search.options import Options
 from ..._search.run import prepare
 from ..._search.task import Task
@@ -17,7 +18,8 @@ from ...exceptions import RepairWarning
 from ..console import Status, in_flags, progress, say, say_lines, write_all
 from ..edits import changes_for, check_weight_column
 from ..models import explaining_failures, model_named
-from ..raw_table import RawTable, feature_names, read_raw_table
+from ..options import settings
+from ..raw_table import RawTable, read_raw_table
 from ..results import report_page, review_sheet, say_changes, with_file_record
 from ..source import Source, open_source
 
@@ -26,28 +28,22 @@ def run(options: Namespace) -> Status:
     if options.review_sheet:
         check_replaceable(options.review_sheet)
     chosen, source = model_named(options.model), open_source(options)
+    if options.output:
+        check_output(source.file, Path(options.output))
     if options.action == "reweight" and options.output:
         check_weight_column(source, options.weight_column)
     for sheet in options.review:
         read_sheet(sheet, ["edit", "verdict"])
     if path := options.save or options.save_model:
         pickled(chosen.model, path)
-    names = feature_names(source, blind=options.blind)
+    target = options.target or DEFAULT_TARGET
+    # Flips are what a model does with the protected columns, so it must see them.
+    names = source.features(blind=target != "flips" if options.blind is None else options.blind)
     table = read_raw_table(source, names, own_model=chosen.is_own)
-    settings = Options(
-        target=options.target,
-        action=options.action,
-        model=chosen.for_table(table.features),
-        tolerance=options.tolerance,
-        max_changed=options.max_changed,
-        seed=options.seed,
-        n_jobs=options.jobs,
-        verbose=not options.quiet,
-        method=options.method,
-        similarity=options.similarity,
-        reference=options.reference,
+    model = chosen.for_table(table.features)
+    task = prepare(
+        table.problem(), Options(**settings(options, Options, target=target, model=model))
     )
-    task = prepare(table.problem(), settings)
     with explaining_failures(options.model if chosen.is_own else None, table.features):
         result = with_file_record(_reviewed(task, options.review), source, "label")
     progress(options, "Measuring on held-out rows")
