@@ -18,6 +18,7 @@ from ._estimators.repaired_classifier import RepairedClassifier as RepairedClass
 from ._estimators.repairer import InfluenceRepairer as InfluenceRepairer
 from ._estimators.result import Repair as Repair
 from ._estimators.sampler import InfluenceSampler as InfluenceSampler
+from ._estimators.validation import Validation as Validation
 from ._explain.person import Explanation as Explanation
 from ._models.keras.architecture import KerasClassifier as KerasClassifier
 from ._models.keras.mlp import MLP as MLP

@@ -25,6 +25,15 @@ def biased_frame(rows=400, seed=0, bias=1.2):
     return pd.DataFrame(columns).astype(float)
 
 
+def people(rows, seed=0):
+    """X, y and the group. The label follows three columns, of which the second is higher in "m"."""
+    rng = np.random.default_rng(seed)
+    group = pd.Series(rng.choice(["f", "m"], rows), name="group")
+    X = pd.DataFrame(rng.normal(size=(rows, 4)), columns=["x1", "x2", "x3", "x4"])
+    X["x2"] += group == "m"
+    return X, X @ np.array([1.5, 1, 0.5, 0]) - 0.5 + rng.logistic(size=rows) > 0, group
+
+
 def as_dataset(frame, protected=("sex",), **options):
     return BinaryLabelDataset(
         df=frame, label_names=["granted"], protected_attribute_names=list(protected), **options

@@ -13,6 +13,7 @@ from .._search.stop_reason import StopReason
 from .._storage import state_of, stored
 from .result import Repair, case_of
 from .storage import model_stand_ins
+from .validation import Validation
 
 NO_ROWS = (
     "A pickled estimator holds no one's rows. To keep them, call result_.save(path) before you "
@@ -25,7 +26,8 @@ NO_ROWS = (
 class RepairSummary:
     """What an estimator's ``result_`` becomes in a pickle: a :class:`Repair` without any row.
 
-    Its attributes are those of the result. ``measures`` is ``None`` if it had not been taken.
+    Its attributes are those of the result. ``verdict`` and ``measures`` are ``None`` if a repair
+    of flips had not yet been measured.
     """
 
     target: str
@@ -36,7 +38,9 @@ class RepairSummary:
     history: pd.DataFrame
     notes: tuple[str, ...]
     record: dict[str, Any]
+    verdict: str | None
     measures: pd.DataFrame | None
+    validations: tuple[Validation, ...]
     _text: str
 
     def summary(self) -> str:
@@ -55,7 +59,8 @@ def _summarised(result: Repair) -> RepairSummary:
     case = case_of(result)
     always = ("target", "action", "tolerance", "reached", "stop_reason", "history", "notes")
     return RepairSummary(
-        **{name: getattr(result, name) for name in (*always, "record")},
+        **{name: getattr(result, name) for name in (*always, "record", "validations")},
+        verdict=result.verdict if case.is_measured else None,
         measures=result.measures if case.is_measured else None,
         _text=as_text(*wording.summary(case)),
     )

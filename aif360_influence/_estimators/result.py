@@ -27,8 +27,10 @@ from .._search.run import run
 from .._search.stop_reason import StopReason
 from .._search.task import Task
 from .._storage import state_of, stored
+from .._tables.reading import read_like
 from .._tables.schema import Schema
 from . import storage
+from .validation import Validation, validate
 
 _OF_THE_FILE = ("file", "skipped_rows", "skipped_for")
 
@@ -107,8 +109,27 @@ class Repair:
 
     @property
     def reached(self) -> bool:
-        """Whether the target was met, as the search measured it."""
+        """Whether the search found edits within the tolerance on these rows."""
         return self._case.outcome.reached
+
+    @property
+    def verdict(self) -> str:
+        """What the held-out rows show of the repaired model, from an interval for all groups.
+
+        ``"pass"`` if all of it is within the tolerance, ``"fail"`` if all is outside, and
+        otherwise ``"inconclusive"``.
+        """
+        return self._case.verdict.outcome
+
+    @property
+    def passed(self) -> bool:
+        """Whether the verdict is a pass."""
+        return self.verdict == "pass"
+
+    @property
+    def rows_needed(self) -> int | None:
+        """About how many rows would settle an inconclusive verdict."""
+        return self._case.verdict.rows_needed
 
     @property
     def stop_reason(self) -> StopReason:
@@ -177,9 +198,48 @@ class Repair:
         return changes_by_group_and_label(self._case.task.problem, self._case.edits)
 
     def summary(self) -> str:
-        """What was done, and what was measured before and after, in plain words."""
+        """The verdict, what was done, and what was measured before and after, in plain words."""
         _ = self._case.after
         return as_text(*wording.summary(self._case))
+
+    def validate(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        sensitive_features: Any = None,
+        sample_weight: Any = None,
+        subjects: Any = None,
+        group_probabilities: Any = None,
+    ) -> Validation:
+        """Measure :attr:`full_model` and :attr:`model` on other rows, such as later ones.
+
+        The arguments are those of :func:`repair`, or an AIF360 dataset alone. The answer is also
+        kept in :attr:`validations`, and goes into the report.
+        """
+        problem = self._case.task.problem
+        if hasattr(X, "protected_attribute_names"):
+            # Only those who hold such a dataset wait for AIF360 to load.
+            from .._aif360.reading import read_dataset_like
+
+            other = read_dataset_like(problem, X, subjects=subjects)
+        else:
+            other = read_like(
+                problem,
+                X,
+                y,
+                sensitive_features=sensitive_features,
+                sample_weight=sample_weight,
+                subjects=subjects,
+                group_probabilities=group_probabilities,
+            )
+        self._validations.append(validate(self._case, other))
+        return self._validations[-1]
+
+    @property
+    def validations(self) -> tuple[Validation, ...]:
+        """Each answer of :meth:`validate`, the latest last."""
+        return tuple(self._validations)
 
     def rules(self, max_rules: int = 3, *, significance: float = 0.01) -> pd.DataFrame:
         """Short descriptions of the changed rows, best first. No row meets two of them.
@@ -274,6 +334,10 @@ class Repair:
             return Repair(TradeOff.of(again).like(case))
         warn_of_concerns(again)
         return Repair(again)
+
+    @cached_property
+    def _validations(self) -> list[Validation]:
+        return []
 
     @cached_property
     def _rules(self) -> dict[tuple[int, float], pd.DataFrame]:

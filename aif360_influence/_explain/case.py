@@ -19,6 +19,7 @@ from .._types import Scores
 from .._utils.arrays import Floats, Ints, Mask
 from .by_group import ByGroup
 from .measures import Measurement, as_table, side_by_side
+from .verdict import Verdict, judge
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +104,10 @@ class Case:
     def is_measured(self) -> bool:
         """Whether the measures can be had without training."""
         return self.outcome.rehearsal is not None or "after" in vars(self)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge(self.after, self.task.options.target, self.task.tolerance)
 
     @cached_property
     def measures(self) -> pd.DataFrame:

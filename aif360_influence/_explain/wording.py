@@ -8,6 +8,7 @@ from typing import Any
 from .._search.stop_reason import StopReason
 from .._search.task import Task
 from .case import Case
+from .cautions import cautions
 from .text import percent, worded
 
 
@@ -51,10 +52,11 @@ def skipped(record: dict[str, Any]) -> list[str]:
 
 def summary(case: Case) -> list[Any]:
     """Paragraphs and tables, with the measures if they can be had without training."""
-    measured: list[Any] = ["See summary() for measures on held-out rows."]
-    if case.is_measured:
-        measured = [worded(case.measures, ["before", "after"]), measures_note(case)]
-    return [headline(case), ending(case), *case.outcome.notes, *measured, *skipped(case.record)]
+    done = [f"{headline(case)} {ending(case)}", *case.outcome.notes, *skipped(case.record)]
+    if not case.is_measured:
+        return [*done, "See summary() for the verdict, and measures on held-out rows."]
+    table = worded(case.measures, ["before", "after"])
+    return [case.verdict.sentence, *done, *cautions(case.after), table, measures_note(case)]
 
 
 def held_out(task: Task, measured: int) -> str:

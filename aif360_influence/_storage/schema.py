@@ -42,9 +42,10 @@ PUBLIC: dict[str, str] = {
     ),
     "Massaging": "_params _rows flipped_indices_ scores_",
     "PreferentialSampling": "_params _rows copies_ scores_",
-    "Repair": "_case",
+    "Repair": "_case _validations",
     "RepairSummary": (
-        "_text action history measures notes reached record stop_reason target tolerance"
+        "_text action history measures notes reached record stop_reason target tolerance "
+        "validations verdict"
     ),
     "RepairedClassifier": "estimator_ result_",
     "Schema": "cells columns fields label protected unused weights",
@@ -52,6 +53,7 @@ PUBLIC: dict[str, str] = {
     "Trial": (
         "_hidden _template _width privileged_groups seed train trained_on unprivileged_groups"
     ),
+    "Validation": "_verdict cautions group_measures measures rows",
 }
 
 # The home of each class, and its fields.

@@ -1,0 +1,113 @@
+"""A repair's verdict, the rows that it rests on, and its trial on other rows."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import MEN, WOMEN, biased_dataset, people
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
+
+from aif360_influence import InfluenceRepairer, repair
+
+pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.RepairWarning")
+
+
+def repaired(X, y, group, **options):
+    options = {"model": LogisticRegression(), "action": "relabel", "seed": 0} | options
+    return repair(X, y, sensitive_features=group, **options)
+
+
+def gap(decisions, group):
+    return np.ptp(pd.Series(decisions).groupby(np.asarray(group)).mean().to_numpy())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_rows_carry_no_claim(seed):
+    result = repaired(*people(500, seed))
+    assert result.verdict == "inconclusive" and not result.passed
+    assert result.summary().startswith("Inconclusive") and " met" not in result.summary()
+    assert result.rows_needed is None or result.rows_needed > 5000
+
+
+def test_enough_rows_pass_and_an_unrepaired_gap_fails():
+    result = repaired(*people(8000), target="disparate_impact")
+    assert result.passed and result.summary().startswith("Pass: the target is met.")
+    assert repaired(*people(2000), max_changed=0).summary().startswith("Fail")
+
+
+def test_a_small_group_that_is_wholly_refused_fails_and_is_named():
+    X, y, group = people(1029)
+    X.iloc[:29, 0], group.iloc[:29] = -6, "few"
+    result = repaired(X, y & (group != "few"), group, tolerance=0.05, editable=group != "few")
+    assert result.verdict == "fail" and "few" in result.summary().split("\n\n")[0]
+
+
+@pytest.mark.parametrize("told_by", ["subjects", "index", "copies", "cv"])
+def test_the_rows_of_one_person_stay_in_one_fold(told_by):
+    person = np.tile(np.arange(400), 5)
+    X, y, group = (each.iloc[person] for each in people(400))
+    if told_by != "copies":
+        X = X + np.random.default_rng(0).normal(0, 0.001, X.shape)
+    if told_by != "index":
+        X, y, group = (each.reset_index(drop=True) for each in (X, y, group))
+    options = {"subjects": {"subjects": person}, "cv": {"subjects": person, "cv": GroupKFold(3)}}
+    forest = RandomForestClassifier(15)
+    result = repaired(X, y, group, model=forest, max_changed=0, **options.get(told_by, {}))
+    accuracy = result.measures.loc["accuracy"]
+    assert accuracy["before"] < 0.85
+    assert accuracy["before_high"] - accuracy["before_low"] > 0.07
+
+
+def test_a_time_series_is_measured_on_later_rows_only():
+    result = repaired(*people(4000), cv=TimeSeriesSplit(3), tolerance=0.03)
+    assert result.groups["rows"].sum() == 3000 and "3,000 held-out rows" in result.measures_note
+    assert result.measures.loc["statistical_parity", "after"] < 0.08
+    assert "TimeSeriesSplit" in result.record["settings"]["cv"]
+
+
+def test_cv_may_be_a_number_a_splitter_or_its_splits():
+    X, y, group = people(1000)
+    splitter, splits = (repaired(X, y, group, cv=cv) for cv in (KFold(2), KFold(2).split(X)))
+    pd.testing.assert_frame_equal(splitter.rows, splits.rows)
+    assert splits.stability(1).max() == 1
+    assert not repaired(X, y, group, cv=2).measures.equals(splitter.measures)
+    with pytest.raises(ValueError, match="cv=1 "):
+        repaired(X, y, group, cv=1)
+
+
+@pytest.mark.parametrize("rate", [None, 0.7])
+def test_a_validation_measures_the_delivered_models(rate):
+    result = repaired(*people(3000), approval_rate=rate, tolerance=0.08)
+    X, y, group = people(20_000, seed=1)
+    found = result.validate(X, y, sensitive_features=group)
+    for when, model in ("before", result.full_model), ("after", result.model):
+        decisions, measures = model.predict(X), found.measures[when]
+        assert measures["statistical_parity"] == pytest.approx(gap(decisions, group))
+        assert measures["accuracy"] == pytest.approx(np.mean(decisions == y))
+    assert found.verdict == ("pass" if found.passed else "inconclusive") and found.rows == 20_000
+    assert pickle.loads(pickle.dumps(result)).validations[0].summary() == found.summary()
+    assert len(pickle.dumps(found)) < 20_000
+
+
+def test_training_rows_validate_nothing():
+    X, y, group = people(4000)
+    result = repaired(X[:3000], y[:3000], group[:3000], tolerance=0.2)
+    found = result.validate(X, y, sensitive_features=group)
+    assert found.verdict == "inconclusive" and "75.0% of these rows trained" in found.headline
+
+
+def test_a_transformer_is_validated_on_a_dataset():
+    repairer = InfluenceRepairer(WOMEN, MEN, model=LogisticRegression(), seed=0)
+    test = biased_dataset(2000, seed=1)
+    measures = repairer.fit(biased_dataset(1500)).result_.validate(test).measures
+    assert measures.loc["selection_rate", "after"] == repairer.predict(test).labels.mean()
+    assert measures.loc["flips", "after"] < measures.loc["flips", "before"]
+
+
+@pytest.mark.parametrize("option", [{"approval_rate": 0.5}, {"max_loss": 0.01}])
+def test_an_option_without_meaning_for_the_target_is_refused(option):
+    with pytest.raises(ValueError, match="no meaning for target='label_bias'"):
+        repaired(*people(300), target="label_bias", privileged="m", **option)
