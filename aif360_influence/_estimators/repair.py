@@ -15,7 +15,7 @@ def repair(
     X: Any,
     y: Any,
     *,
-    sensitive_features: Any,
+    sensitive_features: Any = None,
     model: Any = None,
     target: str = "statistical_parity",
     action: str = "reweight",
@@ -26,9 +26,14 @@ def repair(
     max_loss: float | None = None,
     max_changed: float | None = None,
     allow_flips: bool = False,
+    combine: str = "intersections",
+    group_probabilities: Any = None,
+    leave_out: Any = None,
+    subjects: Any = None,
     cv: Any = None,
     sample_weight: Any = None,
     editable: Any = None,
+    checked: Any = None,
     reference: str = Options.reference,
     method: str = Options.method,
     similarity: float = Options.similarity,
@@ -45,8 +50,8 @@ def repair(
     y : array-like of shape (rows,)
         The labels, of any type, with two classes or more.
     sensitive_features : array-like, DataFrame, str or list of str
-        One column or several, whose combinations are the groups. Give their values to keep
-        them from the model, or the names of columns of ``X``, which the model then sees.
+        The groups, in one column or several. Give their values to keep them from the model, or
+        the names of columns of ``X``, which the model then sees.
     model : classifier, Pipeline, MLP, Keras model or None, default=None
         The model that you will deploy. It is copied, and never changed. ``None`` is ``MLP()``.
     target : str, default="statistical_parity"
@@ -58,10 +63,10 @@ def repair(
         - ``"equalized_odds"``: the widest gap in true or false positive rates.
         - ``"flips"``: the share of decisions that change with the group alone. The model
           must see the group.
-        - ``"label_bias"``: labels that are likely to be wrong because of the group, supposing
-          that the trusted group's are right. It needs ``privileged``.
+        - ``"label_bias"``: labels that are likely to be wrong because of the group. It needs
+          ``checked``, or else ``privileged``, whose labels it then supposes to be right.
     action : {"reweight", "relabel", "remove"}, default="reweight"
-        How rows are changed. ``"reweight"`` needs a model that takes ``sample_weight``.
+        How rows are changed.
     favorable : label or list of labels, default=None
         The labels that count as approval. ``None`` is 1 or True.
     privileged : value, list or dict, default=None
@@ -71,16 +76,41 @@ def repair(
         How far from the target is near enough. ``None`` is 0.01. For ``"disparate_impact"`` it is
         one minus the least ratio, and must be under 0.5; ``None`` is 0.2, the four-fifths rule.
         ``"label_bias"`` has none.
+    approval_rate : float or pair of floats, default=None
+        For a gap: the share that you approve. With 0.7, the gap is closed among the best-scored
+        70%, whom ``result.model.predict`` approves. With (0.1, 0.9), it is closed at every
+        cut-off in that range. ``None`` keeps the share that the unrepaired model approves.
+    max_loss : float, default=None
+        For a gap: the most AUC to give up, such as 0.01. The repair comes as near as that allows.
     max_changed : float from 0 to 1, default=None
         The greatest share of rows to remove or relabel, or of the effective sample size to
         lose to weights. ``None`` is 0.2 for ``"flips"``, and 0.35 for the other targets.
+    allow_flips : bool, default=False
+        For a gap, where the model sees a protected column: whether the edits may teach it to use
+        that column. That costs less accuracy, but treats like people differently.
+    combine : {"intersections", "each"}, default="intersections"
+        Whether the groups are the combinations of the columns, or each column has its own gap.
+    group_probabilities : DataFrame or "estimate", default=None
+        Each row's probability of each group, where groups are guessed. ``"estimate"`` guesses
+        them for the rows whose ``sensitive_features`` are blank.
+    leave_out : value, list or dict, default=None
+        Groups to keep out of the gaps on purpose. They are still listed.
+    subjects : array-like, str or False, default=None
+        Whose each row is. A subject's rows stay in one fold, and count once in intervals. By
+        default rows that repeat an index label are one subject, and so are exact copies that
+        chance cannot explain. ``False`` makes each row its own.
+    cv : int, splitter or iterable of splits, default=None
+        As in scikit-learn, but no row may be held out twice. ``None`` is three stratified folds
+        or, past 150,000 rows, one.
     sample_weight : array-like of shape (rows,), default=None
         How much each row counts, in training and in every measure.
     editable : boolean array-like of shape (rows,), default=None
         The rows that may change. ``None`` is all.
+    checked : array-like of shape (rows,), default=None
+        For ``"label_bias"``: the true labels of a random sample of the rows, and blanks elsewhere.
     reference : {"privileged", "unprivileged"}, default="privileged"
-        For ``"label_bias"``: whose labels are supposed right. The first finds undeserved
-        denials in other groups, and the second undeserved approvals in the privileged group.
+        For ``"label_bias"`` without ``checked``: whose labels are supposed right. The first finds
+        undeserved denials in other groups, the second undeserved approvals in the privileged one.
     method : {"greedy", "paper"}, default="greedy"
         For ``"flips"``: our search, or that of Verma, Ernst and Just.
     similarity : float from 0 to 1, default=0
@@ -127,5 +157,10 @@ def repair(
         privileged=privileged,
         sample_weight=sample_weight,
         editable=editable,
+        subjects=subjects,
+        combine=combine,
+        group_probabilities=group_probabilities,
+        leave_out=leave_out,
+        checked=checked,
     )
     return carry_out(prepare(problem, options))

@@ -75,12 +75,14 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
     """
 
     # With metadata routing on, the groups arrive without a call to set_fit_request.
-    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+    __metadata_request__fit: ClassVar = {"sensitive_features": True, "group_probabilities": True}
 
     estimator: Any
     _: KW_ONLY
     favorable: Any = None
     privileged: Any = None
+    combine: str = "intersections"
+    leave_out: Any = None
     estimator_: Any = field(init=False)
     result_: Repair = field(init=False)
 
@@ -92,6 +94,9 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
         sensitive_features: Any = None,
         sample_weight: ArrayLike | None = None,
         editable: ArrayLike | None = None,
+        subjects: Any = None,
+        group_probabilities: Any = None,
+        checked: Any = None,
     ) -> Self:
         """Repair the rows, and train a copy of ``estimator`` on them.
 
@@ -100,7 +105,7 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
         X : DataFrame or array of shape (rows, features)
             What the estimator sees. It gets it as given.
         y : array-like of shape (rows,)
-        sensitive_features, sample_weight, editable
+        sensitive_features, sample_weight, editable, subjects, group_probabilities, checked
             As for :func:`repair`. The groups must be given. In ``cross_validate`` they go in
             ``params={"sensitive_features": groups}``.
         """
@@ -117,6 +122,11 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
             privileged=self.privileged,
             sample_weight=sample_weight,
             editable=editable,
+            subjects=subjects,
+            combine=self.combine,
+            group_probabilities=group_probabilities,
+            leave_out=self.leave_out,
+            checked=checked,
         )
         result = carry_out(prepare(problem, options))
         self.result_, self.estimator_ = result, result.model

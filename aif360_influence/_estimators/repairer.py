@@ -92,7 +92,14 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
     approval_rate: ApprovalRate = EVERY_CUTOFF
     result_: Repair = field(init=False)
 
-    def fit(self, dataset: BinaryLabelDataset, editable: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        dataset: BinaryLabelDataset,
+        editable: ArrayLike | None = None,
+        *,
+        subjects: Any = None,
+        checked: Any = None,
+    ) -> Self:
         """Choose the edits. Instance weights count in training and in the measures.
 
         Parameters
@@ -101,6 +108,8 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
             The training set.
         editable : boolean array of shape (rows,), optional
             The rows that may change; all by default.
+        subjects, checked : array of shape (rows,), optional
+            As for :func:`repair`.
         """
         options = Options.among(vars(self))
         target = TARGETS[options.target]
@@ -114,6 +123,8 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
             twins=target.needs_twins,
             blind=self.blind,
             editable=editable,
+            subjects=subjects,
+            checked=checked,
         )
         result = carry_out(prepare(problem, options))
         for name in _FROM_RESULT:
@@ -122,10 +133,10 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
         return self
 
     def fit_transform(
-        self, dataset: BinaryLabelDataset, editable: ArrayLike | None = None
+        self, dataset: BinaryLabelDataset, editable: ArrayLike | None = None, **by_row: Any
     ) -> BinaryLabelDataset:
         """:meth:`fit`, then :meth:`transform`."""
-        return self.fit(dataset, editable).transform(dataset)
+        return self.fit(dataset, editable, **by_row).transform(dataset)
 
     def predict(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
         """A copy of ``dataset`` with the labels and scores that :attr:`model_` predicts."""

@@ -33,10 +33,12 @@ def make_record(task: Task, **marks: Mask | None) -> dict[str, Any]:
     settings = {field.name: getattr(task.options, field.name) for field in fields(task.options)}
     settings |= {"tolerance": task.tolerance, "max_changed": task.max_changed, "seed": task.seed}
     settings["model"] = "the default network" if model is None else _described(model)
-    if not isinstance(settings["cv"], Integral | None):
-        settings["cv"] = (
-            _described(task.options.cv) if hasattr(task.options.cv, "split") else "given"
-        )
+    if not isinstance(cv := task.options.cv, Integral | None):
+        settings["cv"] = _described(cv) if hasattr(cv, "split") else f"{len(cv)} given splits"
+    groups = problem.groups
+    settings["combine"] = problem.rules.combine
+    if not groups.compared.all():
+        settings["leave_out"] = np.array(groups.names)[~groups.compared].tolist()
     settings["favorable"] = np.array(problem.labels.names)[problem.labels.favored].tolist()
     if problem.groups.privileged is not None:
         settings["privileged"] = np.array(problem.groups.names)[problem.groups.privileged].tolist()
@@ -49,13 +51,14 @@ def make_record(task: Task, **marks: Mask | None) -> dict[str, Any]:
             if name not in _WITHOUT_EFFECT
         },
         "rows": len(problem),
+        "subjects": len(problem if problem.subjects is None else np.unique(problem.subjects)),
         "editable_rows": int(problem.editable.sum()),
         "sha256": digest(problem, **marks),
     }
 
 
 def digest(problem: Problem, **marks: Mask | None) -> str:
-    """The SHA-256 of the column names, cells, labels, groups, weights and marks, in order."""
+    """The SHA-256 of the column names, cells, labels, groups, weights and all else, in order."""
     sha = hashlib.sha256()
 
     def add(names: list[str], numbers: Any) -> None:
@@ -79,7 +82,9 @@ def digest(problem: Problem, **marks: Mask | None) -> str:
     add([str(name) for name in problem.labels.classes], problem.labels.codes)
     add(list(problem.groups.names), problem.groups.codes)
     add([], problem.weights)
-    for name, marked in marks.items():
+    guessed = problem.groups.guess and problem.groups.guess.usual
+    further = {"subjects": problem.subjects, "checked": problem.checked, "guessed": guessed}
+    for name, marked in (further | marks).items():
         if marked is not None:
             add([name], marked)
     return sha.hexdigest()

@@ -8,7 +8,9 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from .._tables.problem import Problem
+from .._targets import TARGETS
 from .._utils.arrays import draw_seed
+from .._utils.checks import listing
 from .._utils.isolation import root_logger_untouched, single_blas_thread
 from .flips.methods import remove_flips
 from .gaps.shift import shift_boundary
@@ -34,12 +36,7 @@ def prepare(problem: Problem, options: Options) -> Task:
 
 
 def run(task: Task) -> Outcome:
-    for name in ("approval_rate", "max_loss"):
-        if (value := getattr(task.options, name)) is not None and name not in task.target.options:
-            raise ValueError(
-                f"{name}={value!r} has no meaning for target={task.options.target!r}. Leave it "
-                "out, or choose a target such as 'statistical_parity'."
-            )
+    _refuse_what_has_no_meaning(task)
     bar = tqdm(desc="Choosing rows", unit=" rounds", disable=not task.options.verbose)
 
     def show(news: str) -> None:
@@ -48,3 +45,20 @@ def run(task: Task) -> Outcome:
 
     with bar, root_logger_untouched(), single_blas_thread():
         return METHODS[task.target.method](task, show)
+
+
+def _refuse_what_has_no_meaning(task: Task) -> None:
+    """These ask for a kind of repair, so that ignoring one would mislead."""
+    options = task.options
+    given = {
+        "approval_rate": options.approval_rate,
+        "max_loss": options.max_loss,
+        "checked": task.problem.checked,
+    }
+    for name, value in given.items():
+        if value is not None and name not in task.target.options:
+            served = [key for key, target in TARGETS.items() if name in target.options]
+            raise ValueError(
+                f"{name} has no meaning for target={options.target!r}. Leave it out, or choose "
+                f"from {listing(served)}."
+            )

@@ -52,7 +52,7 @@ LABEL_BIAS = LabelBias(
     measure="widest gap in approval rates from the privileged group",
     purpose="mend labels that seem to have been given by another standard in some groups",
     method="labels",
-    options=("reference",),
+    options=("reference", "checked"),
     tolerance=0.0,
     caveat=(
         "Accuracy, AUC and error rates are against the recorded labels, which this repair doubts, "
