@@ -84,7 +84,8 @@ def test_changes_count_the_delivered_edits(result):
 
 def test_summary_names_the_target_and_what_was_measured(result, mended):
     words = " ".join(result.summary().split())
-    assert words.startswith(f"Repair for statistical parity: {result.rows.changed.sum()} of 1,200")
+    assert words.startswith(result.verdict.capitalize())
+    assert f"Repair for statistical parity: {result.rows.changed.sum()} of 1,200" in words
     for figure in result.measures.loc[
         ["statistical_parity", "accuracy"], ["before", "after"]
     ].stack():
