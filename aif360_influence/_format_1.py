@@ -18,7 +18,7 @@ MOVED = {
     "_core.mlp": "_models.keras.mlp",
     "_core.pairs": "_tables.pairs",
     "_core.scores": "_models.keras.scores",
-    "_faces.classifiers": "_estimators.classifiers",
+    "_faces.classifiers": "_aif360.decider",
     "_faces.dataframe": "_aif360.dataframe",
     "_faces.explainer": "_estimators.explainer",
     "_faces.fitted_rows": "_aif360.fitted_rows",

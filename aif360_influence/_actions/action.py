@@ -21,7 +21,6 @@ class Action(Protocol):
     # The least and the greatest dose, and whether any between them may be given.
     doses: tuple[float, float]
     divisible: bool
-    needs_weights: bool
     # How many log-odds past the boundary edits should take like rows, for a model to follow.
     clearance: float
 

@@ -12,7 +12,6 @@ class Relabel:
     done = "relabelled"
     doses = (0.0, 1.0)
     divisible = False
-    needs_weights = False
     # The rows stay, so a slim majority is enough.
     clearance = 0.6
 

@@ -15,7 +15,6 @@ class Remove:
     done = "removed"
     doses = (0.0, 1.0)
     divisible = False
-    needs_weights = False
     # Few rows are left where a decision is to turn, so they must all but agree.
     clearance = 4.0
 

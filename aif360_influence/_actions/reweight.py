@@ -19,7 +19,6 @@ class Reweight(Remove):
     done = "reweighted"
     doses = (1 - GREATEST_FACTOR, 1 - LEAST_FACTOR)
     divisible = True
-    needs_weights = True
     clearance = 3.0
 
     def dose_to_lower(self, chances: Floats, wanted: Floats) -> tuple[Floats, Floats]:

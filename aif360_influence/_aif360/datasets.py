@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import copy
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn import exceptions
 
-from .._models.black_box import Coding
 from .._utils.arrays import Floats, Ints, Mask
+from .._utils.checks import listing
 from .._utils.isolation import quiet_tensorflow, root_logger_untouched
 
 with root_logger_untouched(), quiet_tensorflow():
@@ -36,6 +37,24 @@ class NotFittedError(transformer.NotFittedError, exceptions.NotFittedError):
     @classmethod
     def of(cls, owner: object) -> NotFittedError:
         return cls(f"This {type(owner).__name__} is not fitted yet. Call fit(dataset) first.")
+
+
+class Coding(NamedTuple):
+    """The two labels."""
+
+    favorable: Any
+    unfavorable: Any
+
+
+def check_coding(labels: Any, coding: Coding, subject: str) -> None:
+    """Require labels in the data's coding, which AIF360's metrics take on trust."""
+    values = list(pd.unique(np.ravel(labels)))
+    if any(value not in coding for value in values):
+        favorable, unfavorable = (listing([label]) for label in coding)
+        raise ValueError(
+            f"{subject} {listing(values, 6)}, but the dataset codes favourable as {favorable} "
+            f"and unfavourable as {unfavorable}. Use the dataset's coding."
+        )
 
 
 def coding_of(dataset: BinaryLabelDataset) -> Coding:

@@ -6,9 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .._models.black_box import check_coding
 from .._utils.checks import as_weights, check_finite, check_size, listing
-from .datasets import BinaryLabelDataset, MulticlassLabelDataset, coding_of, is_favorable
+from .datasets import (
+    BinaryLabelDataset,
+    MulticlassLabelDataset,
+    check_coding,
+    coding_of,
+    is_favorable,
+)
 
 
 def check_dataset(dataset: Any, *, multiclass: bool = False) -> None:

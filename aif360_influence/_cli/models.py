@@ -21,6 +21,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from .._models.adapter import can_be_trained
 from .._utils.checks import listing
 
 
@@ -61,7 +62,7 @@ def model_named(name: str | None) -> ChosenModel:
         return ChosenModel(LogisticRegression(max_iter=1000), _standardised())
     found = _imported(name)
     model = _called(found, name) if inspect.isclass(found) or inspect.isroutine(found) else found
-    if not (hasattr(model, "fit") and hasattr(model, "predict")):
+    if not can_be_trained(model):
         raise ValueError(
             f"--model {name!r} is a {type(model).__name__}, which cannot be trained. Name a "
             "classifier with fit and predict."

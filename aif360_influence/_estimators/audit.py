@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, cast
+from typing import Any
 
 from .._explain.cautions import warn_if_nothing_learnt
-from .._explain.fitted import FittedModel, given_decisions, is_fitted
 from .._explain.measures import Measurement
 from .._explain.record import make_record
-from .._models.protocols import Trained
+from .._models.adapter import FittedModel, favored, is_fitted
 from .._models.scoring import scores_of
 from .._search.options import Options
 from .._search.run import prepare
+from .._tables.alignment import column_beside
 from .._tables.problem import Edits, Problem
 from .._tables.reading import read_problem
 from .._targets import TARGETS
+from .._types import Scores
 from .._utils.arrays import Mask
 from .._utils.checks import check_choice
 from .audit_result import Audit, summarise
@@ -113,13 +114,16 @@ def audit_problem(
             "decisions takes the place of a model, and cannot show flips. Give one of the two, "
             "and for target='flips' a model."
         )
-    fitted = decisions is not None or (is_fitted(options.model) if fitted is None else bool(fitted))
+    fitted = decisions is not None or bool(
+        is_fitted(options.model, problem) if fitted is None else fitted
+    )
     task, twins = prepare(problem, options), problem.space is not None
     if decisions is not None:
-        measured = Measurement.of(problem, given_decisions(decisions, problem), unlabelled)
+        column = column_beside(decisions, "decisions", len(problem), problem.table.index)
+        approved = favored(column.to_numpy(), problem.labels, "decisions holds")
+        measured = Measurement.of(problem, Scores(1.0 * approved, approved), unlabelled)
     elif fitted:
-        # It is only asked for predictions, and has no training rows to trace them to.
-        model = cast(Trained, FittedModel(options.model, problem.labels))
+        model = FittedModel.of(options.model, problem.labels, task.model_seed)
         measured = Measurement.of(problem, scores_of(model, problem, twins=twins), unlabelled)
     else:
         tested = problem.take(task.tested_rows)

@@ -19,8 +19,11 @@ from .._aif360.datasets import (
 )
 from .._aif360.groups import GroupList, Groups
 from .._aif360.validation import check_trainable, features_of
-from .._models.black_box import Coding, fit_black_box, is_black_box, predict_probability
+from .._models.adapter import FittedModel, can_be_trained
+from .._models.training import fit_copy, relative
 from .._storage import stored
+from .._tables.problem import Labels
+from .._tables.table import Table
 from .._utils.arrays import Floats, Ints, Mask, draw_seed
 from .._utils.checks import check_seed
 from .transformer import BaseTransformer
@@ -64,14 +67,15 @@ class _RankedTransformer(BaseTransformer):
         ranker = self.ranker
         if ranker is None:
             ranker = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-        if not (is_black_box(ranker) and hasattr(ranker, "predict_proba")):
+        if not (can_be_trained(ranker) and hasattr(ranker, "predict_proba")):
             raise TypeError(
                 f"ranker={ranker!r} gives no scores. Give a classifier with predict_proba."
             )
-        X, names, y = features_of(dataset), dataset.feature_names, is_favorable(dataset) * 1
+        table = Table.of_numbers(features_of(dataset), dataset.feature_names)
+        labels = Labels(is_favorable(dataset) * 1, np.array([0, 1]), np.array([False, True]))
         seed = draw_seed(np.random.default_rng(self.seed))
-        model = fit_black_box(ranker, X, y, dataset.instance_weights, names, seed)
-        return predict_probability(model, X, names, Coding(1, 0))
+        model = fit_copy(ranker, table, labels.codes, relative(dataset.instance_weights), seed)
+        return FittedModel.of(model, labels, seed).chances(table)
 
     @abstractmethod
     def _plan(self, ranked: list[list[Ints]], weights: Floats) -> dict[str, Any]:

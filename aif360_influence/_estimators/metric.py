@@ -17,6 +17,7 @@ from .._aif360.datasets import (
     derived,
     row_index,
 )
+from .._aif360.decider import Decider
 from .._aif360.doubts import warn_of_doubts, warn_of_replaced_numbers
 from .._aif360.groups import GroupList, Groups
 from .._aif360.listings import label_names, with_columns
@@ -28,7 +29,6 @@ from .._tables.pairs import ObservedPool, Pairs, Pool, UniformPool
 from .._utils.arrays import Mask, draw_seed
 from .._utils.checks import check_choice, check_count, check_number, check_seed
 from .._utils.intervals import effective_size, wilson_interval
-from .classifiers import Decider
 
 
 @stored

@@ -97,6 +97,7 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
         subjects: Any = None,
         group_probabilities: Any = None,
         checked: Any = None,
+        **fit_params: Any,
     ) -> Self:
         """Repair the rows, and train a copy of ``estimator`` on them.
 
@@ -108,12 +109,14 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
         sensitive_features, sample_weight, editable, subjects, group_probabilities, checked
             As for :func:`repair`. The groups must be given. In ``cross_validate`` they go in
             ``params={"sensitive_features": groups}``.
+        **fit_params
+            Go to every ``fit`` of the estimator. An ``eval_set`` is in the form of ``X`` and ``y``.
         """
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None.")
         if isinstance(y, np.ndarray):
             y = column_or_1d(y, warn=True)
-        options = Options.among(vars(self), model=self.estimator)
+        options = Options.among(vars(self), model=self.estimator, fit_params=fit_params or None)
         problem = read_problem(
             X,
             y,

@@ -39,6 +39,7 @@ def make_record(task: Task, **marks: Mask | None) -> dict[str, Any]:
     settings["combine"] = problem.rules.combine
     if not groups.compared.all():
         settings["leave_out"] = np.array(groups.names)[~groups.compared].tolist()
+    settings["fit_params"] = sorted(task.options.fit_params or ())
     settings["favorable"] = np.array(problem.labels.names)[problem.labels.favored].tolist()
     if problem.groups.privileged is not None:
         settings["privileged"] = np.array(problem.groups.names)[problem.groups.privileged].tolist()

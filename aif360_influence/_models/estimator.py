@@ -1,43 +1,46 @@
-"""Train any classifier that has ``fit`` and ``predict``, on the user's own table."""
+"""Any classifier that has ``fit`` and ``predict`` as a Learner, on the user's own table."""
 
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from .._tables.problem import Edits, Problem
 from .._tables.table import Table
 from .._utils.arrays import Floats, Mask
-from .._utils.checks import listing
-from .._utils.isolation import global_seed
+from .adapter import FittedModel
 from .attribution import Fitted, own_attributor
-from .black_box import class_scores, fit_copy, wants_names
+from .boosters import stops_early
+from .columns import input_for
 from .parts import unwrap
 from .protocols import Attributor
-from .weights import check_takes_weights
+from .scoring import folds_of
+from .training import fit_copy, relative, repeated_rows
 
-# Probabilities are held this far from 0 and 1, to keep their logits finite.
-LEAST_PROBABILITY = 0.001
+# A model that stops early, and is given no rows to stop on, holds out one of so many folds.
+STOPPING_FOLDS = 10
 
 
 @dataclass(frozen=True)
 class EstimatorLearner:
     template: Any
+    fit_params: Mapping[str, Any] = field(default_factory=dict)
     differentiable = False
 
-    def check_takes_weights(self, remedy: str) -> None:
-        check_takes_weights(self.template, remedy)
-
     def fit(self, problem: Problem, edits: Edits, seed: int) -> TrainedEstimator:
-        weights, table = problem.weights * edits.factors, problem.table
-        rows = np.flatnonzero(weights)
-        X = _input(self.template, table if len(rows) == len(table) else table.take(rows))
-        y = problem.labels.classes[edits.codes[rows]]
-        model = fit_copy(self.template, X, y, weights[rows], seed)
+        table, params = problem.table, dict(self.fit_params)
+        y, weights = problem.labels.classes[edits.codes], relative(problem.weights) * edits.factors
+        if stops_early(self.template) and not any(key.endswith("eval_set") for key in params):
+            _, held = next(iter(folds_of(problem, STOPPING_FOLDS, np.random.default_rng(seed))))
+            rows = held[repeated_rows(weights[held], y[held])]
+            params["eval_set"] = [(input_for(self.template, table.take(rows)), y[rows])]
+            weights[held] = 0
+        model = fit_copy(self.template, table, y, weights, seed, params)
         if table.decoder is not None:
             # An AIF360 dataset's features are a bare array, and the metric matches them by name.
             with contextlib.suppress(AttributeError):
@@ -47,35 +50,33 @@ class EstimatorLearner:
 
 @dataclass(frozen=True)
 class TrainedEstimator:
+    """A fitted model, with the rows that it was trained on."""
+
     model: Any
     problem: Problem
     edits: Edits
     seed: int
 
+    @property
+    def _fitted(self) -> FittedModel:
+        return FittedModel.of(self.model, self.problem.labels, self.seed)
+
+    @property
+    def has_scores(self) -> bool:
+        return self._fitted.has_scores
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self._fitted.gives_probabilities
+
+    def scores(self, table: Table) -> Floats:
+        return self._fitted.scores(table)
+
     def logits(self, table: Table) -> Floats:
-        """With more classes than two: the best favourable one's lead on the best of the others."""
-        labels = self.problem.labels
-        classes = np.asarray(getattr(self.model, "classes_", labels.classes))
-        scores = class_scores(self.model, _input(self.model, table), classes)
-        if scores is None:
-            leads = np.where(self.decide(table), np.inf, -np.inf)
-        else:
-            favored = np.isin(classes, labels.classes[labels.favored])
-            best = [scores.max(axis=1, where=side, initial=-np.inf) for side in (favored, ~favored)]
-            leads = best[0] - best[1]
-        return np.asarray(np.clip(leads, logit(LEAST_PROBABILITY), -logit(LEAST_PROBABILITY)))
+        return self._fitted.logits(table)
 
     def decide(self, table: Table) -> Mask:
-        labels = self.problem.labels
-        with global_seed(self.seed):
-            predicted = np.ravel(self.model.predict(_input(self.model, table)))
-        if len(unknown := predicted[~np.isin(predicted, labels.classes)]):
-            raise ValueError(
-                f"{type(self.model).__name__} predicts {listing(dict.fromkeys(unknown), 6)}, but "
-                f"the labels are {listing(labels.classes, 6)}. Give a classifier that predicts "
-                "the labels that it was trained on."
-            )
-        return np.isin(predicted, labels.classes[labels.favored])
+        return self._fitted.decide(table)
 
     def attributor(self, rng: np.random.Generator, damping: float | None = None) -> Attributor:
         """From the model's own leaves or coefficients or, failing those, a stand-in network."""
@@ -84,7 +85,7 @@ class TrainedEstimator:
             self._unwrap(table.take(slice(2)))[0],
             lambda rows: self._unwrap(rows)[1],
             table,
-            problem.weights,
+            relative(problem.weights),
             self.edits.factors,
             expit(self.logits(table)),
         )
@@ -95,9 +96,4 @@ class TrainedEstimator:
         return STAND_IN.fit(problem, self.edits, self.seed).attributor(rng, damping)
 
     def _unwrap(self, table: Table) -> tuple[Any, Any]:
-        return unwrap(self.model, _input(self.model, table))
-
-
-def _input(model: Any, table: Table) -> Any:
-    """An AIF360 dataset keeps its features' names apart, and some models need them."""
-    return table.named if wants_names(model, table.schema.columns) else table.given
+        return unwrap(self.model, input_for(self.model, table))

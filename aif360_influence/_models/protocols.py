@@ -25,17 +25,31 @@ class Attributor(Protocol):
         """
 
 
-class Trained(Protocol):
-    """A model after training. ``model`` is the plain classifier that the user gets."""
+class Scorer(Protocol):
+    """A fitted model, as measures need it."""
+
+    # Whether it says more than its decisions, and whether its scores are log-odds.
+    @property
+    def has_scores(self) -> bool: ...
+
+    @property
+    def gives_probabilities(self) -> bool: ...
+
+    def scores(self, table: Table) -> Floats:
+        """Higher is more favourable. They keep the model's ranks, and may be very large."""
+
+    def decide(self, table: Table) -> Mask:
+        """Whether each row's decision is favourable."""
+
+
+class Trained(Scorer, Protocol):
+    """A model that we trained. ``model`` is the plain classifier that the user gets."""
 
     @property
     def model(self) -> Any: ...
 
     def logits(self, table: Table) -> Floats:
-        """The log-odds of a favourable decision."""
-
-    def decide(self, table: Table) -> Mask:
-        """Whether each row's decision is favourable."""
+        """The scores, within bounds that suit a search's arithmetic."""
 
     def attributor(self, rng: np.random.Generator, damping: float | None = None) -> Attributor: ...
 
@@ -49,8 +63,5 @@ class Learner(Protocol):
 
     @property
     def differentiable(self) -> bool: ...
-
-    def check_takes_weights(self, remedy: str) -> None:
-        """Raise a ValueError that ends in ``remedy``, unless the model takes row weights."""
 
     def fit(self, problem: Problem, edits: Edits, seed: int) -> Trained: ...

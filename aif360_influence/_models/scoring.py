@@ -14,14 +14,14 @@ from .._types import ApprovalRate, Scores, Splits
 from .._types.scores import rates_in, thresholds
 from .._utils.arrays import Floats, Mask
 from .._utils.workers import parallel
-from .protocols import Learner, Trained
+from .protocols import Learner, Scorer
 
 
 def scores_of(
-    trained: Trained, problem: Problem, approval_rate: ApprovalRate = None, *, twins: bool = False
+    trained: Scorer, problem: Problem, approval_rate: ApprovalRate = None, *, twins: bool = False
 ) -> Scores:
     """Twins are judged as the decisions are: at the one rate, or else by the model's own rule."""
-    own = Scores(trained.logits(problem.table), trained.decide(problem.table))
+    own = Scores(trained.scores(problem.table), trained.decide(problem.table))
     scores = own.cut(approval_rate, problem.weights)
     if not twins or problem.space is None:
         return scores
@@ -71,9 +71,9 @@ def pooled(parts: list[Scores], splits: Splits) -> Scores:
     )
 
 
-def _flips(trained: Trained, problem: Problem, decisions: Mask, threshold: float | None) -> Floats:
+def _flips(trained: Scorer, problem: Problem, decisions: Mask, threshold: float | None) -> Floats:
     def decide(table: Table) -> Mask:
-        return trained.decide(table) if threshold is None else trained.logits(table) > threshold
+        return trained.decide(table) if threshold is None else trained.scores(table) > threshold
 
     assert problem.space is not None
     table, by_attribute = problem.table, []
@@ -82,7 +82,9 @@ def _flips(trained: Trained, problem: Problem, decisions: Mask, threshold: float
         flipped, twins = np.zeros((2, len(problem)))
         for pairs in pool.pairs(attribute):
             rows = pairs.individual
-            flipped[rows] += decide(table.altered(rows, pairs.second)) != decisions[rows]
+            # A model that draws random numbers draws the same ones only for as many rows.
+            own = decisions if len(rows) == len(table) else decide(table.take(rows))
+            flipped[rows] += decide(table.altered(rows, pairs.second)) != own
             twins[rows] += 1
         by_attribute.append(flipped / twins)
     return np.column_stack(by_attribute)

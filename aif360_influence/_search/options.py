@@ -59,6 +59,9 @@ class PruneSettings(_SharedSettings):
 class Options(RepairSettings, PruneSettings):
     """All settings, checked."""
 
+    # Further arguments of the model's ``fit``.
+    fit_params: dict[str, Any] | None = None
+
     @classmethod
     def among(cls, arguments: Mapping[str, Any], **settled: Any) -> Options:
         """From a function's arguments or an estimator's attributes, which hold other things too."""

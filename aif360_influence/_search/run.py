@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from tqdm.auto import tqdm
 
+from .._models.training import relative
 from .._tables.problem import Problem
 from .._targets import TARGETS
 from .._utils.arrays import draw_seed
@@ -30,13 +32,14 @@ def prepare(problem: Problem, options: Options) -> Task:
     seed = draw_seed(np.random.default_rng()) if options.seed is None else options.seed
     task = Task(problem, options, seed)
     task.target.check(problem)
-    if task.action.needs_weights:
-        task.learner.check_takes_weights("Use action='remove' or action='relabel'.")
     return task
 
 
 def run(task: Task) -> Outcome:
     _refuse_what_has_no_meaning(task)
+    # Only the weights' proportions may bear on the edits.
+    if not np.array_equal(weights := relative(task.problem.weights), task.problem.weights):
+        task = replace(task, problem=replace(task.problem, weights=weights))
     bar = tqdm(desc="Choosing rows", unit=" rounds", disable=not task.options.verbose)
 
     def show(news: str) -> None:

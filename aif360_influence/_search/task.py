@@ -57,7 +57,9 @@ class Task:
 
     @cached_property
     def learner(self) -> Learner:
-        return as_learner(self.options.model, len(self.problem.table.names))
+        return as_learner(
+            self.options.model, len(self.problem.table.names), self.options.fit_params
+        )
 
     @cached_property
     def model_seed(self) -> int:

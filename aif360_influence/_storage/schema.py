@@ -71,7 +71,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
     ),
     "CategoryField": ("_tables.fields", "levels name values"),
     "CellFormat": ("_tables.columns", "decimal missing not_missing thousands"),
-    "Decider": ("_estimators.classifiers", "classifier dataset inputs protected seed threshold"),
+    "Decider": ("_aif360.decider", "classifier dataset inputs protected seed threshold"),
     "DenseRecipe": (
         "_models.keras.dense",
         "activation batch_size class_weight cosine_decay hidden_units l2 learning_rate scaling "
@@ -86,10 +86,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "FittedRows": ("_aif360.fitted_rows", "cells content names"),
     "Guess": ("_types.membership", "supposes unchecked usual weights"),
     "GroupRules": ("_tables.problem", "columns combine cuts estimated"),
-    "Inputs": (
-        "_estimators.classifier_inputs",
-        "as_frame columns group_type groups groups_in_index originals",
-    ),
+    "Inputs": ("_aif360.inputs", "group_type groups groups_in_index originals"),
     "Labels": ("_tables.problem", "classes codes favored name words"),
     "Measurement": ("_explain.measures", "favorable groups label_weights scores subjects weights"),
     "Membership": ("_types.membership", "attributes beside guess known left_out names privileged"),
@@ -97,8 +94,9 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "ObservedPool": ("_tables.pairs", "X seed similarity space weights"),
     "Options": (
         "_search.options",
-        "action allow_flips approval_rate chunk_size cv damping guards max_changed max_loss "
-        "method model n_jobs pairs_per_row reference seed similarity stop target tolerance verbose",
+        "action allow_flips approval_rate chunk_size cv damping fit_params guards max_changed "
+        "max_loss method model n_jobs pairs_per_row reference seed similarity stop target "
+        "tolerance verbose",
     ),
     "Outcome": (
         "_search.task",

@@ -34,8 +34,13 @@ def _measurement(old: Fields) -> tuple[str, Fields]:
     }
 
 
+def _inputs(old: Fields) -> tuple[str, Fields]:
+    return "Inputs", {name: old[name] for name in old.keys() - {"as_frame", "columns"}}
+
+
 _STEPS: dict[str, Callable[[Fields], tuple[str, Fields]]] = {
     "Grouping": _grouping,
+    "Inputs": _inputs,
     "Measurement": _measurement,
     "Predictions": _predictions,
 }

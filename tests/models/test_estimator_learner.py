@@ -11,16 +11,16 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from xgboost import XGBClassifier
 
 from aif360_influence import repair
-from aif360_influence._models.black_box import fit_black_box, fit_copy
+from aif360_influence._models import training
 from aif360_influence._models.learners import as_learner
 from aif360_influence._tables.problem import Edits
 from aif360_influence._tables.reading import read_problem
+from aif360_influence._tables.table import Table
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(600, 3))
@@ -31,6 +31,10 @@ BOOSTERS = {
         n_estimators=30, num_leaves=8, n_jobs=1, verbose=-1, **more
     ),
 }
+
+
+def fit_copy(model, X, y, weights, seed):
+    return training.fit_copy(model, Table.read(X), y, weights, seed)
 
 
 def scaled(model=None):
@@ -105,17 +109,6 @@ def test_weights_reach_the_classifier(name, routing):
     assert model.predict(X).mean() > 0.9
 
 
-def test_equal_weights_count_against_a_penalty():
-    model = fit_copy(LogisticRegression(C=0.001), X, y, np.full(600, 50.0), 0)
-    assert model.coef_ == pytest.approx(LogisticRegression(C=0.05).fit(X, y).coef_, abs=1e-3)
-
-
-def test_a_member_that_takes_no_weights_is_named():
-    model = GridSearchCV(scaled(KNeighborsClassifier()), {})
-    with pytest.raises(ValueError, match=r"KNeighborsClassifier\.fit takes no sample_weight"):
-        fit_copy(model, X, y, 1.0 + y, 0)
-
-
 @pytest.mark.parametrize(
     ("model", "named"),
     [
@@ -131,7 +124,7 @@ def test_a_member_that_takes_no_weights_is_named():
     ],
 )
 def test_an_array_gets_names_only_for_a_model_that_uses_them(model, named):
-    fitted = fit_black_box(model, X, y, np.ones(600), ["a", "b", "c"], 0)
+    fitted = training.fit_copy(model, Table.of_numbers(X, ["a", "b", "c"]), y, np.ones(600), 0)
     assert hasattr(fitted, "feature_names_in_") == named
 
 
@@ -172,12 +165,11 @@ def test_the_rows_that_share_leaves_move_a_decision_most(model):
     assert moves[0] > 0.5 > abs(moves[1])
 
 
-@pytest.mark.parametrize("n_jobs", [None, 2])
 @pytest.mark.parametrize("model", [LogisticRegression(), *(make() for make in BOOSTERS.values())])
-def test_text_that_a_model_refuses_is_named(model, n_jobs):
+def test_text_that_a_model_refuses_is_named(model):
     table = pd.DataFrame({"pay": X[:, 0], "job": ["a", "b"] * 300, "town": ["p", "q", "r"] * 200})
     with pytest.raises(ValueError, match=r"text in 'job', 'town'\. Use a Pipeline with an encoder"):
-        repair(table, y, sensitive_features=X[:, 1] > 0, model=model, n_jobs=n_jobs)
+        repair(table, y, sensitive_features=X[:, 1] > 0, model=model)
 
 
 def test_text_is_not_blamed_for_another_error():

@@ -9,10 +9,11 @@ from helpers import MEN, WOMEN, biased_dataset, chosen
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from aif360_influence import MLP, IndividualFairnessMetric, InfluencePruner
+from aif360_influence import MLP, IndividualFairnessMetric, InfluencePruner, audit
 
 pytestmark = pytest.mark.filterwarnings("ignore:The cell")
 Dense = keras.layers.Dense
@@ -124,15 +125,13 @@ def test_the_seed_reaches_a_black_box_that_draws_random_numbers(biased):
     assert first.history_.equals(second.history_)
 
 
-def test_weights_reach_a_pipeline_or_are_refused(biased):
+@pytest.mark.parametrize(
+    "model", [make_pipeline(StandardScaler(), LogisticRegression()), OnlyFitAndPredict()]
+)
+def test_weights_reach_a_model_whether_it_takes_them_or_not(biased, model):
     weighted = Reweighing(WOMEN, MEN).fit_transform(biased)
-    pipeline = make_pipeline(StandardScaler(), LogisticRegression())
-    plain, fair = (
-        InfluencePruner(model=pipeline, max_removed=0).fit(d) for d in (biased, weighted)
-    )
+    plain, fair = (InfluencePruner(model=model, max_removed=0).fit(d) for d in (biased, weighted))
     assert fair.history_["observed"][0] < plain.history_["observed"][0] / 1.5
-    with pytest.raises(ValueError, match=r"OnlyFitAndPredict\.fit takes no sample_weight"):
-        InfluencePruner(model=OnlyFitAndPredict()).fit(weighted)
 
 
 def test_a_large_network_runs_through_the_iterative_solver(biased):
@@ -168,3 +167,34 @@ def test_probabilities_are_used_from_a_model_without_classes(biased):
     pruner = InfluencePruner(model=Wrapper(), max_removed=0).fit(biased)
     expected = pruner.model_.inner.predict_proba(biased.features)[:, 1:]
     np.testing.assert_array_equal(pruner.predict(biased).scores, expected)
+
+
+def test_a_trained_keras_model_is_audited_as_it_is(biased):
+    model = keras.Sequential([keras.Input((6,)), Dense(1, "sigmoid", use_bias=False)])
+    model.set_weights([np.eye(6)[:, 1:2]])
+    X, y = biased.features, biased.labels.ravel()
+    found = audit(X, y, sensitive_features=X[:, 0], model=model, fitted=True).measures["value"]
+    assert found["selection_rate"] == pytest.approx(np.mean(X[:, 1] > 0))
+    assert found["auc"] == pytest.approx(roc_auc_score(y, X[:, 1]))
+
+
+class Block(keras.layers.Layer):
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.parts = [Dense(4, "tanh"), keras.layers.BatchNormalization()]
+
+    def call(self, X):
+        return self.parts[1](self.parts[0](X))
+
+
+def test_batch_normalisation_inside_a_custom_layer_is_as_in_flat_layers(biased):
+    biased.features[:, 1] = 50_000 + 10_000 * biased.features[:, 1]
+    flat, nested = (
+        InfluencePruner(
+            model=keras.Sequential([keras.Input((6,)), *layers, Dense(1)]), max_removed=0, seed=0
+        )
+        .fit(biased)
+        .history_["accuracy"][0]
+        for layers in (Block().parts, [Block()])
+    )
+    assert nested == pytest.approx(flat, abs=0.02) and flat > 0.75

@@ -32,6 +32,9 @@ NORMALISING_LAYERS = (
     keras.layers.GroupNormalization,
     keras.layers.LayerNormalization,
 )
+# Marks a configuration whose custom layers are looked into. The weights of a network that was
+# stored without it are laid out as if they were not.
+_DEEP = "looks_into_layers"
 
 
 @dataclass(frozen=True)
@@ -51,16 +54,18 @@ class Blueprint:
     @eagerly
     def build(self, seed: int) -> keras.Model:
         """A model with fresh trainable weights, and the frozen ones of the original."""
+        config = json.loads(self.config)
+        deep = config.pop(_DEEP, False)
         with global_seed(seed), full_precision():
             # The configuration comes from an object that the user handed over, not from a file.
             model = keras.saving.deserialize_keras_object(
-                json.loads(self.config), custom_objects=self.custom_objects, safe_mode=False
+                config, custom_objects=self.custom_objects, safe_mode=False
             )
             model(np.zeros((1, self.n_features)))
         # An original that was never built has no weights to pass on.
-        for variable, value in zip(_fixed(model), self.fixed_weights, strict=False):
+        for variable, value in zip(_fixed(model, deep), self.fixed_weights, strict=False):
             variable.assign(value)
-        for layer in _layers(model):
+        for layer in _layers(model, deep):
             if isinstance(layer, keras.layers.Normalization):
                 layer.finalize_state()
             # Left free, its scale would grow and undo the penalty on the kernels.
@@ -76,6 +81,8 @@ def blueprint_of(model: keras.Model, n_features: int) -> Blueprint:
     config = in_full_precision(keras.saving.serialize_keras_object(model))
     config.pop("compile_config", None)
     layers = list(_layers(model))
+    if len(layers) > len(list(_layers(model, deep=False))):
+        config[_DEEP] = True
     if _fixed(model):
         check_eager(model)
     fixed = [variable.numpy() for variable in _fixed(model)]
@@ -145,17 +152,21 @@ def _(classifier: KerasClassifier) -> BlueprintRecipe:
     return BlueprintRecipe(classifier.blueprint)
 
 
-def _layers(layer: keras.Layer) -> Iterator[keras.Layer]:
+def _layers(layer: keras.Layer, deep: bool = True) -> Iterator[keras.Layer]:
+    """Only a model lists its layers. A custom layer just has them among its attributes."""
     yield layer
-    for inner in getattr(layer, "layers", ()):
-        yield from _layers(inner)
+    attributes = keras.tree.flatten(list(vars(layer).values())) if deep else []
+    held = {id(each): each for each in getattr(layer, "layers", attributes)}
+    for inner in held.values():
+        if isinstance(inner, keras.Layer):
+            yield from _layers(inner, deep)
 
 
-def _fixed(model: keras.Model) -> list[keras.Variable]:
+def _fixed(model: keras.Model, deep: bool = True) -> list[keras.Variable]:
     """The weights that retraining keeps. Batch statistics are not: they suit the old weights."""
     statistics = {
         id(variable)
-        for layer in _layers(model)
+        for layer in _layers(model, deep)
         if isinstance(layer, keras.layers.BatchNormalization) and layer.trainable
         for variable in layer.weights
     }

@@ -43,9 +43,6 @@ class NetworkLearner:
         """Whether the columns' positions mean nothing to the architecture."""
         return recipe_of(self.template).takes_any_order
 
-    def check_takes_weights(self, remedy: str) -> None:
-        """Every network does."""
-
     def fit(self, problem: Problem, edits: Edits, seed: int) -> TrainedNetwork:
         if self.needs_every_column:
             problem.table.check_all_encoded()
@@ -65,6 +62,7 @@ class TrainedNetwork:
     problem: Problem
     edits: Edits
     seed: int
+    has_scores = gives_probabilities = True
 
     @cached_property
     def model(self) -> NetworkClassifier:
@@ -84,6 +82,8 @@ class TrainedNetwork:
 
     def logits(self, table: Table) -> Floats:
         return self.fit.logits(table.numbers)
+
+    scores = logits
 
     def decide(self, table: Table) -> Mask:
         return self.logits(table) > 0

@@ -36,9 +36,6 @@ class Resampling:
     def differentiable(self) -> bool:
         return self.learner.differentiable
 
-    def check_takes_weights(self, remedy: str) -> None:
-        """It passes none on."""
-
     def fit(self, problem: Problem, edits: Edits, seed: int) -> Trained:
         rows = repeated_rows(problem.weights * edits.factors)
         ones = np.ones(len(rows))

@@ -1,0 +1,200 @@
+"""Ask any fitted model for decisions and scores, whether the user trained it or we did."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import logit
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from .._tables.problem import Labels, Problem
+from .._tables.table import Table
+from .._utils.arrays import Floats, Mask
+from .._utils.checks import listing
+from .._utils.isolation import global_seed, root_logger_untouched
+from .columns import input_for
+
+# The log-odds that stand for a probability of 1: finite, and above those of any other float.
+CERTAIN = -float(np.log(np.finfo(float).tiny))
+# Searches take differences of log-odds, which a few near-certain rows would swamp.
+GREATEST_LOGIT = float(logit(0.999))
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """A classifier gives labels. A Keras model or a function gives the favourable probability.
+
+    ``favors(labels, subject)`` marks the favourable labels, and refuses unknown ones. ``classes``
+    stands in for a missing ``classes_``. Each call starts from ``seed``, so a model that draws
+    random numbers draws the same ones for a table and for its twins.
+    """
+
+    model: Any
+    favors: Callable[[Any, str], Mask]
+    classes: Any
+    seed: int
+
+    @classmethod
+    def of(cls, model: Any, labels: Labels, seed: int) -> FittedModel:
+        return cls(model, lambda values, who: favored(values, labels, who), labels.classes, seed)
+
+    def __post_init__(self) -> None:
+        if isinstance(self.model, type) or not (self.gives_labels or callable(self.model)):
+            raise TypeError(
+                f"The model is a {self._name}, which has no predict. Give a fitted "
+                "classifier, a Keras model or a function."
+            )
+        if _is_keras(self.model):
+            from .keras.output import check_eager
+
+            check_eager(self.model)
+
+    @property
+    def gives_labels(self) -> bool:
+        return _predicts(self.model) and not _is_keras(self.model)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return not self.gives_labels or hasattr(self.model, "predict_proba")
+
+    @property
+    def has_scores(self) -> bool:
+        return self.gives_probabilities or hasattr(self.model, "decision_function")
+
+    def predict(self, table: Table, **keywords: Any) -> NDArray[Any]:
+        return np.ravel(self._ask("predict", table, keywords))
+
+    def decide(self, table: Table, **keywords: Any) -> Mask:
+        """Whether the model's own ``predict`` favours each row, wherever it cuts its scores."""
+        if not self.gives_labels:
+            return self.chances(table) > 0.5
+        return self.favors(self.predict(table, **keywords), f"{self._name} predicts")
+
+    def chances(self, table: Table, **keywords: Any) -> Floats:
+        """The probability of a favourable label; 0 or 1 from a model that gives none."""
+        if not self.gives_labels:
+            # A network takes only numbers, so text and blanks reach it in our encoding.
+            return self._called(table.numbers if _is_keras(self.model) else table.given, len(table))
+        if not self.gives_probabilities:
+            return 1.0 * self.decide(table, **keywords)
+        columns, good = self._by_class("predict_proba", table, keywords)
+        return np.minimum(columns @ good, 1)
+
+    def scores(self, table: Table) -> Floats:
+        """In the model's own order: log-odds or, failing those, its ``decision_function``."""
+        if self.gives_probabilities or not self.has_scores:
+            return np.asarray(logit(self.chances(table)).clip(-CERTAIN, CERTAIN))
+        columns, good = self._by_class("decision_function", table, {})
+        return np.asarray(columns[:, good].max(axis=1) - columns[:, ~good].max(axis=1))
+
+    def logits(self, table: Table) -> Floats:
+        return self.scores(table).clip(-GREATEST_LOGIT, GREATEST_LOGIT)
+
+    @property
+    def _name(self) -> str:
+        return type(self.model).__name__
+
+    def _ask(self, method: str, table: Table, keywords: dict[str, Any]) -> Any:
+        with global_seed(self.seed), root_logger_untouched():
+            return getattr(self.model, method)(input_for(self.model, table), **keywords)
+
+    def _by_class(self, method: str, table: Table, keywords: dict[str, Any]) -> tuple[Floats, Mask]:
+        """A column for each class, and which of them are favourable."""
+        classes = np.asarray(getattr(self.model, "classes_", self.classes))
+        good = self.favors(classes, "The classifier's classes are")
+        columns = np.asarray(self._ask(method, table, keywords), np.float64)
+        if method == "decision_function" and columns.ndim == 1:
+            columns = np.column_stack([np.zeros(len(columns)), columns])
+        if columns.shape != (len(table), len(classes)):
+            raise ValueError(
+                f"{self._name}.{method} returned shape {columns.shape} for {len(table)} rows. "
+                f"Return a column for each of {listing(classes)}, in that order."
+            )
+        return columns, good
+
+    def _called(self, X: Any, rows: int) -> Floats:
+        def call() -> Floats:
+            with global_seed(self.seed), root_logger_untouched():
+                return np.asarray(self.model(X), np.float64)
+
+        if "tensorflow" not in sys.modules:
+            return _as_probabilities(call(), rows)
+        from .keras.eager import eagerly
+
+        output = eagerly(call)()
+        is_pair = _is_keras(self.model) and output.shape == (rows, 2)
+        is_softmax = is_pair and np.allclose(output.sum(axis=1), 1, atol=0.01)
+        return _as_probabilities(output[:, 1] if is_softmax else output, rows)
+
+
+def favored(values: Any, labels: Labels, subject: str) -> Mask:
+    """Which of these labels are favourable. ``subject`` begins the error for an unknown one."""
+    known = np.isin(values, labels.classes)
+    if not known.all():
+        raise ValueError(
+            f"{subject} {listing(pd.unique(np.asarray(values)[~known]), 6)}, but y holds "
+            f"{listing(labels.classes, 6)}. Give a classifier, or decisions, in the coding of y."
+        )
+    return np.isin(values, labels.classes[labels.favored])
+
+
+def can_be_trained(model: Any) -> bool:
+    if isinstance(model, type) or not (hasattr(model, "fit") and _predicts(model)):
+        return False
+    # AIF360's algorithms have both methods too, but take a dataset.
+    return "dataset" not in inspect.signature(model.fit).parameters
+
+
+def is_fitted(model: Any, problem: Problem) -> bool:
+    """scikit-learn goes by the names of attributes, so a model that it doubts is tried."""
+    if model is None:
+        return False
+    doubt = TypeError(
+        f"A {type(model).__name__} does not say whether it has been trained. Give fitted=True "
+        "to audit it as it is, or fitted=False to train copies of it out of fold."
+    )
+    if not isinstance(model, BaseEstimator):
+        raise doubt
+    try:
+        try:
+            check_is_fitted(model)
+        except NotFittedError:
+            FittedModel.of(model, problem.labels, seed=0).predict(problem.table.take(slice(100)))
+    except (NotFittedError, AttributeError):
+        return False
+    except Exception as error:  # It is the user's own code, which may raise anything.
+        raise doubt from error
+    return True
+
+
+def _predicts(model: Any) -> bool:
+    """A stack's ``predict`` is hidden until it is fitted, though its class has one."""
+    return hasattr(model, "predict") or hasattr(type(model), "predict")
+
+
+def _is_keras(model: Any) -> bool:
+    # Whoever holds a network has loaded Keras.
+    return "keras" in sys.modules and isinstance(model, sys.modules["keras"].Model)
+
+
+def _as_probabilities(values: Floats, rows: int) -> Floats:
+    if values.shape not in ((rows,), (rows, 1)):
+        raise ValueError(
+            f"The classifier returned shape {values.shape} for {rows} rows. Return one number "
+            "per row: the probability of the favourable label."
+        )
+    if (outside := ~((values >= 0) & (values <= 1))).any():
+        raise ValueError(
+            f"The classifier returned {values[outside][0]:g}, which is not a probability. Return "
+            "the probability of the favourable label; a logit needs a sigmoid."
+        )
+    return values.ravel()

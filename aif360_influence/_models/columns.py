@@ -1,0 +1,83 @@
+"""Give a model the columns that it takes, in the form that it takes them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
+
+from .._tables import frames
+from .._tables.table import Table
+from .parts import parameters_of
+
+
+def input_for(model: Any, table: Table) -> Any:
+    """The columns that a fitted model names, in its order. LightGBM would take them by position.
+
+    Names are not forced on other models, as XGBoost and LightGBM refuse some that AIF360 makes.
+    """
+    own, names = table.schema.columns, fitted_names(model)
+    if names is None or own == tuple(map(str, range(len(own)))):
+        return table.named if _picks_by_name(model, own) else table.given
+    wanted = spelt_as(names, own)
+    if frames.has_names(table.given) or _frame_names(model) is not None:
+        return frames.lined_up(table.named, wanted)
+    return frames.lined_up(table.given, own, wanted)
+
+
+def fitted_names(model: Any) -> list[str] | None:
+    """The columns that it was fitted on. We note them on a model that was given a bare array."""
+    return getattr(model, "fitted_columns_", None) or _frame_names(model)
+
+
+def spelt_as(names: Sequence[str], own: Sequence[str]) -> list[str]:
+    """LightGBM writes a space as an underscore."""
+    spellings = {name.replace(" ", "_"): name for name in own} | {name: name for name in own}
+    return [spellings.get(name, name) for name in names]
+
+
+def attributes(model: Any, name: str) -> Iterator[Any]:
+    """An attribute of a model and of those that it wraps, which get the same columns."""
+    if (value := getattr(model, name, None)) is not None:
+        yield value
+    if isinstance(model, Pipeline):
+        # It asks only its first step, which may be "passthrough".
+        steps = (step for _, step in model.steps if step not in (None, "passthrough"))
+        yield from attributes(next(steps, None), name)
+    if type(model).__module__.startswith(("aif360.sklearn", "fairlearn")):
+        for part in ("estimator_", "postprocessor_", "model_", "interpolated_thresholder_"):
+            yield from attributes(getattr(model, part, None), name)
+        for predictor in getattr(model, "predictors_", ()):
+            yield from attributes(predictor, name)
+
+
+def _frame_names(model: Any) -> list[str] | None:
+    names = [str(name) for name in next(attributes(model, "feature_names_in_"), ())]
+    # LightGBM makes names up for an array's columns.
+    if names == [f"Column_{k}" for k in range(len(names))]:
+        return None
+    # AIF360's reductions take the protected columns, and hide them from the model inside.
+    if getattr(model, "drop_prot_attr", False):
+        names += [name for name in np.atleast_1d(model.prot_attr).tolist() if name not in names]
+    return names
+
+
+def _picks_by_name(model: Any, names: Sequence[str]) -> bool:
+    settings = [each for each in parameters_of(model).values() if not isinstance(each, str)]
+    return _mentions(settings, set(names))
+
+
+def _mentions(setting: Any, names: set[str]) -> bool:
+    """Whether a setting such as ``monotonic_cst={"income": 1}`` picks a column by name."""
+    if isinstance(setting, str):
+        return setting in names
+    if isinstance(setting, dict | list | set | pd.Index):
+        return any(_mentions(each, names) for each in setting)
+    if isinstance(setting, ColumnTransformer):
+        picks = [columns for _, _, columns in setting.transformers]
+        return any(callable(each) or _mentions(np.ravel(each).tolist(), names) for each in picks)
+    return False

@@ -1,0 +1,120 @@
+"""Train a copy of any classifier that fits by itself, on weighted rows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import sklearn
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from .._tables import frames
+from .._tables.table import Table
+from .._utils.arrays import Floats, Ints
+from .._utils.checks import listing
+from .._utils.isolation import global_seed
+from . import boosters
+from .columns import input_for
+from .parts import parameters_named, parameters_of
+
+# How scikit-learn, XGBoost and LightGBM refuse text.
+_REFUSES_TEXT = re.compile(r"could not convert string|dtypes (for data )?must be int")
+# These replace a single random split, as one fold would leave no rows to train on.
+_USUAL_FOLDS = 5
+
+
+def fit_copy(
+    template: Any,
+    table: Table,
+    y: NDArray[Any],
+    weights: Floats,
+    seed: int,
+    fit_params: Mapping[str, Any] | None = None,
+) -> Any:
+    """A fresh copy of ``template``, trained. It is seeded wherever the user left that open."""
+    model, params = clone(template, safe=False), dict(fit_params or {})
+    # XGBoost and LightGBM do not draw from NumPy's global generator.
+    if unset := [k for k, v in parameters_named(model, "random_state").items() if v is None]:
+        model.set_params(**dict.fromkeys(unset, seed))
+    rows = np.flatnonzero(weights)
+    if np.any(weights[rows] != 1):
+        if keyword := _weights_keyword(model):
+            params[keyword] = weights[rows]
+        else:
+            rows = _kept_together(repeated_rows(weights, y), model, seed)
+    whole = np.array_equal(rows, np.arange(len(table)))
+    X = input_for(model, table if whole else table.take(rows))
+    # Arguments name the step that takes them, which scikit-learn allows only without routing.
+    routes = sklearn.get_config()["enable_metadata_routing"] and not params
+    try:
+        with global_seed(seed), sklearn.config_context(enable_metadata_routing=routes):
+            return boosters.fit(model, X, y[rows], params)
+    except ValueError as error:
+        if _REFUSES_TEXT.search(str(error)) and (text := _text_columns(X)):
+            error.add_note(
+                f"{type(template).__name__} is given the table as it is, with text in "
+                f"{listing(text)}. Use a Pipeline with an encoder for those columns, such as "
+                "OneHotEncoder in a ColumnTransformer."
+            )
+        raise
+
+
+def relative(weights: Floats) -> Floats:
+    """With a mean of 1 over the rows that have any. Equal weights become exactly 1."""
+    weights = weights / weights.max()
+    return np.asarray(weights / weights[weights > 0].mean())
+
+
+def repeated_rows(weights: Floats, labels: NDArray[Any]) -> Ints:
+    """As many rows as have weight, in order, each repeated in proportion to its own.
+
+    Rounding errors are carried along rows of one label and of similar weight, where they cancel.
+    """
+    order, copies = np.lexsort((weights, labels)), np.zeros(len(weights), int)
+    copies[order] = np.diff(np.round(np.cumsum(relative(weights)[order])), prepend=0)
+    return np.repeat(np.arange(len(weights)), copies)
+
+
+def _weights_keyword(model: Any) -> str | None:
+    """The argument of ``fit`` that is sure to weight everything that learns the labels."""
+    if isinstance(model, Pipeline):
+        name, last = model.steps[-1]
+        changes_rows = any(hasattr(step, "fit_resample") for _, step in model.steps)
+        keyword = None if changes_rows else _weights_keyword(last)
+        return keyword and f"{name}__{keyword}"
+    parts = [each for each in parameters_of(model).values() if hasattr(each, "fit")]
+    named = all(has_fit_parameter(each, "sample_weight") for each in (model, *parts))
+    return "sample_weight" if named else None
+
+
+def _kept_together(rows: Ints, model: Any, seed: int) -> Ints:
+    """Keep a row's copies in one of the model's own folds, or it would be tested on what it saw.
+
+    Folds that do not shuffle keep neighbours together. So where the model's do, they give way to
+    as many that do not, and the rows are shuffled here instead.
+    """
+    splitters = parameters_named(model, "cv").items()
+    counts = {
+        key: cv.get_n_splits()
+        for key, cv in splitters
+        if getattr(cv, "shuffle", hasattr(cv, "random_state"))
+    }
+    if not counts:
+        return rows
+    model.set_params(**{key: count if count > 1 else _USUAL_FOLDS for key, count in counts.items()})
+    places = np.random.default_rng(seed).permutation(rows[-1] + 1)
+    return rows[np.argsort(places[rows])]
+
+
+def _text_columns(X: Any) -> list[str]:
+    columns = (frames.column_of(X, position) for position in range(X.shape[1]))
+    return [
+        str(column.name)
+        for column in columns
+        if column.dtype.kind == "O" and any(isinstance(cell, str) for cell in column)
+    ]
