@@ -1,61 +1,79 @@
-"""Measure a model's unfairness, and change nothing."""
+"""Measure how scores, decisions or a model treat each group, and change nothing."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from .._explain.cautions import warn_if_nothing_learnt
+from .._explain.given import check_cut, decided, read_decisions, read_scores
 from .._explain.measures import Measurement
-from .._explain.record import make_record
-from .._models.adapter import FittedModel, favored, is_fitted
-from .._models.scoring import scores_of
+from .._explain.record import record_of
 from .._search.options import Options
-from .._search.run import prepare
-from .._tables.alignment import column_beside
-from .._tables.problem import Edits, Problem
+from .._tables.problem import Problem
 from .._tables.reading import read_problem
 from .._targets import TARGETS
 from .._types import Scores
-from .._utils.arrays import Mask
+from .._utils.arrays import Floats
 from .._utils.checks import check_choice
 from .audit_result import Audit, summarise
 
-_SETTINGS = ("target", "tolerance", "model", "seed", "favorable", "privileged")
-
 
 def audit(
-    X: Any,
-    y: Any,
+    X: Any = None,
+    y: Any = None,
     *,
-    sensitive_features: Any,
+    sensitive_features: Any = None,
     model: Any = None,
     fitted: bool | None = None,
     decisions: Any = None,
+    approved: Any = None,
+    scores: Any = None,
+    threshold: float | None = None,
+    approval_rate: float | tuple[float, float] | None = None,
+    higher_is_better: bool = True,
     target: str = "statistical_parity",
     tolerance: float | None = None,
     favorable: Any = None,
     privileged: Any = None,
+    combine: str = "intersections",
+    group_probabilities: Any = None,
+    leave_out: Any = None,
     sample_weight: Any = None,
+    subjects: Any = None,
+    cv: Any = None,
     seed: int | None = None,
     n_jobs: int | None = None,
 ) -> Audit:
-    """Measure how a model treats each group, and hold it to a tolerance.
+    """Measure how scores, decisions or a model treat each group, and give a verdict.
 
     Parameters
     ----------
-    X : DataFrame or array of shape (rows, columns)
-        What the model sees. For a fitted model, give rows that it did not train on.
-    y : array of shape (rows,)
-        The recorded labels.
+    X : DataFrame or array of shape (rows, columns), optional
+        What a model sees. For a fitted model, give rows that it did not train on.
+    y : array of shape (rows,), optional
+        The recorded labels, which a model needs. Unless it is to be trained, some may be blank.
     sensitive_features : array, DataFrame, str or list of str
-        One column or several, whose combinations are the groups; or names of columns of ``X``.
+        One column or several; or names of columns of ``X``.
     model : classifier, optional
         A fitted one is measured as it is. Of an unfitted one, copies are trained and measured
-        out of fold. The default is a small network.
+        out of fold. Without ``scores`` or ``decisions``, the default is a small network.
     fitted : bool, optional
         Which of the two ``model`` is. A scikit-learn estimator is asked by default.
     decisions : array of shape (rows,), optional
-        In place of a model, the labels that one gave.
+        In place of a model, what was decided. Rows with a blank are counted, and take no part.
+    approved : value or list of values, optional
+        The ``decisions`` that are approvals. By default the favourable labels, or 1 and True.
+    scores : array of shape (rows,), optional
+        In place of a model, a number for each row. Blanks are as for ``decisions``.
+    threshold : float, optional
+        The worst of the ``scores`` that is approved.
+    approval_rate : float or (float, float), optional
+        The best-scored share that is approved. For a range, the verdict is on nine cut-offs in it.
+    higher_is_better : bool, default True
+        False for ``scores`` of risk.
     target : str, default "statistical_parity"
         Or ``"disparate_impact"``, ``"equal_opportunity"``, ``"equalized_odds"`` or ``"flips"``.
     tolerance : float, optional
@@ -64,6 +82,10 @@ def audit(
     favorable : label or list of labels, default 1 or True
     privileged : value or list of values, optional
         The reference for each group's ratio and difference; by default the most approved group.
+    combine : {"intersections", "each"}, default "intersections"
+        Which groups of several columns the verdict compares. The tables list both kinds.
+    group_probabilities, leave_out, subjects, cv : optional
+        As in :func:`repair`.
     sample_weight : array of shape (rows,), optional
     seed : int, optional
         Fixes the folds and the training.
@@ -76,64 +98,96 @@ def audit(
 
     Examples
     --------
-    >>> from sklearn.datasets import make_classification
-    >>> from sklearn.linear_model import LogisticRegression
-    >>> X, y = make_classification(2000, 6, shuffle=False, random_state=0)
-    >>> group = X[:, 1] + 4 * X[:, 5] > 0
-    >>> found = audit(X, y, sensitive_features=group, model=LogisticRegression(), tolerance=0.05)
-    >>> found.passed
-    False
+    >>> hired = ["yes"] * 120 + ["no"] * 80 + ["yes"] * 60 + ["no"] * 140
+    >>> sex = ["male"] * 200 + ["female"] * 200
+    >>> found = audit(
+    ...     decisions=hired, approved="yes", sensitive_features=sex, target="disparate_impact"
+    ... )
+    >>> found.verdict, found.distance
+    ('fail', 0.5)
     """
-    # An audit edits nothing. Removal is the action that asks nothing of the model.
-    options = Options.among(locals(), action="remove")
+    check_choice("target", target, [name for name, aim in TARGETS.items() if aim.has_tolerance])
+    check_choice("higher_is_better", higher_is_better, (True, False))
+    options = Options.among(locals())
+    outcomes = decisions if scores is None else scores
+    if approved is not None and decisions is None:
+        raise ValueError("approved names values of decisions. Give those too, or a threshold.")
+    if scores is None and (threshold is not None or not higher_is_better):
+        raise ValueError("threshold and higher_is_better are for scores. Give those, or neither.")
+    if outcomes is None and (X is None or y is None):
+        raise ValueError("There is nothing to audit. Give scores, decisions, or X and y.")
     problem = read_problem(
         X,
         y,
         sensitive_features=sensitive_features,
         favorable=favorable,
         privileged=privileged,
+        combine=combine,
+        group_probabilities=group_probabilities,
+        leave_out=leave_out,
         sample_weight=sample_weight,
+        subjects=subjects,
+        outcomes=outcomes,
+        blank_labels=True,
     )
-    return audit_problem(problem, options, fitted, decisions)
+    if outcomes is None:
+        # An audit of a column needs no scikit-learn, which takes a second to load.
+        from .audit_model import audit_problem
+
+        return audit_problem(problem, options, fitted)
+    return audit_columns(problem, options, scores, decisions, approved, threshold, higher_is_better)
 
 
-def audit_problem(
-    problem: Problem,
+def audit_columns(
+    whole: Problem,
     options: Options,
-    fitted: bool | None = None,
+    scores: Any = None,
     decisions: Any = None,
-    *,
-    unlabelled: Mask | None = None,
-    skipped: dict[str, Any] | None = None,
+    approved: Any = None,
+    threshold: float | None = None,
+    higher_is_better: bool = True,
 ) -> Audit:
-    """Only an audit that trains nothing can have ``unlabelled`` rows. ``skipped`` is recorded."""
-    check_choice("target", options.target, [name for name in TARGETS if name != "label_bias"])
-    check_choice("fitted", fitted, (None, True, False))
-    if decisions is not None and (options.model is not None or options.target == "flips"):
+    """Audit the rows of ``whole`` whose score and decision are not blank."""
+    sign, target = 1 if higher_is_better else -1, TARGETS[options.target]
+    if options.model is not None or options.cv is not None or target.needs_twins:
         raise ValueError(
-            "decisions takes the place of a model, and cannot show flips. Give one of the two, "
-            "and for target='flips' a model."
+            "A column of scores or decisions takes the place of a model, and has no folds or "
+            "flips. Give one of the two, and for cv or target='flips' a model."
         )
-    fitted = decisions is not None or bool(
-        is_fitted(options.model, problem) if fitted is None else fitted
-    )
-    task, twins = prepare(problem, options), problem.space is not None
+    check_cut(scores, decisions, threshold, options.approval_rate)
+    columns = {}
+    if scores is not None:
+        columns["score"] = read_scores(scores, whole)
     if decisions is not None:
-        column = column_beside(decisions, "decisions", len(problem), problem.table.index)
-        approved = favored(column.to_numpy(), problem.labels, "decisions holds")
-        measured = Measurement.of(problem, Scores(1.0 * approved, approved), unlabelled)
-    elif fitted:
-        model = FittedModel.of(options.model, problem.labels, task.model_seed)
-        measured = Measurement.of(problem, scores_of(model, problem, twins=twins), unlabelled)
+        columns["decision"] = read_decisions(decisions, approved, whole)
+    rows, blank = np.flatnonzero(~np.isnan(list(columns.values())).any(axis=0)), " or ".join(columns)
+    if not whole.weights[rows].any():
+        raise ValueError(f"Every row that has weight has a blank {blank}. Give some that do not.")
+    problem = whole if len(rows) == len(whole) else whole.take(rows)
+    values = sign * next(iter(columns.values()))[rows]
+    if "decision" in columns:
+        given = Scores(values, columns["decision"][rows] == 1)
     else:
-        tested = problem.take(task.tested_rows)
-        measured = Measurement.of(tested, task.out_of_fold(Edits.none(problem), twins=twins))
+        cut = None if threshold is None else sign * threshold
+        given = decided(values, problem.weights, cut, options.approval_rate)
+    if isinstance(options.approval_rate, tuple):
+        given = given.cut(options.approval_rate, problem.weights)
+    measured = Measurement.of(problem, given)
+    if not measured.can_measure(target):
+        raise ValueError(f"target={options.target!r} compares errors, which need labels. Give y.")
+    target.check(problem)
     warn_if_nothing_learnt(measured)
-    given = None if decisions is None else measured.scores.decisions
-    record = make_record(task, decisions=given, unlabelled=unlabelled) | (skipped or {})
-    if unlabelled is not None:
-        record["unlabelled_rows"] = int(unlabelled.sum())
-    settings = {name: value for name, value in record["settings"].items() if name in _SETTINGS}
-    if decisions is not None:
-        settings["model"] = "none: its decisions were given"
-    return summarise(measured, problem, record | {"settings": settings | {"fitted": fitted}})
+    settings = {
+        "target": options.target,
+        "tolerance": target.tolerance if options.tolerance is None else options.tolerance,
+        "model": f"none: its {next(iter(columns))}s were given",
+        "seed": options.seed or 0,
+        "fitted": True,
+    }
+    if "score" in columns:
+        settings |= {"threshold": threshold, "approval_rate": options.approval_rate}
+        settings["higher_is_better"] = higher_is_better
+    record = record_of(whole, settings, **{f"{name}s": each for name, each in columns.items()})
+    if len(rows) < len(whole):
+        record |= {"skipped_rows": len(whole) - len(rows), "skipped_for": blank}
+    return summarise(measured, problem, record)

@@ -209,14 +209,19 @@ def summarise(
     verdict = judge(
         measured, settings["target"], settings["tolerance"], doubt=doubt, skipped=skipped
     )
-    judged = listed = ByGroup(measured)
+    judged = ByGroup(measured)
+    views = [judged]
+    if beside := measured.groups.beside:
+        views.append(ByGroup(replace(measured, groups=beside)))
+    # Single attributes come before their intersection.
+    views.sort(key=lambda view: -len(view.measured.groups.by_attribute))
     tables = {"measures": as_table(measured.overall), "group_measures": judged.measures()}
-    tables["groups"] = listed.table()
+    tables["groups"] = pd.concat(view.table() for view in views)
     if measured.ranks_rows:
         sign = 1 if settings.get("higher_is_better", True) else -1
-        tables["cutoffs"] = listed.cutoffs(sign)
+        tables["cutoffs"] = pd.concat(view.cutoffs(sign) for view in views)
         if measured.favorable is not None:
-            tables["calibration"] = listed.calibration(sign)
+            tables["calibration"] = pd.concat(view.calibration(sign) for view in views)
     said = list(cautions(measured))
     if skipped:
         said.append(f"Rows with a blank {record['skipped_for']} took no part: {skipped:,}.")

@@ -62,10 +62,10 @@ class Measurement:
     subjects: Ints | None = None
 
     @classmethod
-    def of(cls, problem: Problem, scores: Scores, unlabelled: Mask | None = None) -> Measurement:
-        weights, favorable = problem.weights, problem.labels.favorable
-        labelled = weights if unlabelled is None else weights * ~unlabelled
-        return cls(scores, problem.groups, weights, favorable, labelled, problem.subjects)
+    def of(cls, problem: Problem, scores: Scores) -> Measurement:
+        weights, labels = problem.weights, problem.labels
+        labelled = (labels.favorable, weights * labels.known) if labels.known.any() else (None, None)
+        return cls(scores, problem.groups, weights, *labelled, problem.subjects)
 
     def __len__(self) -> int:
         return len(self.weights)

@@ -39,7 +39,9 @@ class Roster:
 
     @classmethod
     def of(cls, groups: Membership, weights: Floats) -> Roster:
-        blanks = dict(zip(groups.by_attribute, _blanks(groups), strict=True))
+        # Rows whose group is estimated are still listed as blank, unless nobody's is on record.
+        both = zip(groups.blank.items(), groups.known.T < 0, strict=True)
+        blanks = {name: rows if unknown.all() else unknown for (name, rows), unknown in both}
         blanks = {attribute: rows for attribute, rows in blanks.items() if rows.any()}
         names = (*groups.names, *(f"{attribute}: (blank)" for attribute in blanks))
         privileged, pools = {}, []
@@ -61,20 +63,16 @@ class Roster:
         return cls(readings, attributes, names, privileged, groups.guess is not None)
 
 
-def _blanks(groups: Membership) -> list[Mask]:
-    """For each attribute the rows with no group on record or, if none has one, no probabilities."""
-    blanks = groups.known.T < 0
-    if groups.guess is not None and blanks.all():
-        return [~groups.guess.usual[:, lines].any(axis=1) for lines in groups.by_attribute.values()]
-    return list(blanks)
-
-
 def _readings(groups: Membership, weights: Floats) -> list[sparse.csc_array]:
     guess = groups.guess
     if guess is None or not guess.unchecked:
         return [groups.weights]
-    average = np.average(guess.weights, axis=0, weights=weights) * guess.usual.any(axis=1)[:, None]
-    stretched = average + OVERCONFIDENCE * (guess.weights - average)
+    stretched = guess.weights.copy()
+    for attribute, lines in groups.by_attribute.items():
+        cells = np.ix_(rows := ~groups.blank[attribute], lines)
+        if weights[rows].any() and not np.array_equal(guess.weights[cells], guess.usual[cells]):
+            average = np.average(guess.weights[cells], axis=0, weights=weights[rows])
+            stretched[cells] = average + OVERCONFIDENCE * (guess.weights[cells] - average)
     return [groups.weights, sparse.csc_array(guess.usual), sparse.csc_array(stretched)]
 
 

@@ -10,33 +10,39 @@ import re
 import sys
 from dataclasses import fields
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.pipeline import Pipeline
 
 from .. import __version__
-from .._search.task import Task
 from .._tables.frames import column_of
 from .._tables.problem import Problem
-from .._utils.arrays import Mask
+from .._utils.arrays import Floats
+
+if TYPE_CHECKING:
+    from .._search.task import Task
 
 _LIBRARIES = ("aif360", "keras", "numpy", "pandas", "scipy", "sklearn", "tensorflow")
 _WITHOUT_EFFECT = ("n_jobs", "verbose")
 
 
-def make_record(task: Task, **marks: Mask | None) -> dict[str, Any]:
-    """Plain values, which ``json.dumps`` accepts. ``marks`` are further input, by row."""
-    problem, model = task.problem, task.options.model
+def make_record(task: Task) -> dict[str, Any]:
+    model = task.options.model
     settings = {field.name: getattr(task.options, field.name) for field in fields(task.options)}
     settings |= {"tolerance": task.tolerance, "max_changed": task.max_changed, "seed": task.seed}
     settings["model"] = "the default network" if model is None else _described(model)
     if not isinstance(cv := task.options.cv, Integral | None):
         settings["cv"] = _described(cv) if hasattr(cv, "split") else f"{len(cv)} given splits"
-    groups = problem.groups
-    settings["combine"] = problem.rules.combine
+    return record_of(task.problem, settings, model)
+
+
+def record_of(
+    problem: Problem, settings: dict[str, Any], model: Any = None, **marks: Floats
+) -> dict[str, Any]:
+    """Plain values, which ``json.dumps`` accepts. ``marks`` are further input, by row."""
+    groups, settings = problem.groups, settings | {"combine": problem.rules.combine}
     if not groups.compared.all():
         settings["leave_out"] = np.array(groups.names)[~groups.compared].tolist()
     settings["fit_params"] = sorted(task.options.fit_params or ())
@@ -58,7 +64,7 @@ def make_record(task: Task, **marks: Mask | None) -> dict[str, Any]:
     }
 
 
-def digest(problem: Problem, **marks: Mask | None) -> str:
+def digest(problem: Problem, **marks: Floats) -> str:
     """The SHA-256 of the column names, cells, labels, groups, weights and all else, in order."""
     sha = hashlib.sha256()
 
@@ -98,8 +104,8 @@ def _described(model: Any) -> str:
 
 def _versions(model: Any) -> dict[str, str]:
     """Of the libraries in use, among them those of the model and of a pipeline's steps."""
-    steps = model.steps if isinstance(model, Pipeline) else []
-    parts = [model, *(part for _, part in steps)]
+    steps = getattr(model, "named_steps", {}).values()
+    parts = [model, *steps]
     names = {*_LIBRARIES, *(type(part).__module__.split(".")[0] for part in parts)}
     loaded = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(names)}
     own = {"aif360_influence": __version__, "python": platform.python_version()}

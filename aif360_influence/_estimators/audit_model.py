@@ -1,0 +1,85 @@
+"""Audit a model: as it is if it is fitted, and otherwise out of fold."""
+
+from __future__ import annotations
+
+from typing import Any, cast
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.model_selection import cross_val_predict
+
+from .._explain.binning import sample_of_rows
+from .._explain.cautions import warn_if_nothing_learnt
+from .._explain.measures import Measurement
+from .._explain.record import make_record
+from .._explain.fitted import FittedModel, is_fitted
+from .._models.protocols import Trained
+from .._models.scoring import folds_of, scores_of
+from .._search.options import Options
+from .._search.run import prepare
+from .._tables.problem import Edits, Problem
+from .._utils.checks import check_choice
+from .._utils.intervals import auc
+from .audit_result import Audit, summarise
+
+_SETTINGS = ("target", "tolerance", "approval_rate", "model", "cv", "seed", "favorable", "privileged", "combine", "leave_out")
+# A fitted model is suspected of knowing its rows from this AUC up. It is then compared with boosted
+# trees that are tested out of fold, on at most so many rows.
+SUSPECT_AUC, MOST_ROWS = 0.95, 5000
+# It has memorised the rows if those trees surely misorder so many times as many pairs, and at
+# least this share of all pairs. On easy rows a better model can be far ahead by right.
+TIMES_WORSE, LEAST_MISORDERED = 3, 0.03
+
+
+def audit_problem(
+    problem: Problem,
+    options: Options,
+    fitted: bool | None = None,
+    *,
+    skipped: dict[str, Any] | None = None,
+) -> Audit:
+    """``skipped`` tells of a file's rows that took no part, and is recorded."""
+    check_choice("fitted", fitted, (None, True, False))
+    task, twins, doubt = prepare(problem, options), problem.space is not None, ""
+    fitted = is_fitted(options.model) if fitted is None else bool(fitted)
+    if fitted:
+        # It is only asked for scores, and has no training rows to trace them to.
+        model = cast(Trained, FittedModel(options.model, problem.labels))
+        scores = scores_of(model, problem, options.approval_rate, twins=twins)
+        measured = Measurement.of(problem, scores)
+        doubt = _memorised(problem, measured)
+    elif problem.labels.known.all():
+        scores = task.out_of_fold(Edits.none(problem), twins=twins)
+        measured = Measurement.of(problem.take(task.tested_rows), scores)
+    else:
+        raise ValueError(
+            f"y is blank in {np.sum(~problem.labels.known):,} row(s), so no model can train on "
+            "them. Drop those rows, or give a fitted model, scores or decisions."
+        )
+    warn_if_nothing_learnt(measured)
+    record = make_record(task) | (skipped or {})
+    settings = {name: value for name, value in record["settings"].items() if name in _SETTINGS}
+    return summarise(measured, problem, record | {"settings": settings | {"fitted": fitted}}, doubt)
+
+
+def _memorised(problem: Problem, measured: Measurement) -> str:
+    """Why the model seems to know these rows' labels by heart, if it plainly does."""
+    assert measured.label_weights is not None
+    own = auc(measured.scores.values, problem.labels.favorable, measured.label_weights).value
+    if not own >= SUSPECT_AUC:
+        return ""
+    labelled = problem.take(np.flatnonzero(problem.labels.known))
+    sample = labelled.take(sample_of_rows(labelled, MOST_ROWS, seed=0))
+    y, trees = sample.labels.favorable, HistGradientBoostingClassifier(max_depth=3, random_state=0)
+    # Too few of one label to train on leave an interval that is too wide to pass anyway.
+    if min(y.sum(), (~y).sum()) < trees.min_samples_leaf:
+        return ""
+    folds = folds_of(sample, 3, np.random.default_rng(0))
+    held_out = cross_val_predict(trees, sample.table.numbers, y, cv=folds, method="predict_proba")
+    other = auc(held_out[:, 1], y, sample.weights, sample.subjects)
+    if 1 - other.high < max(TIMES_WORSE * (1 - own), LEAST_MISORDERED):
+        return ""
+    return (
+        f"the model seems to have memorised these rows, as its AUC is {own:.2f} where boosted "
+        f"trees reach {other.value:.2f} out of fold. Audit it on rows that it did not train on"
+    )
