@@ -19,6 +19,7 @@ RUNS = [
     ("paper_study.py", f"{STUDY} --steps 50 --lfr-rows 50", r"Table 8.*\| D3 \| [\d.]+ \(7\.8\)"),
     ("paper_study.py", f"{STUDY} --authors --techniques Full", r"Table 3"),
     ("rule_recovery.py", "--seeds 1 --rows 1000 --targets label_bias", r"Adult.*German, age"),
+    ("verdict_simulation.py", "--draws 1 --sizes 200", r"false pass.*fails in \d"),
     ("benchmark_speed.py", "--small", r"times faster.*influence_scores.*Jaccard"),
     (
         "benchmark_scale.py",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from .._tables.problem import Problem
 from .._tables.reading import read_problem
 from .._targets import TARGETS
 from .._types import Scores
-from .._utils.arrays import Floats
 from .._utils.checks import check_choice
 from .audit_result import Audit, summarise
 
@@ -146,8 +144,12 @@ def audit_columns(
     approved: Any = None,
     threshold: float | None = None,
     higher_is_better: bool = True,
+    skipped: dict[str, Any] | None = None,
 ) -> Audit:
-    """Audit the rows of ``whole`` whose score and decision are not blank."""
+    """Audit the rows of ``whole`` whose score and decision are not blank.
+
+    ``skipped`` tells of a file's rows that were dropped before, and is recorded.
+    """
     sign, target = 1 if higher_is_better else -1, TARGETS[options.target]
     if options.model is not None or options.cv is not None or target.needs_twins:
         raise ValueError(
@@ -160,7 +162,10 @@ def audit_columns(
         columns["score"] = read_scores(scores, whole)
     if decisions is not None:
         columns["decision"] = read_decisions(decisions, approved, whole)
-    rows, blank = np.flatnonzero(~np.isnan(list(columns.values())).any(axis=0)), " or ".join(columns)
+    rows, blank = (
+        np.flatnonzero(~np.isnan(list(columns.values())).any(axis=0)),
+        " or ".join(columns),
+    )
     if not whole.weights[rows].any():
         raise ValueError(f"Every row that has weight has a blank {blank}. Give some that do not.")
     problem = whole if len(rows) == len(whole) else whole.take(rows)
@@ -190,4 +195,4 @@ def audit_columns(
     record = record_of(whole, settings, **{f"{name}s": each for name, each in columns.items()})
     if len(rows) < len(whole):
         record |= {"skipped_rows": len(whole) - len(rows), "skipped_for": blank}
-    return summarise(measured, problem, record)
+    return summarise(measured, problem, record | (skipped or {}))

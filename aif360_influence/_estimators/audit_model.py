@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -12,8 +12,7 @@ from .._explain.binning import sample_of_rows
 from .._explain.cautions import warn_if_nothing_learnt
 from .._explain.measures import Measurement
 from .._explain.record import make_record
-from .._explain.fitted import FittedModel, is_fitted
-from .._models.protocols import Trained
+from .._models.adapter import FittedModel, is_fitted
 from .._models.scoring import folds_of, scores_of
 from .._search.options import Options
 from .._search.run import prepare
@@ -22,7 +21,18 @@ from .._utils.checks import check_choice
 from .._utils.intervals import auc
 from .audit_result import Audit, summarise
 
-_SETTINGS = ("target", "tolerance", "approval_rate", "model", "cv", "seed", "favorable", "privileged", "combine", "leave_out")
+_SETTINGS = (
+    "target",
+    "tolerance",
+    "approval_rate",
+    "model",
+    "cv",
+    "seed",
+    "favorable",
+    "privileged",
+    "combine",
+    "leave_out",
+)
 # A fitted model is suspected of knowing its rows from this AUC up. It is then compared with boosted
 # trees that are tested out of fold, on at most so many rows.
 SUSPECT_AUC, MOST_ROWS = 0.95, 5000
@@ -41,10 +51,9 @@ def audit_problem(
     """``skipped`` tells of a file's rows that took no part, and is recorded."""
     check_choice("fitted", fitted, (None, True, False))
     task, twins, doubt = prepare(problem, options), problem.space is not None, ""
-    fitted = is_fitted(options.model) if fitted is None else bool(fitted)
+    fitted = is_fitted(options.model, problem) if fitted is None else bool(fitted)
     if fitted:
-        # It is only asked for scores, and has no training rows to trace them to.
-        model = cast(Trained, FittedModel(options.model, problem.labels))
+        model = FittedModel.of(options.model, problem.labels, task.model_seed)
         scores = scores_of(model, problem, options.approval_rate, twins=twins)
         measured = Measurement.of(problem, scores)
         doubt = _memorised(problem, measured)

@@ -64,7 +64,9 @@ class Measurement:
     @classmethod
     def of(cls, problem: Problem, scores: Scores) -> Measurement:
         weights, labels = problem.weights, problem.labels
-        labelled = (labels.favorable, weights * labels.known) if labels.known.any() else (None, None)
+        labelled = (
+            (labels.favorable, weights * labels.known) if labels.known.any() else (None, None)
+        )
         return cls(scores, problem.groups, weights, *labelled, problem.subjects)
 
     def __len__(self) -> int:

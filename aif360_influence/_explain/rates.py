@@ -124,8 +124,8 @@ def _above(shares: sparse.csc_array, passed: Ints | Mask, cutoffs: int) -> Float
         for start, end in zip(shares.indptr, shares.indptr[1:], strict=False)
     ]
     above = np.cumsum(np.array(bands, float)[:, ::-1], axis=1)[:, ::-1]
-    # Dividing by the total keeps a rate of one exact.
-    return np.asarray(above[:, 1:] / np.maximum(above[:, :1], 1e-300))
+    # Rounded, so that the last digit of a long sum does not tell equal rates apart.
+    return np.asarray(above[:, 1:] / np.maximum(above[:, :1], 1e-300)).round(13)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ def make_record(task: Task) -> dict[str, Any]:
     settings["model"] = "the default network" if model is None else _described(model)
     if not isinstance(cv := task.options.cv, Integral | None):
         settings["cv"] = _described(cv) if hasattr(cv, "split") else f"{len(cv)} given splits"
+    settings["fit_params"] = sorted(task.options.fit_params or ())
     return record_of(task.problem, settings, model)
 
 
@@ -45,11 +46,11 @@ def record_of(
     groups, settings = problem.groups, settings | {"combine": problem.rules.combine}
     if not groups.compared.all():
         settings["leave_out"] = np.array(groups.names)[~groups.compared].tolist()
-    settings["fit_params"] = sorted(task.options.fit_params or ())
     settings["favorable"] = np.array(problem.labels.names)[problem.labels.favored].tolist()
     if problem.groups.privileged is not None:
         settings["privileged"] = np.array(problem.groups.names)[problem.groups.privileged].tolist()
-    return {
+    blank = int(np.sum(~problem.labels.known))
+    return ({"unlabelled_rows": blank} if blank else {}) | {
         "date": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "versions": _versions(model),
         "settings": {

@@ -81,7 +81,9 @@ def test_the_measures_of_scores_are_the_textbooks():
     test = chi2_contingency(pd.crosstab(women, APPROVED), correction=False)
     assert ours["p_value"] == pytest.approx(test.pvalue, rel=1e-6, abs=0)
     ratios = found.cutoffs.xs("sex: f", level="group")["impact_ratio"].droplevel("attribute")
-    np.testing.assert_allclose(ratios, [np.mean(own > c) / np.mean(other > c) for c in ratios.index])
+    np.testing.assert_allclose(
+        ratios, [np.mean(own > c) / np.mean(other > c) for c in ratios.index]
+    )
     bands = found.calibration.loc["sex"]
     assert bands["rows"].sum() == ROWS
     assert bands["favorable_rate"].to_numpy() == pytest.approx(bands["mean_score"], abs=0.12)
@@ -89,7 +91,11 @@ def test_the_measures_of_scores_are_the_textbooks():
 
 def test_what_needs_labels_or_scores_is_absent_without_them():
     found = audit(decisions=APPROVED, sensitive_features=SEX)
-    assert list(found.measures.index) == ["statistical_parity", "disparate_impact", "selection_rate"]
+    assert list(found.measures.index) == [
+        "statistical_parity",
+        "disparate_impact",
+        "selection_rate",
+    ]
     assert not {"accuracy", "above_median"} & set(found.groups)
     assert found.cutoffs is found.calibration is of_scores().calibration is None
 
@@ -123,7 +129,9 @@ def test_a_pickle_holds_no_rows_and_json_holds_every_table():
     X = pd.DataFrame({"income": SCORES + 1})
     found = of_scores(X=X, y=Y, sensitive_features=SEX)
     saved = pickle.dumps(found)
-    assert not any((SCORES[row] + shift).tobytes() in saved for row in range(50) for shift in (0, 1))
+    assert not any(
+        (SCORES[row] + shift).tobytes() in saved for row in range(50) for shift in (0, 1)
+    )
     many = of_scores(scores=np.tile(SCORES, 20), sensitive_features=np.tile(SEX, 20))
     assert len(pickle.dumps(many)) < len(saved)
     again = pickle.loads(saved)
@@ -142,7 +150,7 @@ def test_compas_gives_propublicas_figures(data_dir):
 def test_it_loads_no_heavy_library():
     code = """
 import sys, aif360_influence
-aif360_influence.audit(scores=range(99), threshold=50, sensitive_features=["a", "b", "c"] * 33).summary()
+aif360_influence.audit(scores=range(99), threshold=50, sensitive_features=[*"abc"] * 33).summary()
 print(*{"tensorflow", "aif360", "sklearn", "scipy.stats"} & set(sys.modules))"""
     assert run_python("-c", code).strip() == ""
 

@@ -3,7 +3,7 @@ import runpy
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import TESTS
+from helpers import TESTS, people
 from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -18,15 +18,9 @@ def decided(*groups, **options):
     return audit(decisions=decisions, sensitive_features=names, **({"tolerance": 0.05} | options))
 
 
-def people(rows, seed=0):
-    rng = np.random.default_rng(seed)
-    group, X = rng.integers(2, size=rows), rng.normal(size=(rows, 4))
-    X[:, 1] += group
-    return X, 1 * (X[:, :3] @ [1.5, 1, 0.5] - 0.5 + rng.logistic(size=rows) > 0), group
-
-
 @pytest.mark.parametrize(
-    ("second", "rows", "verdict"), [(0.49, 5000, "pass"), (0.49, 500, "inconclusive"), (0.3, 500, "fail")]
+    ("second", "rows", "verdict"),
+    [(0.49, 5000, "pass"), (0.49, 500, "inconclusive"), (0.3, 500, "fail")],
 )
 def test_the_whole_interval_decides(second, rows, verdict):
     found = decided((rows / 2, rows), (second * rows, rows))
@@ -43,13 +37,18 @@ def test_the_rows_that_it_asks_for_settle_it(second, settled):
 
     needed = on(400).rows_needed
     assert f"About {needed:,} rows" in on(400).headline
-    assert (on(int(0.8 * needed)).verdict, on(int(1.1 * needed)).verdict) == ("inconclusive", settled)
+    assert (on(int(0.8 * needed)).verdict, on(int(1.1 * needed)).verdict) == (
+        "inconclusive",
+        settled,
+    )
 
 
 @pytest.mark.parametrize("target", ["statistical_parity", "disparate_impact"])
 @pytest.mark.parametrize("small", [[(0, 29)], [(0, 25)] * 40])
 def test_small_groups_that_are_wholly_refused_fail(small, target):
-    found = decided((250, 500), (250, 500), *small, target=target, tolerance=0.2 if target[0] == "d" else 0.05)
+    found = decided(
+        (250, 500), (250, 500), *small, target=target, tolerance=0.2 if target[0] == "d" else 0.05
+    )
     assert (found.verdict, found.left_out, found.coverage) == ("fail", (), 1)
     assert "0.0% for 'group: g-C'" in found.headline
 
@@ -97,8 +96,13 @@ def test_left_out_and_blank_rows_are_listed_and_lessen_what_the_verdict_covers()
     assert (found.verdict, found.coverage, found.left_out) == ("pass", 0.8, ("group: c",))
     assert "covers 80.0% of the 10,000 rows" in found.headline
     listed = found.groups[["role", "rows", "approval_rate"]].to_numpy().tolist()
-    assert listed[2:] == [["left out", 400, pytest.approx(0.1)], ["blank", 1600, pytest.approx(0.25)]]
-    assert found.group_measures.loc[("group: (blank)", "selection_rate"), "value"] == pytest.approx(0.25)
+    assert listed[2:] == [
+        ["left out", 400, pytest.approx(0.1)],
+        ["blank", 1600, pytest.approx(0.25)],
+    ]
+    assert found.group_measures.loc[("group: (blank)", "selection_rate"), "value"] == pytest.approx(
+        0.25
+    )
     assert "400 row(s), with an approval rate of 10.0%" in found.cautions[0]
     assert "train" not in found.summary()
 
@@ -113,7 +117,7 @@ def test_a_subject_counts_once():
 
 
 def test_repeated_people_stay_in_one_fold():
-    X, y, group = (np.repeat(each, 5, axis=0) for each in people(600))
+    X, y, group = (each.to_numpy().repeat(5, axis=0) for each in people(600))
     forest = RandomForestClassifier(10, random_state=0)
     found = audit(X, y, sensitive_features=group, model=forest, seed=0)
     assert found.measures.loc["accuracy", "value"] < 0.8

@@ -8,10 +8,12 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..._comparison.names import DEFAULT_TARGET
-from ..._estimators.audit import audit_problem
+from ..._estimators.audit import audit_columns
+from ..._estimators.audit_model import audit_problem
 from ..._search.options import Options
 from ..._tables.columns import fold, is_text
 from ..._tables.errors import TableError
@@ -41,16 +43,15 @@ def run(options: Namespace) -> Status:
     own = {"target": options.target or DEFAULT_TARGET, "action": "remove", "model": model}
     chosen_options = Options(**settings(options, Options, **own))
     problem = table.problem()
+    if table.unlabelled is not None:
+        codes = np.where(table.unlabelled, -1, problem.labels.codes)
+        problem = replace(problem, labels=replace(problem.labels, codes=codes))
     skipped = source.skipped(len(problem), "decision" if source.decisions else "label")
     with explaining_failures(own_name, table.features):
-        found = audit_problem(
-            problem,
-            chosen_options,
-            bool(options.fitted),
-            decisions,
-            unlabelled=table.unlabelled,
-            skipped=skipped,
-        )
+        if decisions is None:
+            found = audit_problem(problem, chosen_options, bool(options.fitted), skipped=skipped)
+        else:
+            found = audit_columns(problem, chosen_options, decisions=decisions, skipped=skipped)
 
     # Standard output holds nothing but the JSON, if that is where it goes.
     stream = sys.stderr if options.json == "-" else sys.stdout
