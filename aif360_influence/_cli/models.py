@@ -8,11 +8,12 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import joblib
+import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -21,8 +22,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from .._models.adapter import can_be_trained
+from .._models.adapter import FittedModel, can_be_trained
 from .._utils.checks import listing
+from .raw_table import RawTable
+from .source import Source
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,33 @@ def load_fitted(path: str) -> Any:
             "model itself, as --save-model does."
         )
     return model
+
+
+def in_classes_of(model: Any, table: RawTable, source: Source, good: str | None) -> RawTable:
+    """A threshold says which outcomes are good, and not which of a fitted model's classes is.
+
+    We code them 1, as ``--save-model`` does. The model's decisions must bear that out.
+    """
+    if table.favorable == source.favorable:
+        if good is not None:
+            raise ValueError("--favorable already names the class. Leave out --fitted-favorable.")
+        return table
+    classes = {str(each): each for each in np.asarray(getattr(model, "classes_", [0, 1])).tolist()}
+    if len(classes) == 2 and good in classes:
+        bad = next(each for name, each in classes.items() if name != good)
+        labels = table.labels.map({1: classes[good], 0: bad})
+        return replace(table, labels=labels, favorable=[classes[good]])
+    if good is None and set(classes.values()) == {0, 1}:
+        problem = table.problem()
+        ones = FittedModel.of(model, problem.labels, seed=0).decide(problem.table)
+        known = slice(None) if table.unlabelled is None else ~table.unlabelled
+        if np.cov(ones[known], table.labels[known])[0, 1] > 0:
+            return table
+    raise ValueError(
+        f"Which of the fitted model's classes, {listing(classes.values(), 6)}, is favourable? "
+        f"--favorable {listing(source.favorable)} speaks only of the column {source.label!r}. "
+        "Add --fitted-favorable CLASS, with one of two classes."
+    )
 
 
 @contextmanager

@@ -99,6 +99,8 @@ SECTIONS = {
     ],
     "in place of a model to train": [
         Option("--fitted", "audit", INPUT, "a pickled model. Opening one runs its code"),
+        Option("--fitted-favorable", "audit", OTHER,
+               "the model's good class, where --favorable is a threshold", metavar="CLASS"),
         Option("--decisions", "audit", COLUMN, "decisions that were already made"),
         Option("--scores", "audit", COLUMN, "scores, to be cut by --approve or --approval-rate"),
         Option("--approve", "audit", VALUES,

@@ -20,7 +20,7 @@ from ..._tables.errors import TableError
 from ..._tables.matching import split_by
 from ..._utils.checks import listing
 from ..console import Status, say_lines, write_all
-from ..models import explaining_failures, load_fitted, model_named
+from ..models import explaining_failures, in_classes_of, load_fitted, model_named
 from ..options import settings
 from ..raw_table import RawTable, read_raw_table
 from ..source import Source, open_source
@@ -34,6 +34,8 @@ def run(options: Namespace) -> Status:
     elif options.fitted:
         model = load_fitted(options.fitted)
         table = _for_fitted(source, model, blind=options.blind)
+        with explaining_failures(own_name, table.features):
+            table = in_classes_of(model, table, source, options.fitted_favorable)
     else:
         chosen = model_named(options.model)
         names = source.features(blind=options.blind)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from ..._comparison.names import DEFAULT_TARGET
@@ -21,6 +22,7 @@ from ..models import explaining_failures, model_named
 from ..options import settings
 from ..raw_table import RawTable, read_raw_table
 from ..results import report_page, review_sheet, say_changes, with_file_record
+from ..saved_model import as_pandas_tells_apart, for_pandas
 from ..source import Source, open_source
 
 
@@ -40,6 +42,8 @@ def run(options: Namespace) -> Status:
     # Flips are what a model does with the protected columns, so it must see them.
     names = source.features(blind=target != "flips" if options.blind is None else options.blind)
     table = read_raw_table(source, names, own_model=chosen.is_own)
+    if options.save_model:
+        table = replace(table, features=as_pandas_tells_apart(table.features, source))
     model = chosen.for_table(table.features)
     task = prepare(
         table.problem(), Options(**settings(options, Options, target=target, model=model))
@@ -81,5 +85,5 @@ def _files(result: Repair, source: Source, table: RawTable, options: Namespace) 
     if path := options.save:
         files[path] = pickled(result, path)
     if path := options.save_model:
-        files[path] = pickled(result.model, path)
+        files[path] = pickled(for_pandas(result.model, table.features, source), path)
     return files
