@@ -1,6 +1,6 @@
 from ._aif360.dataframe import from_dataframe as from_dataframe
+from ._comparison.compare import compare as compare
 from ._comparison.result import Comparison as Comparison
-from ._comparison.runner import compare as compare
 from ._comparison.technique import Technique as Technique
 from ._comparison.technique import Trial as Trial
 from ._estimators.audit import audit as audit

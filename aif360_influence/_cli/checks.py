@@ -6,7 +6,7 @@ import itertools
 from argparse import Namespace
 from pathlib import Path
 
-from .._comparison import names
+from .._comparison.catalogue import BUILT_IN
 from .._files import format_of
 from .._types.scores import as_approval_rate
 from .._utils.checks import check_choice, check_count, check_number
@@ -24,7 +24,7 @@ def check_options(options: Namespace) -> None:
     for option, value in given(options, COUNT):
         check_count(option.flag, value, low=0 if option.name in ("seed", "skip_rows") else 1)
     for technique in options.techniques or ():
-        check_choice("--techniques", technique, ("all", *names.KNOWN))
+        check_choice("--techniques", technique, ("all", *BUILT_IN))
     as_approval_rate(options.approval_rate)
 
 

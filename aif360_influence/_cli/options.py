@@ -11,7 +11,7 @@ from argparse import ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Callable
 from typing import Any
 
-from .._comparison import names
+from .._comparison.catalogue import BUILT_IN, DEFAULT_TARGET
 
 # Spelt out, as the tables that define them import NumPy. A test keeps them in step.
 GAP_TARGETS = ("statistical_parity", "disparate_impact", "equal_opportunity", "equalized_odds")
@@ -109,7 +109,7 @@ SECTIONS = {
     ],
     "aim": [
         Option("--target", "audit repair compare", OTHER,
-               f"%(choices)s (default: {names.DEFAULT_TARGET})", choices=TARGETS, metavar="NAME"),
+               f"%(choices)s (default: {DEFAULT_TARGET})", choices=TARGETS, metavar="NAME"),
         Option("--action", "repair", OTHER, "default: reweight", choices=ACTIONS,
                default="reweight"),
         Option("--tolerance", BOTH, FRACTION,
@@ -137,7 +137,7 @@ SECTIONS = {
         Option("--validate", "repair", INPUT,
                "other rows to measure on. Exits with 3 for a failure there, and 4 if inconclusive"),
         Option("--techniques", "compare", OTHER,
-               f"'all', or some of: {', '.join(names.KNOWN)} (default: a few that suit the target)",
+               f"'all', or some of: {', '.join(BUILT_IN)} (default: a few that suit the target)",
                type=comma_list, action="extend", metavar="A,B"),
         Option("--splits", "compare", COUNT, "random 80/20 splits (default: 5)"),
     ],

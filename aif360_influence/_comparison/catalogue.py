@@ -1,67 +1,64 @@
-"""The built-in techniques, by name."""
+"""The built-in techniques. The command line lists them without loading any."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-import pandas as pd
+# What the repairs and the rivals aim at where the user names no target.
+DEFAULT_TARGET = "statistical_parity"
 
-from .._actions import ACTIONS
-from .._estimators.kamiran_calders import Massaging, PreferentialSampling
-from .._utils.checks import listing
-from . import fairlearn_techniques, inprocessors, names, preprocessors
-from .entrant import Entrant, UsersTechnique
-from .technique import Technique
 
-BUILT_IN: dict[str, Entrant] = {
-    entrant.name: entrant
-    for entrant in (
-        preprocessors.Full(),
-        preprocessors.DropProtected(),
-        preprocessors.DisparateImpactRemover(),
-        preprocessors.KamiranCalders("preferential_sampling", PreferentialSampling),
-        preprocessors.KamiranCalders("massaging", Massaging),
-        preprocessors.LFR(),
-        inprocessors.AdversarialDebiasing(),
-        preprocessors.Reweighing(),
-        inprocessors.PrejudiceRemover(),
-        fairlearn_techniques.Reduction("exponentiated_gradient", "ExponentiatedGradient"),
-        fairlearn_techniques.Reduction("grid_search", "GridSearch"),
-        inprocessors.MetaFair(),
-        inprocessors.GerryFair(),
-        preprocessors.RandomRemoval(),
-        preprocessors.Pruning("paper", "paper"),
-        preprocessors.Pruning("greedy", "greedy"),
-        preprocessors.PruningThenDropping("greedy_drop_protected", "greedy"),
-        fairlearn_techniques.ThresholdOptimizer(),
-        *(preprocessors.Repairing(f"repair_{action}", action) for action in ACTIONS),
-    )
+class Entrant(NamedTuple):
+    """``function`` takes the ``given`` values and a Split. It is named, to be loaded when used."""
+
+    function: str
+    given: tuple[Any, ...] = ()
+    # Whether its pipeline reads the group; None if it does unless the comparison is blind.
+    needs_group: bool | None = None
+    has_scores: bool = True
+    # Entrants with the same selection of rows for flips run together, and make it once.
+    selection: str | None = None
+    # Raise it when the technique's settings change, so that stored results are not reused.
+    revision: int = 1
+
+    @property
+    def version(self) -> str:
+        """What ends the key of a stored result."""
+        return "" if self.revision == 1 else f"/revision {self.revision}"
+
+
+_OWN, _AIF360, _FAIRLEARN = "own_techniques:", "aif360_techniques:", "fairlearn_techniques:"
+REPAIRS = {f"repair_{each}": (each,) for each in ("remove", "relabel", "reweight")}
+BUILT_IN = {
+    "full": Entrant(_OWN + "unchanged"),
+    "drop_protected": Entrant(_OWN + "drop_protected", needs_group=False, selection="none"),
+    "disparate_impact_remover": Entrant(_AIF360 + "remove_disparate_impact", needs_group=True),
+    "preferential_sampling": Entrant(_OWN + "preferential_sampling"),
+    "massaging": Entrant(_OWN + "massaging"),
+    "lfr": Entrant("lfr:learn_fair_representation", (None,), revision=2),
+    "adversarial_debiasing": Entrant(_AIF360 + "adversarial_debiasing"),
+    "reweighing": Entrant(_AIF360 + "reweigh"),
+    "prejudice_remover": Entrant(_AIF360 + "prejudice_remover", needs_group=True),
+    "exponentiated_gradient": Entrant(_FAIRLEARN + "mixture", needs_group=False, revision=2),
+    "grid_search": Entrant(_FAIRLEARN + "grid_search", needs_group=False, revision=2),
+    "meta_fair": Entrant(_AIF360 + "meta_fair", needs_group=False, revision=2),
+    "gerry_fair": Entrant(_AIF360 + "gerry_fair", needs_group=True, has_scores=False),
+    "random_removal": Entrant(_OWN + "remove_at_random", selection="greedy"),
+    "paper": Entrant(_OWN + "prune", ("paper",), selection="paper"),
+    "greedy": Entrant(_OWN + "prune", ("greedy",), selection="greedy"),
+    "greedy_drop_protected": Entrant(_OWN + "prune_blind", needs_group=False, selection="greedy"),
+    "threshold_optimizer": Entrant(_FAIRLEARN + "by_group", needs_group=True, has_scores=False),
+    **{name: Entrant(_OWN + "repair", action, revision=2) for name, action in REPAIRS.items()},
 }
 
 
-def resolve(
-    wanted: str | Technique | Iterable[str | Technique] | None, target: str | None
-) -> list[Entrant]:
-    default, everything = names.suited_to(target)
-    if wanted is None:
-        wanted = default
-    items: list[Any] = [wanted] if isinstance(wanted, str | Technique) else list(wanted)
-    entrants = [
-        _entrant(each) for item in items for each in (everything if item == "all" else [item])
-    ]
-    given = pd.Index([entrant.name for entrant in entrants])
-    if given.has_duplicates or given.empty:
-        raise ValueError(f"techniques names {given.tolist()}. Give at least one, and each once.")
-    return entrants
-
-
-def _entrant(item: Any) -> Entrant:
-    if isinstance(item, str) and item in BUILT_IN:
-        return BUILT_IN[item]
-    if isinstance(item, Technique) and isinstance(getattr(item, "name", None), str):
-        return UsersTechnique(item)
-    raise ValueError(
-        f"The technique {item!r} is not known. Give a Technique object with a name, "
-        f"'all', or some of {listing(names.KNOWN)}."
-    )
+def suited_to(target: str | None, needs_scores: bool) -> tuple[list[str], list[str]]:
+    """The default techniques for this target, and what "all" stands for."""
+    if target is None:
+        usual = ["full", "drop_protected", "reweighing", "massaging", "random_removal", "greedy"]
+        return usual, [name for name in BUILT_IN if name not in (*REPAIRS, "threshold_optimizer")]
+    if target == "flips":
+        return ["full", "drop_protected", "reweighing", *REPAIRS], list(BUILT_IN)
+    suited = [name for name, each in BUILT_IN.items() if each.has_scores or not needs_scores]
+    usual = ["full", "reweighing", "massaging", *REPAIRS]
+    return usual, [name for name in suited if not BUILT_IN[name].selection]

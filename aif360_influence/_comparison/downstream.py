@@ -52,7 +52,7 @@ class Downstream:
         X, weights = features_of(dataset), dataset.instance_weights
         return self.problem(X, is_favorable(dataset), weights, dataset.feature_names)
 
-    def fit(self, problem: Problem) -> Deployed:
+    def fit(self, problem: Problem, rewrite: Rewrite | None = None) -> Deployed:
         template, present = self.template, problem.labels.codes[problem.weights > 0]
         if len(np.unique(present)) < 2:
             # A technique that leaves one label has collapsed, which is a result and not an error.
@@ -61,7 +61,7 @@ class Downstream:
             problem = replace(self, hidden=()).problem(two, both, np.ones(2), problem.table.names)
         learner = as_learner(template, len(problem.table.names))
         trained = learner.fit(problem, Edits.none(problem), self.seed)
-        return Deployed(trained, problem.table.names, self)
+        return Deployed(trained, problem.table.names, self, rewrite)
 
 
 @dataclass(frozen=True)
@@ -71,16 +71,16 @@ class Deployed:
     trained: Trained
     names: Sequence[str]
     downstream: Downstream
-    rewrite: Rewrite | None = None
-
-    def after(self, rewrite: Rewrite | None) -> Deployed:
-        return replace(self, rewrite=rewrite)
+    rewrite: Rewrite | None
 
     def predict(self, X: Floats) -> Floats:
         return self.trained.decide(self._table(X)) * 1.0
 
     def predict_proba(self, X: Floats) -> Floats:
-        return np.asarray(expit(np.outer(self.trained.logits(self._table(X)), [-1, 1])))
+        return np.asarray(expit(np.outer(self.logits(X), [-1, 1])))
+
+    def logits(self, X: Floats) -> Floats:
+        return self.trained.logits(self._table(X))
 
     def _table(self, X: Floats) -> Table:
         X = np.asarray(X, np.float64)

@@ -1,104 +1,129 @@
-"""fairlearn's techniques, around the downstream model. They ignore instance weights."""
+"""fairlearn's techniques, around the downstream model."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+import pandas as pd
+from fairlearn import postprocessing, reductions
+from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from .._aif360.validation import features_of
 from .._targets import TARGETS
+from .._types.scores import rates_in, thresholds
 from .._utils.arrays import Floats, Ints
 from .._utils.checks import as_weights
-from .downstream import Downstream
-from .entrant import Entrant, Fitted
-from .extras import require
-from .split import Split
+from .split import Fitted, Split
+
+# fairlearn's nearest constraint, by its name among the reductions and among the thresholds.
+_PARITY = "DemographicParity", "demographic_parity"
+_CONSTRAINTS = {
+    "equal_opportunity": ("TruePositiveRateParity", "true_positive_rate_parity"),
+    "equalized_odds": ("EqualizedOdds", "equalized_odds"),
+}
 
 
-@dataclass
-class Reduction(Entrant):
-    """A reduction, set up as AIF360's wrapper sets it up: the model does not see the group."""
+class _Limits(reductions.DemographicParity):
+    """The repairs' aim. fairlearn's constraints set a group against everybody, which is weaker."""
 
-    name: str
-    algorithm: str
-    needs_group = False
+    def __init__(self, split: Split) -> None:
+        super().__init__()
+        target: Any = TARGETS[split.terms.gap]
+        contrasts = target.contrasts(split.problem_of(split.train))
+        signs, self.bounds = contrasts.limits(target.tolerance)
+        self.effects = signs @ contrasts.shares.T
 
-    def fit(self, split: Split) -> Fitted:
-        require("fairlearn", self.name)
-        from fairlearn import reductions
+    @property
+    def index(self) -> pd.Index:
+        return self.bound().index
 
-        if split.target == "equal_opportunity":
-            constraint = reductions.TruePositiveRateParity()
-        elif split.target == "equalized_odds":
-            constraint = reductions.EqualizedOdds()
-        elif split.target == "disparate_impact":
-            least_ratio = 1 - TARGETS[split.target].tolerance
-            constraint = reductions.DemographicParity(ratio_bound=least_ratio)
-        else:
-            constraint = reductions.DemographicParity()
-        X, y = features_of(split.train), split.train.labels.ravel().astype(int)
-        model = getattr(reductions, self.algorithm)(_Estimator.of(split), constraint)
-        model.fit(split.without_group(X), y, sensitive_features=_groups(split, X))
-        return Fitted(split.seeded(lambda X: model.predict(split.without_group(X))), split.train)
+    def gamma(self, predictor: Callable[[Floats], Ints]) -> pd.Series:
+        return pd.Series(self.effects @ predictor(self.X))
+
+    def bound(self) -> pd.Series:
+        return pd.Series(self.bounds)
+
+    def project_lambda(self, prices: pd.Series) -> pd.Series:
+        return prices
+
+    def signed_weights(self, prices: pd.Series) -> pd.Series:
+        return pd.Series(-self.total_samples * (prices.to_numpy() @ self.effects))
 
 
-class ThresholdOptimizer(Entrant):
+def mixture(split: Split) -> Fitted:
+    model = _fit(reductions.ExponentiatedGradient, _Limits(split), split)
+    shares = model.weights_[model.weights_ > 0]
+    return _drawn(split, list(model.predictors_[shares.index]), shares.to_numpy())
+
+
+def grid_search(split: Split) -> Fitted:
+    """Of its grid, the most accurate model within the limits, or else the nearest to them."""
+    constraint = getattr(reductions, _CONSTRAINTS.get(split.terms.gap, _PARITY)[0])()
+    model, limits = _fit(reductions.GridSearch, constraint, split), _Limits(split)
+    X = split.without_group(features_of(split.train))
+    excess = [
+        max(0, *limits.effects @ each.predict(X) - limits.bounds) for each in model.predictors_
+    ]
+    return _drawn(split, [model.predictors_[np.lexsort((model.objectives_, excess))[0]]], [1.0])
+
+
+def by_group(split: Split) -> Fitted:
     """A threshold on the downstream model's score for each group, or a draw between two."""
-
-    name = "threshold_optimizer"
-    needs_group = True
-
-    def fit(self, split: Split) -> Fitted:
-        require("fairlearn", self.name)
-        from fairlearn import postprocessing
-
-        constraints = {
-            "equal_opportunity": "true_positive_rate_parity",
-            "equalized_odds": "equalized_odds",
-        }
-        model = postprocessing.ThresholdOptimizer(
-            estimator=_Estimator.of(split),
-            constraints=constraints.get(split.target or "", "demographic_parity"),
-            predict_method="predict_proba",
-        )
-        X, y = features_of(split.train), split.train.labels.ravel().astype(int)
-        model.fit(X, y, sensitive_features=_groups(split, X))
-        decide = split.seeded(lambda X: model.predict(X, sensitive_features=_groups(split, X)))
-        return Fitted(decide, split.train)
+    X, constraint = features_of(split.train), _CONSTRAINTS.get(split.terms.gap, _PARITY)[1]
+    model = postprocessing.ThresholdOptimizer(
+        estimator=_Estimator(lambda: split), constraints=constraint
+    )
+    model.fit(X, split.train.labels.ravel(), sensitive_features=split.group_codes(X))
+    decide = split.seeded(lambda X: model.predict(X, sensitive_features=split.group_codes(X)))
+    return Fitted(decide, split.train)
 
 
-def _groups(split: Split, X: Floats) -> Ints:
-    """The groups that the repairs get. Without a target: the privileged, and all others."""
-    if split.target is None:
-        return split.members(X, split.groups.privileged).astype(int)
-    return split.group_codes(X)
+def _fit(algorithm: Any, constraint: Any, split: Split) -> Any:
+    """As in AIF360's wrappers, the model does not see the group."""
+    X, y = features_of(split.train), split.train.labels.ravel().astype(int)
+    reduction = algorithm(_Estimator(lambda: split), constraint)
+    reduction.fit(split.without_group(X), y, sensitive_features=split.group_codes(X))
+    return reduction
+
+
+def _drawn(split: Split, models: Sequence[Any], shares: Any) -> Fitted:
+    """Each individual goes to one of the models, drawn by its share."""
+
+    def score(X: Floats) -> Floats:
+        # Where all the rows need one decision, fairlearn puts in a constant model of its own.
+        scores = [getattr(each, "scores", each.predict)(split.without_group(X)) for each in models]
+        drawn = np.random.default_rng(split.seed).choice(len(models), len(X), p=shares)
+        return np.array(scores, float)[drawn, np.arange(len(X))]
+
+    return Fitted(score, split.train)
 
 
 class _Estimator(ClassifierMixin, BaseEstimator):
-    """The downstream model, as an estimator that fairlearn can clone and weigh."""
+    """The downstream model at the approval rate. ``split`` is a function, which clones share."""
 
-    def __init__(self, downstream: Downstream, names: Sequence[str]) -> None:
-        self.downstream = downstream
-        self.names = names
+    def __init__(self, split: Callable[[], Split]) -> None:
+        self.split = split
 
-    @classmethod
-    def of(cls, split: Split) -> Self:
-        return cls(split.downstream, split.train.feature_names)
-
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        favorable = np.ravel(y) == 1
-        weights = as_weights(sample_weight, len(favorable))
-        problem = self.downstream.problem(np.asarray(X, np.float64), favorable, weights, self.names)
-        self.model_ = self.downstream.fit(problem)
+    def fit(self, X: Floats, y: Ints, sample_weight: Floats | None = None) -> Self:
+        split, weights = self.split(), as_weights(sample_weight, len(X))
+        problem = split.downstream.problem(X, np.ravel(y) == 1, weights, split.train.feature_names)
+        self.model_, self.cutoff_ = split.downstream.fit(problem), None
+        if rate := split.terms.approval_rate:
+            middle = rates_in(rate).mean(keepdims=True)
+            (self.cutoff_,) = thresholds(self.model_.logits(X), np.ones(len(X)), middle)
         return self
 
-    def predict(self, X: Floats) -> NDArray[Any]:
-        return self.model_.predict(X).astype(int)
+    def scores(self, X: Floats) -> Floats:
+        """Over a half for an approval."""
+        if self.cutoff_ is None:
+            return self.model_.predict(X)
+        return np.asarray(expit(self.model_.logits(X) - self.cutoff_))
+
+    def predict(self, X: Floats) -> Ints:
+        return (self.scores(X) > 0.5).astype(int)
 
     def predict_proba(self, X: Floats) -> Floats:
         return self.model_.predict_proba(X)

@@ -2,49 +2,55 @@
 
 Its own ``fit`` takes the gradient numerically, at one evaluation for each parameter, so SciPy's
 limit on evaluations ends it after a few iterations. It also passes ``disp``, which SciPy 1.18
-refuses. The objective, the starting point and ``transform`` are unchanged here.
+refuses. The objective, the starting point and the representation are unchanged here.
 """
 
 from __future__ import annotations
 
-from typing import Self
-
 import numpy as np
 from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
 from scipy.special import softmax
+from sklearn.preprocessing import StandardScaler
 
-from .._aif360.datasets import BinaryLabelDataset
-from .._utils.arrays import Floats
-from .._utils.isolation import root_logger_untouched
+from .._aif360.datasets import derived
+from .._aif360.validation import features_of
+from .._utils.arrays import Floats, Mask
+from .split import Prepared, Split
 
-with root_logger_untouched():
-    from aif360.algorithms.preprocessing import LFR
-    from aif360.algorithms.preprocessing.lfr_helpers.helpers import get_xhat_y_hat
-
-# AIF360's default.
-MAX_ITERATIONS = 5_000
+# AIF360's defaults.
+PROTOTYPES, AY, MAX_ITERATIONS = 5, 1.0, 5_000
+# Its defaults for these make every label the same on German credit.
+AX, AZ = 0.1, 2.0
 EPSILON = np.finfo(float).eps
 
 
-class ConvergedLFR(LFR):
-    """For a dataset with labels 1/0 and one 0/1 protected attribute."""
+def learn_fair_representation(most_rows: int | None, split: Split) -> Prepared:
+    X, y, columns = features_of(split.train), split.train.labels.ravel(), split.other_columns
+    # Dummies are standardised too: on 0/1 columns it finds a single label.
+    scaler = StandardScaler().fit(X[:, columns])
 
-    def fit(self, dataset: BinaryLabelDataset) -> Self:
-        k, width = self.k, dataset.features.shape[1]
-        found = minimize(
-            Objective(self, dataset),
-            np.random.RandomState(self.seed).uniform(size=k + k * width),
-            method="L-BFGS-B",
-            jac=True,
-            bounds=[(0, 1) if place < k else (None, None) for place in range(k + k * width)],
-            options={"maxiter": MAX_ITERATIONS},
-        )
-        self.w, self.prototypes = found.x[:k], found.x[k:].reshape(k, width)
-        return self
+    def inputs(X: Floats) -> Floats:
+        group = [] if split.terms.blind else [split.privileged(X)]
+        return np.column_stack([scaler.transform(X[:, columns]), *group])
 
-    def represent(self, features: Floats) -> Floats:
-        """The features that ``transform`` gives, without the cost of copying a dataset."""
-        return np.asarray(get_xhat_y_hat(self.prototypes, self.w, features)[1])
+    rows = np.random.default_rng(split.seed).permutation(len(X))[:most_rows]
+    objective = Objective(inputs(X[rows]), y[rows], split.privileged(X[rows]) > 0)
+    size = PROTOTYPES * (1 + objective.X.shape[1])
+    start = np.random.RandomState(split.seed).uniform(size=size)
+    bounds = [(0, 1) if place < PROTOTYPES else (None, None) for place in range(size)]
+    found = minimize(objective, start, jac=True, bounds=bounds, options={"maxiter": MAX_ITERATIONS})
+    w, prototypes = found.x[:PROTOTYPES], found.x[PROTOTYPES:].reshape(PROTOTYPES, -1)
+
+    def memberships(X: Floats) -> Floats:
+        return np.asarray(softmax(-cdist(inputs(X), prototypes), axis=1))
+
+    def represent(X: Floats) -> Floats:
+        new = np.zeros_like(X)
+        new[:, columns] = scaler.inverse_transform(memberships(X) @ prototypes[:, : len(columns)])
+        return new
+
+    return derived(split.train, labels=(memberships(X) @ w > 0.5)[:, None] * 1.0), represent
 
 
 class Objective:
@@ -54,17 +60,15 @@ class Objective:
     squared error of MP, Ay times the log loss of Mw, and Az times the groups' gap in mean M.
     """
 
-    def __init__(self, lfr: LFR, dataset: BinaryLabelDataset) -> None:
-        self.k, self.X, self.y = lfr.k, dataset.features, dataset.labels.ravel()
-        self.norms = np.einsum("ij,ij->i", self.X, self.X)
-        privileged = dataset.protected_attributes[:, 0] == 1
+    def __init__(self, X: Floats, y: Floats, privileged: Mask) -> None:
+        self.X, self.y, self.norms = X, y, np.einsum("ij,ij->i", X, X)
         self.contrast = np.where(privileged, -1 / privileged.sum(), 1 / (~privileged).sum())
-        self.error_weights = lfr.Ax * np.abs(self.contrast) / self.X.shape[1]
-        self.label_weight, self.gap_weight = lfr.Ay / len(self.y), lfr.Az / lfr.k
+        self.error_weights = AX * np.abs(self.contrast) / X.shape[1]
+        self.label_weight, self.gap_weight = AY / len(y), AZ / PROTOTYPES
 
     def __call__(self, parameters: Floats) -> tuple[float, Floats]:
         # Arrays have a row for each prototype and a column for each individual.
-        w, P = parameters[: self.k], parameters[self.k :].reshape(self.k, -1)
+        w, P = parameters[:PROTOTYPES], parameters[PROTOTYPES:].reshape(PROTOTYPES, -1)
         products, gram = P @ self.X.T, P @ P.T
         squares = self.norms - 2 * products + np.diag(gram)[:, None]
         distances = np.sqrt(np.maximum(squares, EPSILON))

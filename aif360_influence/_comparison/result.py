@@ -11,11 +11,32 @@ from matplotlib.ticker import PercentFormatter
 from scipy import stats
 
 from .._storage import stored
+from .._types import ApprovalRate
 from .._utils.checks import check_choice
 from .._utils.drawing import axes_for, literal
 from .._utils.intervals import check_confidence
-from .measures import GAPS, MEASURES
 
+# AIF360's measures, between the unprivileged and the privileged group.
+GROUP_MEASURES = (
+    "statistical_parity_difference",
+    "disparate_impact",
+    "equal_opportunity_difference",
+    "average_odds_difference",
+)
+# The column for each target's distance.
+GAPS = {
+    "statistical_parity": "parity_gap",
+    "disparate_impact": "impact_shortfall",
+    "equal_opportunity": "opportunity_gap",
+    "equalized_odds": "odds_gap",
+}
+COLUMNS = (
+    *("technique", "split", "observed", "uniform", "accuracy", "balanced_accuracy"),
+    *("selection_rate", *GROUP_MEASURES, "removed", "seconds", "collapsed", "error"),
+    *(*GAPS.values(), "changed", "needs_group"),
+)
+
+_MEASURES = [name for name in COLUMNS[2:] if name not in ("collapsed", "error", "needs_group")]
 _POOLS = ("observed", "uniform")
 _MARKERS = "osD^vP<>X"
 _SHOWN_FOR_FLIPS = {
@@ -45,19 +66,20 @@ class Comparison:
 
         Then the widest gaps between any two groups: ``parity_gap`` in approval rates,
         ``impact_shortfall`` (one minus their least ratio), ``opportunity_gap`` in true positive
-        rates and ``odds_gap`` in true or false positive rates. A rate on under 30 test rows is
-        left out of them. ``changed`` is the share of
+        rates and ``odds_gap`` in true or false positive rates. ``changed`` is the share of
         training rows relabelled, plus that of the effective sample lost to removal or weights.
         ``needs_group`` says whether the pipeline reads a person's group when it decides.
     test_size : float
     blind : bool
     target : str or None
+    approval_rate : float, pair of floats or None
     """
 
     runs: pd.DataFrame
     test_size: float
     blind: bool = False
     target: str | None = None
+    approval_rate: ApprovalRate = None
 
     def summary(self, confidence: float = 0.95) -> pd.DataFrame:
         """Each measure's mean by technique, between ``<measure>_low`` and ``<measure>_high``.
@@ -68,7 +90,7 @@ class Comparison:
         check_confidence(confidence)
         by_technique = self.runs.groupby("technique", sort=False)
         columns = {}
-        for name in filter(self.runs.__contains__, MEASURES):
+        for name in filter(self.runs.__contains__, _MEASURES):
             mean, spread, count = (by_technique[name].agg(how) for how in ("mean", "std", "count"))
             overlap = self.test_size / (1 - self.test_size)
             quantile = stats.t.ppf((1 + confidence) / 2, count - 1)

@@ -1,141 +1,207 @@
-"""``compare``: every technique on the same splits, pairs and downstream model."""
+"""Run techniques on splits, for ``compare`` and the study alike, and resume from a folder.
+
+The folder holds ``settings.json``, and a JSON list of records for each finished batch of runs.
+"""
 
 from __future__ import annotations
 
+import hashlib
+import json
 import os
-from collections.abc import Iterable
-from typing import Any
+import time
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import delayed, parallel_config
+from tqdm.auto import tqdm
 
-from .._aif360.datasets import BinaryLabelDataset
-from .._aif360.groups import GroupList, Groups
-from .._aif360.protected import ProtectedColumns
-from .._aif360.validation import check_trainable
-from .._estimators.removal import MAX_REMOVED
-from .._models.learners import as_learner
-from .._targets import TARGETS
-from .._utils.alerts import warn
-from .._utils.arrays import draw_seed
-from .._utils.checks import check_choice, check_count, check_number, check_seed
-from ..exceptions import ModelWarning
-from .catalogue import resolve
-from .names import DEFAULT_TARGET
-from .plan import Plan
-from .result import Comparison
-from .resuming import claim, run_missing
-from .splitting import recoded, with_protected
-from .store import Store
-from .technique import Technique
+from .._aif360.datasets import BinaryLabelDataset, derived, is_favorable
+from .._aif360.fitted_rows import FittedRows
+from .._aif360.validation import features_of
+from .._estimators.metric import IndividualFairnessMetric
+from .._types import Scores
+from .._types.scores import rates_in, thresholds
+from .._utils.files import write_atomically
+from .._utils.isolation import global_seed, root_logger_untouched, single_blas_thread
+from .._utils.workers import parallel
+from .catalogue import Entrant
+from .result import GROUP_MEASURES
+from .split import Fitted, Split
+
+# Format 1 knew a model by its classes' modules.
+FORMAT = 2
+
+Record = dict[str, Any]
 
 
-def compare(
-    dataset: BinaryLabelDataset,
-    unprivileged_groups: GroupList | None = None,
-    privileged_groups: GroupList | None = None,
-    *,
-    techniques: str | Iterable[str | Technique] | None = None,
-    splits: int = 5,
-    test_size: float = 0.2,
-    model: Any = None,
-    blind: bool = False,
-    target: str | None = None,
-    similarity: float = 0.0,
-    max_removed: float = MAX_REMOVED,
-    results_dir: str | os.PathLike[str] | None = None,
-    seed: int | None = None,
-    n_jobs: int | None = None,
-    verbose: bool = False,
-) -> Comparison:
-    """Run bias-mitigation techniques on equal terms, and score each on untouched test rows.
+class Scored(NamedTuple):
+    split: Split
+    trained_on: BinaryLabelDataset | None
+    seconds: float
+    metric: IndividualFairnessMetric
 
-    Parameters
-    ----------
-    dataset : BinaryLabelDataset
-        All the rows; they are split here, evenly within each group and label.
-    unprivileged_groups, privileged_groups : list of dict, optional
-        The two groups, in AIF360's form, such as ``[{"sex": 0}]``. By default they are the
-        dataset's own, and the widest gaps are over every combination of protected values.
-    techniques : "all", or a list of names and :class:`Technique` objects, optional
-        By default "full", "drop_protected", "reweighing", "massaging", "random_removal" and
-        "greedy". With ``blind`` or a ``target``, the default and "all" are those that suit it:
-        they include "repair_remove", "repair_relabel" and "repair_reweight".
-    splits : int, default 5
-        How many random splits to run.
-    test_size : float, default 0.2
-        The fraction of the rows that each split holds out.
-    model : optional
-        The downstream model: an :class:`MLP` (the default), a Keras model, or any classifier or
-        Pipeline. It is given all the dataset's features, and labels 1/0.
-    blind : bool, default False
-        Hold every protected column constant for the downstream model, so that it cannot use
-        them; the features may also lack them already. Techniques that still read the group at
-        prediction are marked ``needs_group``.
-    target : str, optional
-        What the repairs aim at, and each rival that has a setting for it: any target of
-        :func:`repair`. Without one they aim at "statistical_parity".
-    similarity : float, default 0
-        How far twins may differ in each numeric column, as a fraction of its range.
-    max_removed : float, default 0.2
-        The greatest share of the rows that a search for flips may change. Repairs for other
-        targets have the defaults of :func:`repair`.
-    results_dir : path, optional
-        Each finished result is written here at once, and the same call resumes from it.
-    seed : int, optional
-        For the splits, the pairs and every technique.
-    n_jobs : int, optional
-        As in joblib, whose ``parallel_config`` can also send the work to a Dask cluster.
-    verbose : bool
-        Show a progress bar on standard error.
 
-    Returns
-    -------
-    Comparison
-        A technique that fails gets its ``error`` there, and the others still finish.
+@dataclass(frozen=True)
+class Run:
+    """One technique on one split. The runs of a ``batch`` share what they make by ``Split.once``.
 
-    Examples
-    --------
-    >>> from aif360_influence import compare
-    >>> from aif360_influence.datasets import load_german
-    >>> result = compare(load_german(), techniques=["full", "drop_protected"], splits=2, seed=0)
-    >>> (result.summary()["observed"] > 0).to_dict()
-    {'full': True, 'drop_protected': False}
+    ``rows`` gives the split and its test rows, and ``describe`` what else goes into the record.
     """
-    target = _checked_target(target, blind)
-    check_number("similarity", similarity, 0, 1)
-    check_number("max_removed", max_removed, 0, 1)
-    check_seed(seed)
-    check_count("splits", splits)
-    check_number("test_size", test_size, 0.01, 0.99)
-    check_trainable(dataset)
-    groups = Groups.resolve(dataset, unprivileged_groups, privileged_groups)
-    data, width = recoded(with_protected(dataset) if blind else dataset), dataset.features.shape[1]
-    ProtectedColumns.learn(data, groups.attributes)
-    entrants, template = resolve(techniques, target), as_learner(model, width).template
-    options = {"model": template, "similarity": similarity, "max_removed": max_removed}
 
-    store = Store(results_dir)
-    if seed is None:
-        seed = store.settings().get("seed", draw_seed(np.random.default_rng()))
-    plan = Plan(data, groups, options, test_size, blind, target, seed, width if blind else None)
-    plan.check()
-    if store.folder:
-        claim(store, plan)
-
-    runs = run_missing(entrants, splits, plan, store, n_jobs, verbose)
-    for name, errors in runs.dropna(subset="error").groupby("technique", sort=False)["error"]:
-        warn(ModelWarning(f"{name} failed on {len(errors)} split(s): {errors.iloc[0]}"))
-    return Comparison(runs, test_size, blind, target)
+    key: str
+    batch: Hashable
+    rows: Callable[[], tuple[Split, BinaryLabelDataset]]
+    fit: Callable[[Split], Fitted]
+    describe: Callable[[Scored], Record]
+    uniform_size: int = 20_000
 
 
-def _checked_target(target: str | None, blind: bool) -> str | None:
-    check_choice("blind", blind, (True, False))
-    if target is None:
-        return DEFAULT_TARGET if blind else None
-    check_choice("target", target, TARGETS)
-    if blind and TARGETS[target].needs_twins:
-        raise ValueError(
-            f"A blind model gives twins the same decision, so target={target!r} is already met. "
-            f"Use blind=False, or a target such as {DEFAULT_TARGET!r}."
-        )
-    return target
+def run_missing(
+    runs: Sequence[Run], store: Store, n_jobs: int | None, verbose: bool
+) -> list[Record]:
+    """Each run's record. Only this process writes, so workers need no shared disk."""
+    done, batches = {record["key"]: record for record in store.records()}, defaultdict(list)
+    for run in runs:
+        if run.key not in done:
+            batches[run.batch].append(run)
+    workers = parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+    finished = workers(map(delayed(_run_batch), batches.values()))
+    for records in tqdm(finished, "Comparing", len(batches), unit="task", disable=not verbose):
+        done |= {record["key"]: record for record in records}
+        # A failure is not kept, so that the next call tries it again.
+        store.add([record for record in records if not record["error"]])
+    return [done[run.key] for run in runs]
+
+
+def fit_built_in(entrant: Entrant, split: Split) -> Fitted:
+    """A technique that only alters the rows is followed by the downstream model."""
+    function = resolve_name(f"{__package__}.{entrant.function}")
+    made = split.once(entrant, partial(function, *entrant.given, split))
+    if isinstance(made, Fitted):
+        return made
+    rows, rewrite = made
+    rows = derived(rows, features=rewrite(features_of(rows))) if rewrite else rows
+    return Fitted(split.downstream.fit(split.downstream.problem_of(rows), rewrite), rows)
+
+
+def _run_batch(runs: Sequence[Run]) -> list[Record]:
+    records, shared = [], dict[Hashable, Any]()
+    for run in runs:
+        split, test = run.rows()
+        try:
+            # Other people's algorithms run repeatably, and without their noise.
+            with (
+                global_seed(split.seed),
+                root_logger_untouched(),
+                single_blas_thread(),
+                # Another thread would wait for ever for the global generators that this one holds.
+                parallel_config("loky", n_jobs=1),
+                warnings.catch_warnings(action="ignore"),
+            ):
+                record = _score(run, replace(split, shared=shared), test) | {"error": None}
+        except (Exception, SystemExit) as error:
+            remedy = (
+                ". Install the extra named 'compare'." if isinstance(error, ImportError) else ""
+            )
+            record = {"collapsed": False, "error": f"{type(error).__name__}: {error}{remedy}"}
+        records.append({"key": run.key} | record)
+    return records
+
+
+def _score(run: Run, split: Split, test: BinaryLabelDataset) -> Record:
+    started = time.perf_counter()
+    classifier, trained_on = run.fit(split)
+    seconds = time.perf_counter() - started + sum(split.seconds_spared)
+    # The pairs depend on the split alone, so every technique meets the same ones.
+    measure = partial(
+        IndividualFairnessMetric,
+        test,
+        classifier,
+        *split.groups.as_given(),
+        similarity=split.terms.similarity,
+        uniform_size=run.uniform_size,
+        reference=split.train,
+        seed=split.seed + 1,
+    )
+    metric, rate = measure(), split.terms.approval_rate
+    if rate and not (scores := scores_in(metric)).ranks_rows:
+        raise ValueError(f"It gives decisions alone, and approval_rate={rate} needs scores.")
+    if isinstance(rate, float):
+        (cutoff,) = thresholds(scores.values, test.instance_weights, rates_in(rate))
+        metric = measure(threshold=cutoff)
+    figures = {
+        **{pool: metric.individual_discrimination(pool) for pool in ("observed", "uniform")},
+        "accuracy": float(metric.accuracy()),
+        "balanced_accuracy": float(metric.true_positive_rate() + metric.true_negative_rate()) / 2,
+        **{name: float(getattr(metric, name)()) for name in ("selection_rate", *GROUP_MEASURES)},
+        "collapsed": len(np.unique(scores_in(metric).decisions)) == 1,
+    }
+    return figures | run.describe(Scored(split, trained_on, seconds, metric))
+
+
+def scores_in(metric: IndividualFairnessMetric) -> Scores:
+    return Scores(metric.classified_dataset.scores.ravel(), is_favorable(metric.classified_dataset))
+
+
+class Store:
+    """The finished records of one set of settings. Without a folder it keeps nothing."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None) -> None:
+        self.folder = None if folder is None else Path(folder)
+        self.settings: dict[str, Any] = next(iter(self._read("settings.json")), {})
+        if (found := self.settings.get("format", FORMAT)) not in (1, FORMAT):
+            raise ValueError(
+                f"{self.folder} has format {found!r}, and this version reads formats 1 and "
+                f"{FORMAT}. Upgrade aif360_influence, or use a new folder."
+            )
+
+    def claim(self, settings: dict[str, Any], implied: dict[str, Any] | None = None) -> None:
+        """Tie the folder to these settings, or refuse if its results come from others.
+
+        ``implied`` holds the settings that a folder had before they could be chosen.
+        """
+        wanted = json.loads(json.dumps(settings, default=float))
+        stored = self.settings and (implied or {}) | self.settings
+        for name in wanted.keys() & stored.keys():
+            if wanted[name] != stored[name]:
+                raise ValueError(
+                    f"The results in {str(self.folder)!r} were made with {name}={stored[name]!r}, "
+                    f"not {wanted[name]!r}. Use the same settings, or a new folder."
+                )
+        self._write("settings.json", {"format": FORMAT} | stored | wanted)
+
+    def records(self) -> list[Record]:
+        return [record for records in self._read("result-*.json") for record in records]
+
+    def add(self, records: list[Record]) -> None:
+        if records:
+            name = hashlib.sha256(repr([record["key"] for record in records]).encode())
+            self._write(f"result-{name.hexdigest()[:20]}.json", records)
+
+    def _read(self, pattern: str) -> list[Any]:
+        contents = []
+        for path in sorted(self.folder.glob(pattern)) if self.folder else []:
+            try:
+                contents.append(json.loads(path.read_bytes()))
+            except ValueError as error:
+                raise ValueError(f"{path} is damaged ({error}). Delete it and run again.") from None
+        return contents
+
+    def _write(self, name: str, content: Any) -> None:
+        if self.folder:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            write_atomically(self.folder / name, json.dumps(content).encode())
+
+
+def digest(dataset: BinaryLabelDataset) -> str:
+    """Changes whenever the rows, their order, their weights or the columns' names do."""
+    parts = [FittedRows.of(dataset).content, np.asarray(dataset.instance_weights, "<f8")]
+    names = repr([*dataset.feature_names, *dataset.protected_attribute_names]).encode()
+    return hashlib.sha256(b"".join(part.tobytes() for part in parts) + names).hexdigest()[:20]

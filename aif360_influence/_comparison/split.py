@@ -1,49 +1,90 @@
-"""One split's training side, with all that the built-in techniques work from."""
+"""One split's training side, with all that the techniques work from."""
 
 from __future__ import annotations
 
+import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._aif360.datasets import BinaryLabelDataset, compute_boolean_conditioning_vector
+from .._aif360.datasets import (
+    BinaryLabelDataset,
+    compute_boolean_conditioning_vector,
+    derived,
+    is_favorable,
+    take,
+)
 from .._aif360.groups import GroupList, Groups
 from .._aif360.protected import ProtectedColumns
 from .._aif360.reading import without_protected
 from .._aif360.validation import features_of
 from .._aif360.wording import group_in_words
-from .._estimators.pruner import InfluencePruner
+from .._estimators.removal import MAX_REMOVED
+from .._tables.fields import blank_flag
 from .._tables.problem import Problem
-from .._types import Membership
+from .._types import ApprovalRate, Membership
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.isolation import global_seed
-from .downstream import Deployed, Downstream, blanked
+from .catalogue import DEFAULT_TARGET
+from .downstream import Downstream, Rewrite, blanked
+from .result import GAPS
+
+Made = TypeVar("Made")
+# Altered training rows, and what must be done to their features and to all others, if anything.
+Prepared = tuple[BinaryLabelDataset, Rewrite | None]
 
 
-class Selection(NamedTuple):
-    kept: Ints
-    seconds: float
+@dataclass(frozen=True)
+class Terms:
+    """What all techniques are held to. ``compare`` documents these, and Downstream ``width``."""
+
+    model: Any = None
+    similarity: float = 0.0
+    max_removed: float = MAX_REMOVED
+    blind: bool = False
+    target: str | None = None
+    approval_rate: ApprovalRate = None
+    width: int | None = None
+
+    @property
+    def aim(self) -> str:
+        return self.target or DEFAULT_TARGET
+
+    @property
+    def gap(self) -> str:
+        """The target of the rivals, which know only gaps between groups."""
+        return self.aim if self.aim in GAPS else DEFAULT_TARGET
+
+
+class Fitted(NamedTuple):
+    """A pipeline as it would be deployed, and the rows that it learnt from, if known."""
+
+    classifier: Any
+    trained_on: BinaryLabelDataset | None
 
 
 @dataclass(frozen=True)
 class Split:
-    """``options`` are the pruner's, ``model`` among them. The rest is as ``compare`` has it."""
-
     train: BinaryLabelDataset
     groups: Groups
     seed: int
-    options: Mapping[str, Any]
-    blind: bool = False
-    target: str | None = None
-    width: int | None = None  # as for Downstream
-    # By method. Several techniques share each.
-    selections: dict[str, Selection] = field(default_factory=dict)
+    terms: Terms = Terms()
+    # What the runs of one batch have made, each with the seconds that it took.
+    shared: dict[Hashable, tuple[Any, float]] = field(default_factory=dict)
+    seconds_spared: list[float] = field(default_factory=list)
+
+    def once(self, name: Hashable, make: Callable[[], Made]) -> Made:
+        if name in self.shared:
+            self.seconds_spared.append(self.shared[name][1])
+        else:
+            started = time.perf_counter()
+            self.shared[name] = make(), time.perf_counter() - started
+        return self.shared[name][0]
 
     @cached_property
     def protected(self) -> ProtectedColumns:
@@ -52,18 +93,19 @@ class Split:
     @cached_property
     def protected_columns(self) -> list[int]:
         """Those of the attributes that the groups name or, for a blind model, of all."""
-        if self.blind:
+        if self.terms.blind:
             shown = set(without_protected(self.train).feature_names)
             return [k for k, name in enumerate(self.train.feature_names) if name not in shown]
         return [int(column) for each in self.protected.space.protected for column in each.columns]
 
     @cached_property
-    def downstream(self) -> Downstream:
-        hidden = self.protected_columns if self.blind else ()
-        return Downstream(self.options.get("model"), self.seed, hidden, self.width)
+    def other_columns(self) -> Ints:
+        return np.delete(np.arange(len(self.train.feature_names)), self.protected_columns)
 
-    def fit_model(self, dataset: BinaryLabelDataset) -> Deployed:
-        return self.downstream.fit(self.downstream.problem_of(dataset))
+    @cached_property
+    def downstream(self) -> Downstream:
+        hidden = self.protected_columns if self.terms.blind else ()
+        return Downstream(self.terms.model, self.seed, hidden, self.terms.width)
 
     def without_group(self, X: Floats) -> Floats:
         return blanked(X, self.protected_columns)
@@ -73,59 +115,95 @@ class Split:
 
         def decide(X: Floats) -> Floats:
             with global_seed(self.seed):
-                return np.asarray(predict(X), np.float64)
+                return np.ravel(predict(X)).astype(float)
 
         return decide
 
-    def pruner(self, **options: Any) -> InfluencePruner:
-        options = {"seed": self.seed, **self.options, **options}
-        return InfluencePruner(*self.groups.as_given(), **options)
+    def members(self, X: Floats, *groups: GroupList) -> Mask:
+        """Of shape (groups, individuals)."""
+        values, names = self.protected.protected_attributes(X), list(self.protected.values)
+        return np.array([compute_boolean_conditioning_vector(values, names, g) for g in groups])
 
-    def kept_by(self, method: str) -> Ints:
-        if method not in self.selections:
-            started = time.perf_counter()
-            pruner = self.pruner(method=method).fit(self.train)
-            self.selections[method] = Selection(pruner.kept_indices_, time.perf_counter() - started)
-        return self.selections[method].kept
-
-    def members(self, X: Floats, groups: GroupList) -> Mask:
-        attributes, names = self.protected.protected_attributes(X), list(self.protected.values)
-        return np.asarray(compute_boolean_conditioning_vector(attributes, names, groups))
+    def privileged(self, X: Floats) -> Floats:
+        return self.members(X, self.groups.privileged)[0] * 1.0
 
     def group_codes(self, X: Floats) -> Ints:
-        """Each individual's group, or -1.
-
-        The groups are the two that the user gave, or else every combination of protected values
-        in the training rows.
-        """
-        if self.groups.given:
-            sides = self.groups.unprivileged, self.groups.privileged
-            return np.select([self.members(X, side) for side in sides], [0, 1], -1)
-        return self._seen_combinations.get_indexer(self._combinations(X))
+        """Each individual's place among the compared groups, or -1."""
+        members = self.members(X, *self._compared)
+        return np.where(members.any(axis=0), members.argmax(axis=0), -1)
 
     def problem_of(self, dataset: BinaryLabelDataset) -> Problem:
         """Training or test rows as the downstream model sees them, in their groups."""
+        X = features_of(dataset)
+        codes, names = self.group_codes(X), [group_in_words(self.train, g) for g in self._compared]
+        privileged = np.isin(range(len(names)), codes[self.privileged(X) > 0])
         return replace(
             self.downstream.problem_of(dataset),
-            groups=replace(self._grouping, known=self.group_codes(features_of(dataset))[:, None]),
-            space=None if self.blind else self.protected.space,
+            groups=Membership.of_codes(codes, tuple(names), privileged),
+            space=None if self.terms.blind else self.protected.space,
         )
 
     @cached_property
-    def _grouping(self) -> Membership:
-        X = features_of(self.train)
-        codes = self.group_codes(X)
-        sides = [self.groups.unprivileged, self.groups.privileged]
-        if not self.groups.given:
-            attributes, seen = self.protected.values, self._seen_combinations
-            sides = [[dict(zip(attributes, values, strict=True))] for values in seen]
-        names = [group_in_words(self.train, side) for side in sides]
-        privileged = np.isin(range(len(names)), codes[self.members(X, self.groups.privileged)])
-        return Membership.of_codes(codes, tuple(names), privileged)
+    def _compared(self) -> list[GroupList]:
+        """The two groups that the user gave, or else each combination of protected values."""
+        if self.groups.given:
+            return [self.groups.unprivileged, self.groups.privileged]
+        seen = np.unique(self.protected.protected_attributes(features_of(self.train)), axis=0)
+        return [[dict(zip(self.protected.values, values, strict=True))] for values in seen]
 
-    @cached_property
-    def _seen_combinations(self) -> pd.MultiIndex:
-        return self._combinations(features_of(self.train)).unique().sort_values()
 
-    def _combinations(self, X: Floats) -> pd.MultiIndex:
-        return pd.MultiIndex.from_arrays(list(self.protected.protected_attributes(X).T))
+def recoded(dataset: BinaryLabelDataset, blind: bool = False) -> BinaryLabelDataset:
+    """The dataset with labels 1/0 and its positions as names, without its history.
+
+    For a blind comparison, each protected attribute that the features lack is added to them.
+    """
+    present = {part for name in dataset.feature_names for part in (name, name.partition("=")[0])}
+    names, labels = dataset.protected_attribute_names, is_favorable(dataset)[:, None] * 1.0
+    absent = [k for k, name in enumerate(names) if blind and name not in present]
+    kept = {"blank_cells", "protected_attribute_maps", "schema"} & dataset.metadata.keys()
+    return derived(
+        dataset,
+        features=np.hstack([features_of(dataset), dataset.protected_attributes[:, absent]]),
+        feature_names=[*dataset.feature_names, *(names[k] for k in absent)],
+        labels=labels,
+        scores=labels.copy(),
+        favorable_label=1.0,
+        unfavorable_label=0.0,
+        instance_names=list(map(str, range(len(labels)))),
+        metadata={key: dataset.metadata[key] for key in kept},
+    )
+
+
+def stratified_rows(
+    dataset: BinaryLabelDataset, groups: Groups, test_size: float, seed: int
+) -> tuple[Ints, Ints]:
+    """Training rows and test rows, with each group's labels shared out evenly."""
+    rng, masks = np.random.default_rng(seed), groups.masks(dataset)
+    order = np.lexsort((rng.random(len(dataset.labels)), is_favorable(dataset), *masks))
+    marks = np.floor(np.arange(len(order) + 1) * test_size + rng.random())
+    is_test = np.zeros(len(order), dtype=bool)
+    is_test[order] = np.diff(marks) > 0
+    for side, group in zip(("unprivileged", "privileged"), masks, strict=True):
+        if is_test[group].all() or not is_test[group].any():
+            raise ValueError(
+                f"The {side} group has {group.sum()} rows, too few to hold out {test_size:.0%} "
+                f"of them. Give at least {math.ceil(1 / min(test_size, 1 - test_size))}."
+            )
+    return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+
+
+def split_dataset(
+    dataset: BinaryLabelDataset, train_rows: Ints, test_rows: Ints
+) -> tuple[BinaryLabelDataset, BinaryLabelDataset]:
+    """Two subsets, with blank numbers filled again from the training rows alone."""
+    train, test = take(dataset, train_rows), take(dataset, test_rows)
+    names = list(dataset.feature_names)
+    for name in dataset.metadata.get("blank_cells", ()):
+        if name in names and blank_flag(name) in names:
+            column, flag = names.index(name), names.index(blank_flag(name))
+            unset = dataset.features[:, flag].min()
+            known = train.features[train.features[:, flag] == unset, column]
+            for part in (train, test):
+                blank = part.features[:, flag] > unset
+                part.features[blank, column] = np.median(known) if len(known) else 0.0
+    return train, test

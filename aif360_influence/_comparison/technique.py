@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from .._aif360.datasets import BinaryLabelDataset
-from .._aif360.groups import Groups
-from .._models.learners import as_learner
 from .._storage import stored
-from .._utils.arrays import Mask
 from .downstream import Downstream
+from .split import Fitted, Split
 
 
 @stored
@@ -34,24 +32,12 @@ class Trial:
     _hidden: Sequence[int] = ()
     _width: int | None = None
 
-    def __init__(
-        self,
-        train: BinaryLabelDataset,
-        groups: Groups,
-        seed: int,
-        pruner_options: Mapping[str, Any],
-        removable: Mask | None = None,  # released, though it never bore on a public member
-        *,
-        hidden_columns: Sequence[int] = (),
-        width: int | None = None,
-    ) -> None:
-        self.train = train
-        self.unprivileged_groups = groups.unprivileged
-        self.privileged_groups = groups.privileged
-        self.seed = seed
-        inputs = width or train.features.shape[1]
-        self._template = as_learner(pruner_options.get("model"), inputs).template
-        self._hidden, self._width = hidden_columns, width
+    def __init__(self, split: Split) -> None:
+        self.train, self.seed = split.train, split.seed
+        self.unprivileged_groups = split.groups.unprivileged
+        self.privileged_groups = split.groups.privileged
+        self._template, self._width = split.terms.model, split.terms.width
+        self._hidden = split.downstream.hidden
 
     def fit_model(self, dataset: BinaryLabelDataset) -> Any:
         """Train the shared downstream model on ``dataset``, with its instance weights.
@@ -108,3 +94,8 @@ class Technique(ABC):
         That is any classifier that :class:`IndividualFairnessMetric` accepts: it takes features
         in the form of ``trial.train``'s and gives labels 1/0, or probabilities from a function.
         """
+
+
+def fit_own(technique: Technique, split: Split) -> Fitted:
+    trial = Trial(split)
+    return Fitted(technique.fit(trial), trial.trained_on)

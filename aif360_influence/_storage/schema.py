@@ -17,7 +17,7 @@ PACKAGE = "aif360_influence"
 # The fields of each class. An estimator also stores its constructor's arguments.
 PUBLIC: dict[str, str] = {
     "Audit": "_cautions _note _proxies _record _tables _verdict",
-    "Comparison": "blind runs target test_size",
+    "Comparison": "approval_rate blind runs target test_size",
     "Explanation": "against decisions note towards",
     "IndividualFairnessMetric": (
         "_decider _pools _protected _rates _sizes classified_dataset dataset privileged_groups "

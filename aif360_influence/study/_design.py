@@ -34,6 +34,9 @@ class Architecture(NamedTuple):
     second_layer: int
     batches_per_epoch: int
 
+    def __str__(self) -> str:
+        return "{}-{}, {} batches".format(*self)
+
 
 ARCHITECTURES = [Architecture(*each) for each in itertools.product((16, 24, 32), (8, 12), (10, 20))]
 

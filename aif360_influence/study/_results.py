@@ -14,7 +14,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .._comparison.catalogue import BUILT_IN
-from .._comparison.store import Store
+from .._comparison.runner import Store
 from .._storage import stored
 from .._utils.alerts import warn
 from .._utils.arrays import Ints, Mask
@@ -101,7 +101,7 @@ class StudyResults:
 def load_study(results_dir: str | os.PathLike[str]) -> StudyResults:
     """Open the results that :func:`run_study` has written so far."""
     store = Store(results_dir)
-    settings, records = store.settings(), store.records()
+    settings, records = store.settings, store.records()
     if settings.get("kind") != "study" or not records:
         raise ValueError(f"{str(results_dir)!r} holds no study results. Give run_study's folder.")
     unfair: dict[tuple[str, float], Any] = defaultdict(bool)
@@ -118,6 +118,7 @@ def load_study(results_dir: str | os.PathLike[str]) -> StudyResults:
         record.setdefault("revision", 1)
     runs = _newest(pd.DataFrame(records)).drop(columns=["key", "revision", "rows", "error"])
     runs["technique"] = pd.Categorical(runs["technique"], list(TECHNIQUES), ordered=True)
+    runs = runs[[*IDENTITY, *runs.columns.drop(IDENTITY)]]
     return StudyResults(runs.sort_values(IDENTITY, ignore_index=True), settings)
 
 

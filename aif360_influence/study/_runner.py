@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
+import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .._aif360.datasets import BinaryLabelDataset, is_favorable, take
 from .._aif360.groups import Groups
-from .._comparison.catalogue import BUILT_IN
-from .._comparison.entrant import Entrant, Preprocessor
-from .._comparison.preprocessors import LFR
-from .._comparison.scoring import failure, figures, isolated, measure
-from .._comparison.split import Split
-from .._comparison.splitting import recoded
-from .._comparison.store import Record, Store, Task, digest
+from .._comparison.catalogue import BUILT_IN, Entrant
+from .._comparison.runner import Record, Run, Scored, Store, digest, fit_built_in, run_missing
+from .._comparison.split import Fitted, Split, Terms, recoded
+from .._estimators.pruner import InfluencePruner
 from .._tables.matching import as_list
 from .._utils.alerts import warn
-from .._utils.arrays import Ints, draw_seed
+from .._utils.arrays import draw_seed
 from .._utils.checks import check_choice, check_count, check_number
 from ..datasets import EXPERIMENTS, load_experiment
 from ..exceptions import ModelWarning
 from . import _design as design
-from ._design import Architecture
 from ._results import StudyResults, load_study, pack_rows
 
 
@@ -110,125 +107,85 @@ def run_study(
     datasets = {name: recoded(load_experiment(name, data_dir=data_dir)) for name in experiments}
     digests = {f"data of {name}": digest(dataset) for name, dataset in datasets.items()}
     store.claim({"kind": "study", **asdict(settings), **digests})
-    done = {record["key"] for record in store.records()}
-    tasks: list[Task] = []
-    for name, dataset in datasets.items():
-        data = design.with_integer_codes(dataset) if authors else dataset
-        for permutation in range(permutations):
-            shuffle = Shuffle(name, data, permutation, settings)
-            grid = design.architectures_of(permutation, architectures)
-            for technique in techniques:
-                tasks += shuffle.tasks(technique, grid, list(map(float, similarities)), done)
-    for record in store.run(tasks, n_jobs, verbose):
+    if authors:
+        datasets = {name: design.with_integer_codes(data) for name, data in datasets.items()}
+    runs = []
+    for name, permutation, technique in itertools.product(
+        datasets, range(permutations), techniques
+    ):
+        # AD has its own network, and so no architecture.
+        grid = [None] if technique == "AD" else design.architectures_of(permutation, architectures)
+        cell = partial(_Cell, settings, datasets[name], name, permutation, technique)
+        runs += [cell(*each).run() for each in itertools.product(grid, map(float, similarities))]
+    for record in run_missing(runs, store, n_jobs, verbose):
         if record["error"]:
             warn(ModelWarning(f"{record['key']} failed: {record['error']}"))
     return load_study(results_dir)
 
 
-class Variant(NamedTuple):
-    """A point of the grid. AD has its own network, and so no architecture."""
+@dataclass(frozen=True)
+class _Cell:
+    """One point of the grid. The first 80% of its permutation train, and the rest test."""
 
-    architecture: Architecture | None
+    settings: Settings
+    data: BinaryLabelDataset
+    experiment: str
+    permutation: int
+    technique: str
+    architecture: design.Architecture | None
     similarity: float
 
+    @property
+    def entrant(self) -> Entrant:
+        entrant = BUILT_IN[design.TECHNIQUES[self.technique]]
+        return entrant._replace(given=(self.settings.lfr_rows,) if self.technique == "LFR" else ())
 
-@dataclass(frozen=True)
-class Shuffle:
-    """One permutation of one experiment: its first 80% train, and the rest test."""
+    def run(self) -> Run:
+        place = {name: getattr(self, name) for name in ("experiment", "permutation", "technique")}
+        place |= {"architecture": str(self.architecture or "own"), "similarity": self.similarity}
+        key = "/".join(map(str, place.values())) + self.entrant.version
+        # All of a baseline's models are one batch, so that its pre-processor is fitted once.
+        batch = key if self.technique == "Our" else tuple(place.values())[:3]
+        describe = partial(self._describe, place | {"revision": self.entrant.revision})
+        return Run(key, batch, self._rows, self._fit, describe, self._pairs(len(self.data.labels)))
 
-    experiment: str
-    data: BinaryLabelDataset
-    permutation: int
-    settings: Settings
-
-    def tasks(
-        self, technique: str, grid: list[Architecture], similarities: list[float], done: set[str]
-    ) -> list[Task]:
-        """One task for all of a baseline's models, so that its pre-processor is fitted once."""
-        architectures: Sequence[Architecture | None] = [None] if technique == "AD" else grid
-        variants = [
-            Variant(each, similarity) for each in architectures for similarity in similarities
-        ]
-        variants = [variant for variant in variants if self._key(technique, variant) not in done]
-        batches = [[variant] for variant in variants] if technique == "Our" else [variants]
-        return [partial(self.run, technique, batch) for batch in batches if batch]
-
-    def run(self, technique: str, variants: list[Variant]) -> list[Record]:
+    def _rows(self) -> tuple[Split, BinaryLabelDataset]:
         rng = np.random.default_rng([self.settings.seed, self.permutation])
         order, seed = rng.permutation(len(self.data.labels)), draw_seed(rng)
-        train_rows, test_rows = np.split(order, [int(0.8 * len(order))])
-        train, test = take(self.data, train_rows), take(self.data, test_rows)
-        pool = min(100 * len(order), self.settings.max_pairs or 100 * len(order))
-        records = []
-        try:
-            with isolated(seed):
-                models = self._models(technique, variants, train, seed)
-                for variant, (split, model, removed) in zip(variants, models, strict=True):
-                    metric = measure(model, split, test, variant.similarity, pool)
-                    right = is_favorable(metric.classified_dataset) == is_favorable(test)
-                    rows = {"test": test_rows, "right": test_rows[right]}
-                    rows["removed"] = train_rows[removed]
-                    records.append(self._record(technique, variant, figures(metric), rows))
-        except Exception as error:
-            records.append({"key": self._key(technique, variants[len(records)])} | failure(error))
-        return records
+        train, test = (take(self.data, rows) for rows in np.split(order, [int(0.8 * len(order))]))
+        terms = Terms(self._options().get("model"), self.similarity)
+        return Split(train, Groups.resolve(train, None, None), seed, terms), test
 
-    def _models(
-        self, technique: str, variants: list[Variant], train: BinaryLabelDataset, seed: int
-    ) -> Iterator[tuple[Split, Any, Ints]]:
-        """For each variant its split, its model and the rows that "Our" removed."""
-        groups, none = Groups.resolve(train, None, None), np.array([], dtype=int)
-        baseline = self._entrant(technique)
-        prepared, models = None, {}
-        for architecture, similarity in variants:
-            split = Split(train, groups, seed, self._options(architecture))
-            if technique == "Our":
-                per_row = min(100, (self.settings.max_pairs or 10**12) // len(train.labels))
-                pruner = split.pruner(
-                    method="paper", similarity=similarity, pairs_per_row=max(1, per_row)
-                ).fit(train)
-                yield split, pruner.model_, pruner.removed_indices_
-                continue
-            if architecture not in models and isinstance(baseline, Preprocessor):
-                prepared = prepared or baseline.prepare(split)
-                models[architecture] = split.fit_model(prepared[0]).after(prepared[1])
-            elif architecture not in models:
-                models[architecture] = baseline.fit(split).classifier
-            yield split, models[architecture], none
+    def _fit(self, split: Split) -> Fitted:
+        if self.technique == "Our":
+            rows = len(split.train.labels)
+            options = self._options() | {"pairs_per_row": max(1, self._pairs(rows) // rows)}
+            pruner = InfluencePruner(
+                method="paper", similarity=self.similarity, seed=split.seed, **options
+            ).fit(split.train)
+            return Fitted(pruner.model_, take(split.train, pruner.kept_indices_))
+        # A baseline's model is the same at every similarity.
+        fitted = split.once(self.architecture, partial(fit_built_in, self.entrant, split))
+        return Fitted(fitted.classifier, split.train)
 
-    def _entrant(self, technique: str) -> Entrant:
-        if technique == "LFR":
-            return LFR(rows=self.settings.lfr_rows)
-        return BUILT_IN[design.TECHNIQUES[technique]]
+    def _describe(self, place: Record, scored: Scored) -> Record:
+        assert scored.trained_on is not None
+        tested, classified = scored.metric.dataset, scored.metric.classified_dataset
+        train, kept, test = (
+            np.array(each.instance_names, int)
+            for each in (scored.split.train, scored.trained_on, tested)
+        )
+        right = test[is_favorable(classified) == is_favorable(tested)]
+        rows = {"test": test, "right": right, "removed": np.setdiff1d(train, kept)}
+        packed = {name: pack_rows(each, len(self.data.labels)) for name, each in rows.items()}
+        return place | {"removed": len(rows["removed"]) / len(train), "rows": packed}
 
-    def _options(self, architecture: Architecture | None) -> dict[str, Any]:
-        if architecture is None:
+    def _pairs(self, rows: int) -> int:
+        return min(100 * rows, self.settings.max_pairs or 100 * rows)
+
+    def _options(self) -> dict[str, Any]:
+        if self.architecture is None:
             return {}
         if self.settings.authors:
-            return design.authors_options(architecture, self.experiment, self.data)
-        return design.printed_options(architecture, len(self.data.labels), self.settings.steps)
-
-    def _key(self, technique: str, variant: Variant) -> str:
-        place = self.experiment, self.permutation, technique, _name(variant.architecture)
-        return "/".join(map(str, (*place, variant.similarity))) + self._entrant(technique).version()
-
-    def _record(
-        self, technique: str, variant: Variant, scored: dict[str, Any], rows: dict[str, Ints]
-    ) -> Record:
-        return {
-            "key": self._key(technique, variant),
-            "experiment": self.experiment,
-            "similarity": variant.similarity,
-            "technique": technique,
-            "permutation": self.permutation,
-            "architecture": _name(variant.architecture),
-            "revision": self._entrant(technique).revision,
-            **scored,
-            "removed": len(rows["removed"]) / (len(self.data.labels) - len(rows["test"])),
-            "rows": {name: pack_rows(each, len(self.data.labels)) for name, each in rows.items()},
-            "error": None,
-        }
-
-
-def _name(architecture: Architecture | None) -> str:
-    return "own" if architecture is None else "{}-{}, {} batches".format(*architecture)
+            return design.authors_options(self.architecture, self.experiment, self.data)
+        return design.printed_options(self.architecture, len(self.data.labels), self.settings.steps)

@@ -4,7 +4,7 @@ import pytest
 from helpers import assert_same_rows, loans_table
 
 from aif360_influence import IndividualFairnessMetric, InfluencePruner, from_dataframe
-from aif360_influence._comparison.splitting import split_dataset
+from aif360_influence._comparison.split import split_dataset
 
 ROLES = {
     "label": "deny",

@@ -9,11 +9,14 @@ import pytest
 from helpers import as_dataset, biased_dataset, biased_frame
 from matplotlib.figure import Figure
 from scipy import stats
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from aif360_influence import Comparison, Technique, compare
-from aif360_influence._comparison import extras
 
+LINEAR = LogisticRegression()
 COLUMNS = [
     *("technique", "split", "observed", "uniform", "accuracy", "balanced_accuracy"),
     *("selection_rate", "statistical_parity_difference", "disparate_impact"),
@@ -44,7 +47,10 @@ def test_all_techniques_run_twice_on_any_coding_and_leave_nothing_behind(tmp_pat
     odd.features = 4 * odd.features
     state = np.random.get_state()[1].tolist(), random.getstate(), list(logging.root.handlers)
 
-    first, second = (compare(data, techniques="all", splits=1, seed=0) for data in (plain, odd))
+    model = make_pipeline(StandardScaler(), LINEAR)
+    first, second = (
+        compare(data, techniques="all", model=model, splits=1, seed=0) for data in (plain, odd)
+    )
 
     runs = first.runs.set_index("technique")
     assert list(first.runs) == COLUMNS and len(runs) == 17
@@ -61,15 +67,16 @@ def test_all_techniques_run_twice_on_any_coding_and_leave_nothing_behind(tmp_pat
 
 
 def test_a_crash_and_a_collapse_are_recorded_and_the_rest_finish(biased, monkeypatch):
-    monkeypatch.setattr(extras, "find_spec", lambda _: None)
+    monkeypatch.setitem(sys.modules, "fairlearn", None)
+    monkeypatch.delitem(sys.modules, "aif360_influence._comparison.fairlearn_techniques", False)
     always = Custom("_always $1$", lambda trial: lambda X: np.ones(len(X)))
     techniques = [Custom("crash", lambda trial: 1 / 0), always, "grid_search", "full"]
     with pytest.warns(UserWarning, match="failed on 2 split"):
-        result = compare(biased, techniques=techniques, splits=2, seed=0)
+        result = compare(biased, techniques=techniques, model=LINEAR, splits=2, seed=0)
     crash, constant, missing, full = (row for _, row in result.runs[::2].iterrows())
     assert crash["error"].startswith("ZeroDivisionError") and np.isnan(crash["accuracy"])
     assert constant["collapsed"] and constant["balanced_accuracy"] == 0.5
-    assert "pip install fairlearn" in missing["error"]
+    assert "fairlearn" in missing["error"] and "the extra named 'compare'" in missing["error"]
     assert not full["collapsed"] and full["accuracy"] > 0.7
     legend = result.plot(ax=Figure().add_subplot()).get_legend()
     assert [text.get_text() for text in legend.texts] == [r"_always \$1\$ (collapsed)", "full"]
@@ -120,6 +127,8 @@ def test_summary_widens_the_interval_for_overlapping_splits():
         ({"test_size": 20}, "test_size=20"),
         ({"target": "parity"}, "target='parity'.*'statistical_parity'"),
         ({"blind": "no"}, "blind='no'"),
+        ({"approval_rate": 70}, "approval_rate=70"),
+        ({"approval_rate": 0.7, "target": "flips"}, "approval_rate is for.*not 'flips'"),
     ],
 )
 def test_mistakes_are_named(biased, options, message):

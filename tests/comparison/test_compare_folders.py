@@ -31,18 +31,21 @@ def figures(result):
 
 
 def test_a_stopped_run_resumes_and_other_settings_are_refused(biased, tmp_path):
-    calls = []
+    log = tmp_path / "calls.txt"
 
     def stops_on_the_second_call(trial):
-        calls.append(trial.seed)
-        if len(calls) == 2:
+        with log.open("a") as calls:
+            print(trial.seed, file=calls)
+        if len(log.read_text().split()) == 2:
             raise KeyboardInterrupt
         return trial.fit_model(trial.train)
 
-    options = {"techniques": [Custom("own", stops_on_the_second_call)], "splits": 3}
+    own = Custom("own", stops_on_the_second_call)
+    options = {"techniques": own, "splits": 3, "model": LogisticRegression()}
     with pytest.raises(KeyboardInterrupt):
         compare(biased, results_dir=tmp_path, seed=0, **options)
     resumed = compare(biased, results_dir=tmp_path, **options)
+    calls = log.read_text().split()
     assert len(calls) == 4 and calls.count(calls[0]) == 1
     pd.testing.assert_frame_equal(figures(resumed), figures(compare(biased, seed=0, **options)))
     with pytest.raises(ValueError, match=r"made with similarity=0\.0, not 0\.1"):
@@ -152,6 +155,24 @@ def test_a_released_folder_is_not_mistaken_for_a_blind_one(released):
     with pytest.raises(ValueError, match=r"made with (blind=False|target=None)"):
         compare(**released, techniques="full", blind=True)
     assert "greedy" in repr(compare(**released, techniques=["full", "greedy"]))
+
+
+def test_a_released_folder_is_not_mistaken_for_one_at_an_approval_rate(tmp_path, biased):
+    options = {"techniques": "full", "splits": 1, "blind": True, "results_dir": tmp_path}
+    compare(biased, model=LogisticRegression(), **options)
+    settings = json.loads((tmp_path / "settings.json").read_text())
+    del settings["approval_rate"]
+    (tmp_path / "settings.json").write_text(json.dumps(settings))
+    with pytest.raises(ValueError, match=r"made with approval_rate=None, not 0\.3"):
+        compare(biased, model=LogisticRegression(), approval_rate=0.3, **options)
+
+
+def test_a_model_is_known_by_the_digest_that_released_folders_hold(tmp_path, biased):
+    compare(
+        biased, techniques="full", model=LogisticRegression(C=3), splits=1, results_dir=tmp_path
+    )
+    settings = json.loads((tmp_path / "settings.json").read_text())
+    assert settings["model"] == "LogisticRegression 3790b1f1891f"
 
 
 def test_a_released_result_of_lfr_is_replaced(released):

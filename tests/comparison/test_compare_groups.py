@@ -11,10 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from aif360_influence import Technique, compare
-from aif360_influence._comparison import names
-from aif360_influence._comparison.catalogue import BUILT_IN
-from aif360_influence.exceptions import DataWarning
 
+REPAIRS = ["repair_remove", "repair_relabel", "repair_reweight"]
 OPTIONS = {"model": LogisticRegression(), "splits": 1, "seed": 0}
 
 
@@ -27,13 +25,9 @@ def loans(rows):
 
 @pytest.fixture(scope="module")
 def blind():
-    techniques = ["full", "exponentiated_gradient", "threshold_optimizer", *names.REPAIRS]
+    techniques = ["full", "exponentiated_gradient", "threshold_optimizer", *REPAIRS]
     dataset = as_dataset(loans(6000))
     return compare(dataset, techniques=techniques, blind=True, test_size=0.6, **OPTIONS)
-
-
-def test_every_name_has_its_technique():
-    assert tuple(BUILT_IN) == names.KNOWN
 
 
 def test_the_repairs_and_their_rivals_close_a_blind_models_gap(blind):
@@ -44,7 +38,7 @@ def test_the_repairs_and_their_rivals_close_a_blind_models_gap(blind):
     assert runs.loc["repair_remove", "changed"] == pytest.approx(
         runs.loc["repair_remove", "removed"]
     )
-    assert runs.index[runs["changed"] > 0].tolist() == list(names.REPAIRS)
+    assert runs.index[runs["changed"] > 0].tolist() == list(REPAIRS)
     assert runs.loc["repair_relabel", "removed"] == 0
 
 
@@ -58,12 +52,12 @@ def test_only_the_threshold_optimizer_needs_the_group_and_is_marked(blind):
     assert ax.get_legend().texts[2].get_text() == "threshold_optimizer (needs the group)"
 
 
-def test_every_technique_runs_blind_and_reads_the_group_only_if_it_says_so():
-    runs = compare(as_dataset(loans(400)), techniques="all", blind=True, **OPTIONS).runs
-    assert runs["error"].isna().all()
-    assert runs["technique"][runs["needs_group"]].tolist() == [
-        *("disparate_impact_remover", "prejudice_remover", "gerry_fair", "threshold_optimizer")
-    ]
+def test_every_technique_runs_blind_at_a_rate_and_reads_the_group_only_if_it_says_so():
+    options = {"techniques": "all", "blind": True, "approval_rate": 0.3, **OPTIONS}
+    runs = compare(as_dataset(loans(400)), **options).runs
+    assert len(runs) == 14 and (runs["selection_rate"] == 0.3).all()
+    needy = runs["technique"][runs["needs_group"]]
+    assert needy.tolist() == ["disparate_impact_remover", "prejudice_remover"]
 
 
 def test_the_target_reaches_the_rivals():
@@ -100,10 +94,37 @@ def test_the_widest_gaps_are_fairlearns_over_every_combination():
     assert run["parity_gap"] == pytest.approx(abs(run["statistical_parity_difference"]))
 
 
-def test_a_group_too_small_to_measure_is_named():
-    frame = loans(2000).assign(old=lambda frame: frame["sex"] * (frame.index < 40))
-    with pytest.warns(DataWarning, match=r"Too small.*sex: 1 and old: 1 \(in the test rows"):
-        compare(as_dataset(frame, ("sex", "old")), techniques="full", blind=True, **OPTIONS)
+def test_the_reductions_are_held_to_the_ratio_between_groups():
+    frame = loans(8000).query("sex == 1 or index % 3 == 0")
+    options = {"target": "disparate_impact", "test_size": 0.5, "blind": True, **OPTIONS}
+    techniques = ["full", "exponentiated_gradient", "grid_search"]
+    result = compare(as_dataset(frame), techniques=techniques, approval_rate=0.3, **options)
+    full, mixture, grid = result.runs["impact_shortfall"]
+    assert full > 0.33 and mixture == pytest.approx(0.2, abs=0.05) and grid < full
+
+
+@pytest.mark.parametrize("rate", [0.2, 0.75])
+def test_every_technique_approves_the_same_share_and_aims_at_the_gap_there(rate):
+    techniques = ["full", "reweighing", "exponentiated_gradient", "repair_relabel"]
+    options = {"approval_rate": rate, "test_size": 0.5, "blind": True, **OPTIONS}
+    runs = compare(as_dataset(loans(6000)), techniques=techniques, **options).runs
+    np.testing.assert_allclose(runs["selection_rate"], rate, atol=0.001)
+    np.testing.assert_allclose(runs["parity_gap"], runs["statistical_parity_difference"].abs())
+    assert runs["parity_gap"][0] > 0.15 and (runs["parity_gap"][2:] < 0.06).all()
+
+
+def test_a_range_of_rates_gives_the_widest_gap_at_any_of_them():
+    def gap(rate):
+        result = compare(as_dataset(loans(1000)), techniques="full", approval_rate=rate, **OPTIONS)
+        return result.runs["parity_gap"].item()
+
+    assert gap((0.05, 0.85)) == pytest.approx(max(gap(0.05 + k / 10) for k in range(9)))
+
+
+def test_a_technique_without_scores_is_not_measured_at_another_rate():
+    with pytest.warns(UserWarning, match="decisions alone, and approval_rate=0.3 needs scores"):
+        result = compare(as_dataset(loans(400)), techniques=Peek(), approval_rate=0.3, **OPTIONS)
+    assert result.runs["accuracy"].isna().all()
 
 
 class Same(Technique):

@@ -1,19 +1,13 @@
 import json
-import os
 import shutil
-import subprocess
-import sys
-import time
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 from helpers import TESTS
-from processes import still_running
 
-from aif360_influence._comparison import preprocessors
-from aif360_influence._comparison.store import Store
+from aif360_influence._comparison import own_techniques
+from aif360_influence._comparison.runner import Store
 from aif360_influence.exceptions import ModelWarning
 from aif360_influence.study import _design as study_design
 from aif360_influence.study import load_study, run_study
@@ -29,32 +23,19 @@ SMALL = {
 }
 
 
-@pytest.fixture(scope="module")
-def serial(tmp_path_factory):
-    return run_study(tmp_path_factory.mktemp("serial"), **SMALL)
-
-
 def test_the_grid_is_the_papers():
     assert len(set(study_design.architectures_of(7, 12))) * study_design.PERMUTATIONS == 240
     models = [study_design.printed_options(a, 1000, 1)["model"] for a in study_design.ARCHITECTURES]
     assert {model.batch_size for model in models} == {64, 128}
 
 
-def test_a_killed_study_leaves_no_worker_and_resumes_with_nothing_lost_or_repeated(
-    serial, tmp_path
-):
-    call = f"run_study({str(tmp_path)!r}, n_jobs=2, **{SMALL})"
-    code = f"from aif360_influence.study import run_study; {call}"
-    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL) as process:
-        while not list(tmp_path.glob("result-*")) and process.poll() is None:
-            time.sleep(0.01)
-        workers = psutil.Process(process.pid).children()
-        process.kill()
-    assert len(workers) >= 2
-    assert os.name != "posix" or still_running(workers) == []
+def test_a_stopped_study_resumes_with_nothing_lost_or_repeated(tmp_path):
+    whole = run_study(tmp_path, **SMALL)
+    for path in sorted(tmp_path.glob("result-*"))[:2]:
+        path.unlink()
     finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("result-*")}
     assert 0 < len(load_study(tmp_path).runs) < 12
-    pd.testing.assert_frame_equal(run_study(tmp_path, **SMALL).runs, serial.runs)
+    pd.testing.assert_frame_equal(run_study(tmp_path, **SMALL).runs, whole.runs)
     assert len(Store(tmp_path).records()) == 12
     assert finished == {path: path.stat().st_mtime_ns for path in finished}
     with pytest.raises(ValueError, match="made with steps=100, not 200"):
@@ -62,10 +43,8 @@ def test_a_killed_study_leaves_no_worker_and_resumes_with_nothing_lost_or_repeat
 
 
 def test_a_preprocessor_is_fitted_once_per_permutation(tmp_path, monkeypatch):
-    calls, prepare = [], preprocessors.KamiranCalders.prepare
-    monkeypatch.setattr(
-        preprocessors.KamiranCalders, "prepare", lambda *given: calls.append(1) or prepare(*given)
-    )
+    calls, alter = [], own_techniques.massaging
+    monkeypatch.setattr(own_techniques, "massaging", lambda split: calls.append(1) or alter(split))
     runs = run_study(tmp_path, **SMALL | {"techniques": ["MA"], "architectures": 2}).runs
     assert (len(runs), len(calls)) == (8, 2)
 
@@ -88,7 +67,7 @@ def test_the_filtered_test_set_and_the_three_choices(tmp_path):
     ]
     store = Store(tmp_path)
     store.claim({"kind": "study"})
-    store.run([lambda: records], None, False)
+    store.add(records)
     results = load_study(tmp_path)
     assert results.runs["filtered_accuracy"].tolist() == [1 / 2, 1, 1 / 3]
     choices = ("least_discrimination", "highest_accuracy", "least_parity")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._comparison.names import DEFAULT_TARGET
+from ..._comparison.catalogue import DEFAULT_TARGET
 from ..._estimators.audit import audit_columns
 from ..._estimators.audit_model import audit_problem
 from ..._search.options import Options

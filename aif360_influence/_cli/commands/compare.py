@@ -23,7 +23,7 @@ def run(options: Namespace) -> Status:
     table = read_encoded_table(open_source(options), options)
     # AIF360 is slow to load, so a mistake in the file is reported first.
     from ..._aif360.dataframe import as_dataset
-    from ..._comparison.runner import compare
+    from ..._comparison.compare import compare
 
     result = compare(as_dataset(table), **settings(options, compare, model=model))
     say_lines(repr(result))

@@ -7,7 +7,7 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from ..._comparison.names import DEFAULT_TARGET
+from ..._comparison.catalogue import DEFAULT_TARGET
 from ..._estimators.result import Repair, carry_out
 from ..._estimators.storage import pickled
 from ..._explain.review import check_replaceable
