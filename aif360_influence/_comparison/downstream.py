@@ -80,7 +80,7 @@ class Deployed:
         return np.asarray(expit(np.outer(self.logits(X), [-1, 1])))
 
     def logits(self, X: Floats) -> Floats:
-        return self.trained.logits(self._table(X))
+        return self.trained.scores(self._table(X))
 
     def _table(self, X: Floats) -> Table:
         X = np.asarray(X, np.float64)
