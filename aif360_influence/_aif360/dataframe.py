@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
-from .._tables.columns import CellFormat
-from .._tables.encoding import EncodedTable, encode_later_rows, encode_table
+from .._tables import frames
+from .._tables.columns import BLANKS, CellFormat, fold
+from .._tables.doubts import warn_of_wild_values
+from .._tables.fields import learn_field
+from .._tables.grouping import privileged_by_name
 from .._tables.matching import as_list
-from .._tables.schema import Schema
-from .._utils.alerts import warn
+from .._tables.roles import Roles, check_roles, complete_rows, read_roles, read_weight_column
+from .._tables.schema import Field, Schema, check_distinct
+from .._tables.sides import SideField
 from .._utils.checks import listing
-from ..exceptions import DataWarning
-from .datasets import BinaryLabelDataset
+
+if TYPE_CHECKING:
+    from .datasets import BinaryLabelDataset
 
 
 def from_dataframe(
@@ -96,48 +103,123 @@ def from_dataframe(
     >>> from_dataframe({"age": 23, "job": "cook"}, schema=data.metadata["schema"]).features
     array([[ 0.,  1., 23.]])
     """
-    roles = {"label": label, "favorable": favorable}
-    roles |= {"protected": protected, "privileged": privileged}
+    needed = {"label": label, "favorable": favorable}
+    needed |= {"protected": protected, "privileged": privileged}
     cells = CellFormat(decimal, thousands, as_list(missing), as_list(not_missing))
     if schema is not None:
-        options = [*roles.values(), weights, decimal, thousands, keep_protected or None]
+        options = [*needed.values(), weights, decimal, thousands, keep_protected or None]
         lists = [*as_list(ignore), *as_list(categorical), *cells.missing, *cells.not_missing]
         if lists or any(option is not None for option in options):
             raise TypeError("schema already says how the table is read. Give no other option.")
-        return as_dataset(encode_later_rows(df, schema))
-    if absent := [name for name, value in roles.items() if value is None]:
+        return _later_rows(_with_text_names(frames.as_rows(df)), schema)
+    if absent := [name for name, value in needed.items() if value is None or not as_list(value)]:
         raise TypeError(f"from_dataframe() needs {listing(absent)}, or else a schema.")
-    table = encode_table(
-        df,
-        **roles,
-        ignore=ignore,
-        categorical=categorical,
-        weights=weights,
-        cells=cells,
-        keep_protected=keep_protected,
+    df = _with_text_names(df)
+    given = {"label": [label], "protected": protected, "ignore": ignore, "categorical": categorical}
+    given["weights"] = [] if weights is None else [weights]
+    named = {role: [str(name) for name in as_list(names)] for role, names in given.items()}
+    check_roles(named, list(df))
+    privileged = privileged_by_name(named["protected"], privileged, every=True)
+    weights = None if weights is None else str(weights)
+    roles = Roles(
+        str(label), favorable, named["protected"], privileged, weights, named["categorical"], cells
     )
-    if not table.sides.index.is_unique:
-        warn(
-            DataWarning(
-                "The table's index repeats some labels, so dropping rows by label would drop "
-                "their namesakes too. Give table.reset_index(drop=True) instead."
-            )
+    names = [name for name in df if name not in (roles.label, weights, *named["ignore"])]
+    return dataset_of(df, roles, names, keep_protected)
+
+
+def dataset_of(
+    df: pd.DataFrame, roles: Roles, names: list[str], keep_protected: bool
+) -> BinaryLabelDataset:
+    """Fit a schema to the table, with the features ``names``, and encode it."""
+    wanted = {str(roles.label): roles.favorable, **roles.privileged}
+    read = read_roles(df, roles, names, list(wanted))
+    rows, columns = df.iloc[read.positions], read.columns
+    warn_of_wild_values(columns[name] for name in names)
+    # A value that is named as favourable or privileged is not a blank in later rows either.
+    values = {fold(value) for each in wanted.values() for value in as_list(each)} & BLANKS
+    cells = replace(roles.cells, not_missing=(*roles.cells.not_missing, *sorted(values - {""})))
+    sides = {
+        name: SideField.learn(
+            rows[name],
+            columns[name],
+            each,
+            "favorable" if name == roles.label else "privileged",
+            cells,
         )
-    return as_dataset(table)
+        for name, each in wanted.items()
+    }
+    fields: list[Field] = [
+        sides[name]
+        if name in sides and not keep_protected
+        else learn_field(rows[name], columns[name])
+        for name in names
+        if columns[name].notna().any()
+    ]
+    check_distinct(fields)
+    label, protected = sides[str(roles.label)], tuple(sides[name] for name in roles.protected)
+    schema = Schema(tuple(names), tuple(fields), {}, cells, label, protected, roles.weights)
+    return _encoded(rows, schema, len(df) - len(rows), new=False)
 
 
-def as_dataset(table: EncodedTable) -> BinaryLabelDataset:
+def _later_rows(df: pd.DataFrame, schema: Schema) -> BinaryLabelDataset:
+    """They need no label and no weights."""
+    if not isinstance(schema, Schema) or schema.label is None:
+        raise TypeError(
+            f"schema={schema!r} does not know a label and protected columns. Give the "
+            'metadata["schema"] of a dataset that from_dataframe made.'
+        )
+    frames.lined_up(df, schema.needed)
+    sides = [each for each in (*schema.protected, schema.label) if each.name in df]
+    required = {each.name: each.read(df[each.name], schema.cells) for each in sides}
+    if schema.label.name in required and required[schema.label.name].isna().all():
+        del required[schema.label.name]
+        df = df.drop(columns=schema.label.name)
+    rows = df.iloc[complete_rows(df, required)]
+    return _encoded(rows, schema, len(df) - len(rows), new=True)
+
+
+def _encoded(rows: pd.DataFrame, schema: Schema, skipped: int, *, new: bool) -> BinaryLabelDataset:
+    # AIF360 is slow to load, so a mistake in the table is reported first.
+    from .datasets import BinaryLabelDataset
+
+    assert schema.label is not None
+    protected = [each.name for each in schema.protected]
+    fields = tuple(each for each in (*schema.protected, schema.label) if each.name in rows)
+    sides = Schema(tuple(each.name for each in fields), fields, cells=schema.cells)
+    index = pd.Index([str(label) for label in rows.index], dtype=object)
+    numbers = pd.DataFrame(sides.numbers(rows, list(rows), new=new), index, list(sides.columns))
+    features = schema.numbers(rows[list(schema.needed)], schema.needed, new=new)
+    blanks = {each.name: each.blanks(features[:, span]) for each, span in schema.spans()}
+    metadata = {
+        "schema": schema,
+        "label_maps": [schema.label.map],
+        "protected_attribute_maps": [each.map for each in schema.protected],
+        "blank_cells": {name: count for name, count in blanks.items() if count},
+        "merged_columns": [f.name for f in schema.fields if not f.restores(rows[f.name])],
+        "skipped_rows": skipped,
+        "integer_index": pd.api.types.is_integer_dtype(rows.index),
+    }
+    # Instance names are text, from which only whole numbers can be told again.
+    if not metadata["integer_index"] and rows.index.inferred_type != "string":
+        metadata["index_labels"] = dict(zip(index, rows.index, strict=True))
     dataset = BinaryLabelDataset(
-        df=table.sides.reindex(columns=[*table.protected, table.label], fill_value=0.0),
-        label_names=[table.label],
-        protected_attribute_names=table.protected,
+        df=numbers.reindex(columns=[*protected, schema.label.name], fill_value=0.0),
+        label_names=[schema.label.name],
+        protected_attribute_names=protected,
         # AIF360 would otherwise take the greatest value that occurs for the privileged one.
-        unprivileged_protected_attributes=[np.zeros(1) for _ in table.protected],
-        privileged_protected_attributes=[np.ones(1) for _ in table.protected],
-        metadata=dict(table.metadata),
+        unprivileged_protected_attributes=[np.zeros(1) for _ in protected],
+        privileged_protected_attributes=[np.ones(1) for _ in protected],
+        metadata=metadata,
     )
-    dataset.features = np.require(table.features, requirements=["OWNDATA", "WRITEABLE"])
-    dataset.feature_names = list(table.schema.feature_names)
-    if table.weights is not None:
-        dataset.instance_weights = np.array(table.weights)
+    dataset.features = np.require(features, requirements=["OWNDATA", "WRITEABLE"])
+    dataset.feature_names = list(schema.feature_names)
+    if schema.weights in rows:
+        dataset.instance_weights = np.array(read_weight_column(rows[schema.weights], schema.cells))
     return dataset
+
+
+def _with_text_names(df: Any) -> pd.DataFrame:
+    if not frames.has_names(df):
+        raise TypeError(f"The table is a {type(df).__name__}. Give a pandas or polars DataFrame.")
+    return frames.as_pandas(frames.as_table(df))

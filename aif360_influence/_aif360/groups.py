@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._tables.problem import phrase
 from .._utils.arrays import Mask
 from .._utils.checks import listing
 from .datasets import BinaryLabelDataset, compute_boolean_conditioning_vector
+from .metadata import protected_words
 
 GroupList = list[dict[str, float]]
 
@@ -76,6 +78,15 @@ class Groups:
     def names(self, dataset: BinaryLabelDataset) -> NDArray[Any]:
         words = np.array(["neither", "unprivileged", "privileged"], dtype=object)
         return words[np.select(self.masks(dataset), [1, 2])]
+
+
+def group_in_words(dataset: BinaryLabelDataset, group: GroupList) -> str:
+    """Such as "sex: female and race: Black"."""
+    words = protected_words(dataset)
+    return " or ".join(
+        " and ".join(phrase(name, words.get(name, {}).get(v, v)) for name, v in part.items())
+        for part in group
+    )
 
 
 def _members(dataset: BinaryLabelDataset, groups: GroupList) -> Mask:

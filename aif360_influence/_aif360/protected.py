@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from .._tables.categories import Category
-from .._tables.fields import NumberField
+from .._tables.doubts import warn_of_restated, warn_of_wild_values
+from .._tables.frames import sample_rows
 from .._tables.space import FeatureSpace
-from .._tables.twins import flippable, locate
+from .._tables.twins import flippable, locate, warn_of_guesses
 from .._utils.arrays import Floats
 from .._utils.checks import listing
-from .datasets import BinaryLabelDataset
+from .datasets import BinaryLabelDataset, is_favorable
 from .metadata import protected_words, schema_of
 from .validation import features_of
 
@@ -39,11 +40,10 @@ class ProtectedColumns:
         weights = np.asarray(dataset.instance_weights)
         known = schema.blocks if schema else None
         space = FeatureSpace.learn(X, dataset.feature_names, weights, known)
-        kept = {f.name for f in schema.fields if isinstance(f, NumberField)} if schema else set()
         categories, values = {}, {}
         names = dataset.protected_attribute_names
         for name, column in zip(names, dataset.protected_attributes.T, strict=True):
-            category = locate(space, X, name, column, vary=name in kept)
+            category = locate(space, X, name, column)
             if name in flipped:
                 category = flippable(category, space, X, name)
             if category is None:
@@ -53,10 +53,27 @@ class ProtectedColumns:
             values[name] = np.full(len(category), column[0])
             values[name][category.codes(X)] = column
         if flipped:
-            # Several dummies of one block are one attribute.
-            attributes = {categories[name].columns[0]: categories[name] for name in flipped}
-            space = space.protecting(attributes.values())
+            space = space.protecting([categories[name] for name in flipped])
         return cls(space, categories, values, protected_words(dataset))
+
+    def warn_of_doubts(self, dataset: BinaryLabelDataset, attributes: Sequence[str]) -> None:
+        X, space, names = features_of(dataset), self.space, dataset.protected_attribute_names
+        warn_of_guesses(space)
+        # from_dataframe has warned of these already.
+        if schema_of(dataset) is None:
+            index = pd.Index(dataset.instance_names, dtype=object)
+            warn_of_wild_values(
+                pd.Series(X[:, k], index, name=space.names[k]) for k in space.numeric
+            )
+        rows = sample_rows(len(X))
+        hidden = {
+            name: pd.factorize(dataset.protected_attributes[rows, names.index(name)])[0]
+            for name in attributes
+            if name not in self.categories
+        }
+        own = [*attributes, *(block.name for block in map(space.block, attributes) if block)]
+        sample = space.decode(X[rows]).drop(columns=own, errors="ignore")
+        warn_of_restated(sample, hidden, is_favorable(dataset)[rows])
 
     def attribute(self, name: str) -> Category:
         """A flipped attribute, by its own name or by that of one of its dummies."""

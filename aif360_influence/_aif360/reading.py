@@ -13,19 +13,19 @@ from .._tables import frames
 from .._tables.alignment import as_mask, column_beside
 from .._tables.grouping import Attribute, combined, read_attributes
 from .._tables.labels import read_checked
-from .._tables.problem import Edits, Labels, Problem
+from .._tables.problem import Edits, GroupRules, Labels, Problem
 from .._tables.reading import completed, probability_columns
 from .._tables.table import Table
 from .._types import Membership
 from .._utils.arrays import Floats
 from .._utils.checks import check_choice, listing
 from .datasets import BinaryLabelDataset, derived, row_index, take
-from .doubts import warn_of_doubts, warn_of_replaced_numbers
-from .groups import GroupList, Groups
+from .groups import GroupList, Groups, group_in_words
 from .metadata import label_words, protected_words, schema_of
 from .protected import ProtectedColumns
 from .validation import check_dataset, check_trainable, features_of
-from .wording import group_in_words
+
+_TWO_SIDES = "sides"
 
 
 def read_dataset(
@@ -50,42 +50,43 @@ def read_dataset(
     """
     check_trainable(dataset, multiclass=True)
     check_choice("combine", combine, ["intersections", "each"])
-    groups = Groups.resolve(dataset, unprivileged_groups, privileged_groups)
-    mask = as_mask(editable, mask_name, len(dataset.labels))
+    groups, rows = (
+        Groups.resolve(dataset, unprivileged_groups, privileged_groups),
+        len(dataset.labels),
+    )
+    mask, labels = as_mask(editable, mask_name, rows), _labels(dataset)
     if blind and twins:
         raise ValueError(
             "blind=True leaves no protected column to flip. Choose a target other than 'flips'."
         )
+    if checked is not None:
+        checked = read_checked(column_beside(checked, "checked", rows, None), labels)
     seen = without_protected(dataset) if blind else dataset
     flipped = groups.attributes if twins else _flippable(seen, groups.attributes)
     protected = ProtectedColumns.learn(seen, flipped)
-    warn_of_doubts(seen, protected, groups.attributes)
-    warn_of_replaced_numbers(seen, flipped)
-    X = frames.snapshot(features_of(seen))
-    labels, rows = _labels(dataset), len(X)
-    if checked is not None:
-        checked = read_checked(column_beside(checked, "checked", rows, None), labels)
-    attributes = (
-        read_attributes([], probability_columns(group_probabilities, rows, None), None)
-        if group_probabilities is not None
-        else []
-    )
-    if attributes or (combine == "each" and not twins):
-        membership = combined(attributes or _attributes(dataset, groups), combine)
-    elif twins:
-        membership = _intersections(dataset, groups, protected, X)
-    else:
-        membership = _two_groups(dataset, groups)
-    problem = Problem(
-        Table.of_numbers(X, seen.feature_names, row_index(dataset, np.arange(rows)), protected),
-        labels,
-        membership,
-        np.array(dataset.instance_weights, np.float64),
-        mask,
-        protected.space if flipped else None,
-        checked=checked,
-    )
+    protected.warn_of_doubts(seen, groups.attributes)
+    X, space = frames.snapshot(features_of(seen)), protected.space if flipped else None
+    table = Table.of_numbers(X, seen.feature_names, row_index(dataset, np.arange(rows)), protected)
+    combine = combine if twins or combine == "each" else _TWO_SIDES
+    rules = GroupRules(combine=combine, sides=groups.as_given())
+    attributes = read_attributes([], probability_columns(group_probabilities, rows, None), None)
+    members = combined(attributes, "each") if attributes else _members(dataset, table, rules)
+    weights = np.array(dataset.instance_weights, np.float64)
+    problem = Problem(table, labels, members, weights, mask, space, checked=checked, rules=rules)
     return completed(problem, attributes, subjects, None)
+
+
+def read_dataset_like(
+    problem: Problem, dataset: BinaryLabelDataset, subjects: Any = None
+) -> Problem:
+    """Another dataset, with the columns, the classes and the groups that ``problem`` has."""
+    X, old, rules = features_named(dataset, problem.table.names), problem.table, problem.rules
+    table = Table(X, old.schema, row_index(dataset, np.arange(len(X))), old.decoder)
+    codes = read_checked(pd.Series(dataset.labels.ravel(), name="labels"), problem.labels)
+    labels, members = replace(problem.labels, codes=codes), _members(dataset, table, rules)
+    weights, mask = np.array(dataset.instance_weights, np.float64), np.ones(len(X), bool)
+    new = Problem(table, labels, members, weights, mask, problem.space, rules=rules)
+    return completed(new, [], subjects, None)
 
 
 def features_named(dataset: BinaryLabelDataset, names: Sequence[str]) -> Floats:
@@ -159,34 +160,31 @@ def _labels(dataset: BinaryLabelDataset) -> Labels:
     return Labels(codes, classes, favored, str(dataset.label_names[0]), named)
 
 
-def _two_groups(dataset: BinaryLabelDataset, groups: Groups) -> Membership:
-    names = tuple(
-        group_in_words(dataset, side) for side in (groups.unprivileged, groups.privileged)
-    )
-    codes = np.select(groups.masks(dataset), [0, 1], -1)
-    return Membership.of_codes(codes, names, np.array([False, True]))
-
-
-def _intersections(
-    dataset: BinaryLabelDataset, groups: Groups, protected: ProtectedColumns, X: Floats
-) -> Membership:
+def _members(dataset: BinaryLabelDataset, table: Table, rules: GroupRules) -> Membership:
+    """The two sides, each attribute's own values, or the combinations that twins can have."""
+    groups, protected = Groups.resolve(dataset, *rules.sides), table.decoder
+    masks, words = groups.masks(dataset), protected_words(dataset)
+    if rules.combine == "each":
+        attributes = []
+        for name in groups.attributes:
+            column = dataset.protected_attributes[:, dataset.protected_attribute_names.index(name)]
+            values, codes = np.unique(column, return_inverse=True)
+            levels = tuple(words.get(name, {}).get(value, value) for value in values.tolist())
+            own = np.isin(values, column[masks[1]])
+            attributes.append(Attribute(name, codes, levels, None if own.all() else own))
+        return combined(attributes, "each")
+    if (
+        rules.combine == _TWO_SIDES
+        or not isinstance(protected, ProtectedColumns)
+        or not protected.space.protected
+    ):
+        sides = groups.unprivileged, groups.privileged
+        names = tuple(group_in_words(dataset, side) for side in sides)
+        return Membership.of_codes(np.select(masks, [0, 1], -1), names, np.array([False, True]))
     attributes = [
-        Attribute(each.name, each.codes(X), tuple(protected.level_names(each.name)))
+        Attribute(each.name, each.codes(table.numbers), tuple(protected.level_names(each.name)))
         for each in protected.space.protected
     ]
     crossed = combined(attributes, "intersections")
-    privileged = pd.Series(groups.masks(dataset)[1]).groupby(crossed.codes).mean() > 0.5
-    return replace(crossed, privileged=privileged.to_numpy())
-
-
-def _attributes(dataset: BinaryLabelDataset, groups: Groups) -> list[Attribute]:
-    """Each protected attribute that the groups name, with its values in words."""
-    attributes, words = [], protected_words(dataset)
-    for name in groups.attributes:
-        position = dataset.protected_attribute_names.index(name)
-        values, codes = np.unique(dataset.protected_attributes[:, position], return_inverse=True)
-        levels = tuple(words.get(name, {}).get(value, value) for value in values.tolist())
-        named = [each[name] for each in groups.privileged if name in each]
-        privileged = np.isin(values, named or dataset.privileged_protected_attributes[position])
-        attributes.append(Attribute(name, codes, levels, privileged))
-    return attributes
+    counts = crossed.weights.sum(axis=0)
+    return replace(crossed, privileged=masks[1] @ crossed.weights > counts / 2)

@@ -7,7 +7,7 @@ import pandas as pd
 from .._files import Changes
 from .._tables.columns import fold, is_text
 from .._tables.errors import Remedy, TableError
-from .raw_table import RawTable
+from .._tables.roles import RoleTable
 from .source import Source
 
 
@@ -20,7 +20,7 @@ def check_weight_column(source: Source, name: str) -> None:
 
 
 def changes_for(
-    action: str, rows: pd.DataFrame, source: Source, table: RawTable, weight_column: str
+    action: str, rows: pd.DataFrame, source: Source, table: RoleTable, weight_column: str
 ) -> Changes:
     """``rows`` is a Repair's. A row that took no part stays as it is, with a weight of 1."""
     changed = rows[rows["changed"]]
@@ -34,7 +34,7 @@ def changes_for(
     return Changes(weights=weights.rename(weight_column))
 
 
-def _donor(label: object, source: Source, table: RawTable) -> int:
+def _donor(label: object, source: Source, table: RoleTable) -> int:
     """A row with this label in its commonest spelling; past a threshold, with the nearest value."""
     has_label = table.labels == label
     outcomes = table.outcome[has_label]

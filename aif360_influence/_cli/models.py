@@ -23,8 +23,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from .._models.adapter import FittedModel, can_be_trained
+from .._tables.roles import RoleTable
 from .._utils.checks import listing
-from .raw_table import RawTable
 from .source import Source
 
 
@@ -92,7 +92,7 @@ def load_fitted(path: str) -> Any:
     return model
 
 
-def in_classes_of(model: Any, table: RawTable, source: Source, good: str | None) -> RawTable:
+def in_classes_of(model: Any, table: RoleTable, source: Source, good: str | None) -> RoleTable:
     """A threshold says which outcomes are good, and not which of a fitted model's classes is.
 
     We code them 1, as ``--save-model`` does. The model's decisions must bear that out.
@@ -109,7 +109,7 @@ def in_classes_of(model: Any, table: RawTable, source: Source, good: str | None)
     if good is None and set(classes.values()) == {0, 1}:
         problem = table.problem()
         ones = FittedModel.of(model, problem.labels, seed=0).decide(problem.table)
-        known = slice(None) if table.unlabelled is None else ~table.unlabelled
+        known = problem.labels.known
         if np.cov(ones[known], table.labels[known])[0, 1] > 0:
             return table
     raise ValueError(

@@ -5,15 +5,22 @@ from __future__ import annotations
 import hashlib
 import re
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from .._aif360.dataframe import dataset_of
 from .._files import Layout, TableFile, read_file
 from .._tables.columns import CellFormat, fold
 from .._tables.errors import TableError
+from .._tables.roles import Roles, RoleTable, check_roles, read_roles
 from .._utils.checks import listing
 from .console import progress
 from .options import COLUMN, OPTIONS, given, settings
+
+if TYPE_CHECKING:
+    from .._aif360.datasets import BinaryLabelDataset
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,41 @@ class Source:
         if not (names := [name for name in self.file.cells if name not in aside]):
             raise TableError("No column is left for the model to learn from. Ignore fewer.")
         return names
+
+    def read(
+        self, names: Sequence[str], *, own_model: bool = False, trains: bool = True
+    ) -> RoleTable:
+        """``names`` are the model's columns. If it ``trains``, a row without a label is skipped."""
+        required = [self.label] * trains + self.roles["decisions"] + self.roles["scores"]
+        return read_roles(self.file.cells, self._roles, names, required, own_model=own_model)
+
+    def dataset(self, options: Namespace) -> BinaryLabelDataset:
+        """The table of ``prune`` and ``compare``, in which each role has two sides."""
+        if absent := [name for name in self.protected if name not in self.privileged]:
+            raise ValueError(
+                f"Column {absent[0]!r} has no privileged value. Add --privileged COLUMN=VALUE."
+            )
+        names = self.features(blind=False)
+        data = dataset_of(self.file.cells, self._roles, names, options.keep_protected)
+        schema = data.metadata["schema"]
+        for each in (schema.label, *schema.protected):
+            role = "favorable" if each is schema.label else "privileged"
+            progress(
+                options, f"  {each.name}: {role} is {each.words[1]}; un{role} is {each.words[0]}"
+            )
+        return data
+
+    @property
+    def _roles(self) -> Roles:
+        return Roles(
+            self.label,
+            self.favorable,
+            self.protected,
+            self.privileged,
+            self.weights,
+            self.categorical,
+            self.cells,
+        )
 
     def record(self) -> dict[str, str]:
         """What a result should remember of the file, so that it can be repeated."""
@@ -106,11 +148,5 @@ def _as_spelt(roles: dict[str, list[str]], columns: list[str]) -> dict[str, list
         role: [name if name in columns else by_fold.get(fold(name), name) for name in names]
         for role, names in roles.items()
     }
-    if absent := [name for names in spelt.values() for name in names if name not in columns]:
-        raise TableError(
-            f"The table has no column {listing(absent)}. Its columns: {listing(columns, 60)}."
-        )
-    exclusive = [name for role, names in spelt.items() if role != "categorical" for name in names]
-    if twice := sorted({name for name in exclusive if exclusive.count(name) > 1}):
-        raise TableError(f"Column {listing(twice)} is named twice. Give each role its own column.")
+    check_roles(spelt, columns)
     return spelt

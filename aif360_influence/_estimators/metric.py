@@ -18,7 +18,6 @@ from .._aif360.datasets import (
     row_index,
 )
 from .._aif360.decider import Decider
-from .._aif360.doubts import warn_of_doubts, warn_of_replaced_numbers
 from .._aif360.groups import GroupList, Groups
 from .._aif360.listings import label_names, with_columns
 from .._aif360.protected import ProtectedColumns
@@ -118,9 +117,7 @@ class IndividualFairnessMetric(ClassificationMetric):
         self._decider = Decider(classifier, dataset, self._protected, threshold, seed).prepared(
             table
         )
-        warn_of_doubts(dataset, self._protected, groups.attributes)
-        if self._decider.inputs.originals is None:
-            warn_of_replaced_numbers(dataset, groups.attributes)
+        self._protected.warn_of_doubts(dataset, groups.attributes)
         decisions, scores = self._decider.classify_dataset()
         classified = derived(dataset, labels=as_labels(dataset, decisions), scores=scores[:, None])
         super().__init__(derived(dataset), classified, groups.unprivileged, groups.privileged)

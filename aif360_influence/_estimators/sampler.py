@@ -2,25 +2,41 @@
 
 from __future__ import annotations
 
+import contextlib
+import warnings
 from collections.abc import Collection, Hashable
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import ClassifierTags, Tags, _safe_indexing
-from sklearn.utils.validation import validate_data
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    column_or_1d,
+    validate_data,
+)
 
+from .._models.learners import as_learner
 from .._search.run import prepare
 from .._storage import stored
-from .._tables.problem import Problem
+from .._tables import frames
+from .._tables.alignment import as_mask
+from .._tables.columns import FEW_LEVELS
+from .._tables.matching import as_list
+from .._tables.problem import Edits, Problem
+from .._tables.reading import read_problem
+from .._tables.table import Table
+from .._tables.twins import holders
 from .._utils.arrays import Ints
 from .._utils.checks import listing
 from .deployed import state_without_rows
 from .removal import Remover, removal_attributes
 from .result import carry_out, case_of
-from .sampler_table import read_for_sampler
 
 
 @stored
@@ -89,17 +105,7 @@ class InfluenceSampler(Remover, BaseEstimator):
         options = self._options()
         # A stand-in takes n_features_in_ and feature_names_in_ until the fit has succeeded.
         validate_data(described := BaseEstimator(), X, skip_check_array=True)
-        problem = read_for_sampler(
-            X,
-            y,
-            prot_attr=self.prot_attr,
-            pos_label=self.pos_label,
-            sample_weight=sample_weight,
-            removable=removable,
-            model=self.model,
-        )
-        if self.pos_label is None:
-            _check_two_classes(problem)
+        problem = _suited(self._read(X, y, sample_weight, removable), self.model)
         result = carry_out(prepare(problem, options))
         # One update, so that an interruption leaves the sampler as it was.
         self.__dict__.update(
@@ -119,6 +125,32 @@ class InfluenceSampler(Remover, BaseEstimator):
         rows = self.fit(X, y, sample_weight, removable).sample_indices_
         return _safe_indexing(X, rows), _safe_indexing(y, rows)
 
+    def _read(self, X: Any, y: Any, sample_weight: Any, removable: Any) -> Problem:
+        """As in any scikit-learn pipeline, rows go by position."""
+        if not frames.has_names(X):
+            X = check_array(X, dtype=None, ensure_all_finite=False)
+        labels = pd.Series(column_or_1d(y, warn=True), name=getattr(y, "name", None))
+        check_consistent_length(X, labels)
+        check_classification_targets(labels)
+        if self.pos_label is None and len(classes := np.unique(labels)) > 2:
+            raise ValueError(
+                f"y has {len(classes)} classes, {listing(classes, 6)}. Name the favourable one in "
+                "pos_label."
+            )
+        table = frames.as_pandas(frames.as_table(X))
+        groups = _protected_values(table, self.prot_attr)
+        for name, values in groups.items():
+            if name not in table and not holders(table, name, pd.factorize(values)[0]):
+                X = table = table.assign(**{name: np.asarray(values)})
+        return read_problem(
+            X,
+            labels.set_axis(table.index),
+            sensitive_features=groups,
+            favorable=labels.max() if self.pos_label is None else self.pos_label,
+            sample_weight=None if sample_weight is None else np.asarray(sample_weight),
+            editable=as_mask(removable, "removable", len(table)),
+        )
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.estimator_type = "sampler"
@@ -131,10 +163,42 @@ class InfluenceSampler(Remover, BaseEstimator):
         return state_without_rows(self)
 
 
-def _check_two_classes(problem: Problem) -> None:
-    classes = problem.labels.classes[np.unique(problem.labels.codes[problem.weights > 0])]
-    if len(classes) > 2:
-        raise ValueError(
-            f"y has {len(classes)} classes, {listing(classes, 6)}. Name the favourable one in "
-            "pos_label."
-        )
+def _protected_values(table: pd.DataFrame, prot_attr: Any) -> dict[str, pd.Series]:
+    """Each attribute's groups. The index has them if both do, as a column may hold the raw age."""
+    levels = {str(name): k for k, name in enumerate(table.index.names) if name is not None}
+    found = {}
+    for wanted in list(levels) or [None] if prot_attr is None else as_list(prot_attr):
+        name = str(wanted)
+        if name not in table and isinstance(wanted, int) and 0 <= wanted < table.shape[1]:
+            name = table.columns[wanted]
+        if name in levels:
+            found[name] = pd.Series(table.index.get_level_values(levels[name]), table.index)
+        elif name in table:
+            # Every value of a named number is a group, however many there are.
+            many = table[name].nunique() > FEW_LEVELS
+            found[name] = table[name].astype("category") if many else table[name]
+        else:
+            raise ValueError(
+                f"prot_attr={prot_attr!r} is not in X. Name one of its columns "
+                f"({listing(table, 20)}) or index levels ({listing(levels) or 'none are named'})."
+            )
+    return found
+
+
+def _suited(problem: Problem, model: Any) -> Problem:
+    """The problem with the user's own table or, if the model can take only that, its encoding."""
+    table = problem.table
+    learner = as_learner(model, len(table.names))
+    if table.is_encoded or learner.differentiable:
+        return problem
+    encoded = replace(problem, table=Table.of_numbers(table.numbers, table.names, table.index))
+    for form in (problem, encoded):
+        # Each library has its own error for text or blanks, so only trying can tell.
+        with warnings.catch_warnings(action="ignore"), contextlib.suppress(Exception):
+            learner.fit(form, Edits.none(form), 0)
+            break
+    else:
+        return problem
+    if form is encoded:
+        table.check_all_encoded()
+    return form

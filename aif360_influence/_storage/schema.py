@@ -66,8 +66,8 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "Case": ("_explain.case", "after before full outcome record searched task trained"),
     "Category": (
         "_tables.categories",
-        "background chances columns cuts level_columns level_names level_values members name "
-        "stretches",
+        "background chances columns copied copies cuts level_columns level_names level_values "
+        "members name stretches",
     ),
     "CategoryField": ("_tables.fields", "levels name values"),
     "CellFormat": ("_tables.columns", "decimal missing not_missing thousands"),
@@ -85,7 +85,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "Fit": ("_models.keras.fitting", "l2 recipe scaling theta"),
     "FittedRows": ("_aif360.fitted_rows", "cells content names"),
     "Guess": ("_types.membership", "supposes unchecked usual weights"),
-    "GroupRules": ("_tables.problem", "columns combine cuts estimated"),
+    "GroupRules": ("_tables.problem", "columns combine cuts estimated sides"),
     "Inputs": ("_aif360.inputs", "group_type groups groups_in_index originals"),
     "Labels": ("_tables.problem", "classes codes favored name words"),
     "Measurement": ("_explain.measures", "favorable groups label_weights scores subjects weights"),

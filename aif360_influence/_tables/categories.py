@@ -31,6 +31,9 @@ class Category:
     members: Floats | None = None
     # How often each level is drawn, where that is not equally often.
     chances: Floats | None = None
+    # Other columns that copy this one, and their values in real rows: (levels, rows, copies).
+    copies: Ints | None = None
+    copied: Floats | None = None
 
     @classmethod
     def of_column(cls, name: str, column: int, values: Floats) -> Category:
@@ -56,9 +59,16 @@ class Category:
 
     def mark(self, X: Floats, codes: Ints, rng: np.random.Generator | None = None) -> None:
         """Set the levels, in rows that hold the background. ``rng`` draws from within a range."""
-        values = self.level_values[codes]
-        if self.members is not None and rng is not None:
-            values = self.members[codes, rng.integers(self.members.shape[1], size=len(codes))]
+        values, real = (
+            self.level_values[codes],
+            self.copied if self.members is None else self.members,
+        )
+        if real is not None:
+            count = real.shape[1]
+            ranks = count // 2 if rng is None else rng.integers(count, size=len(codes))
+            values = values if self.members is None else self.members[codes, ranks]
+            if self.copied is not None:
+                X[:, self.copies] = self.copied[codes, ranks]
         X[np.arange(len(X)), self.level_columns[codes]] = values
 
     def draw(self, count: int, rng: np.random.Generator) -> Ints:

@@ -14,6 +14,10 @@ from .._utils.checks import listing
 from .errors import Remedy, TableError
 
 BLANKS = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "null"])
+MAX_LEVELS = 500
+# Up to this many levels a column is never taken for an ID, however short the table.
+FEW_LEVELS = 20
+_FIRST_ROWS = 5_000
 
 # Anything a person would call a number: with a currency, a unit sign or grouped digits.
 _NUMBER_LIKE = r"[(\-+−]?\s*[$€£¥]?\s*[\-+−]?[.,]?\d[\d.,'’\s]*(?:e[\-+]?\d+)?\s*[%$€£¥)]?"
@@ -92,8 +96,13 @@ def _tidy(value: object) -> str:
     return unicodedata.normalize("NFC", " ".join(str(value).split()))
 
 
-def read_column(column: pd.Series, cells: CellFormat, *, categorical: bool = False) -> pd.Series:
-    """Floats with NaN for blanks, or a Categorical of text with NaN for blanks."""
+def read_column(
+    column: pd.Series, cells: CellFormat, *, categorical: bool = False, names: bool = False
+) -> pd.Series:
+    """Floats with NaN for blanks, or a Categorical of text with NaN for blanks.
+
+    Where cells are ``names`` of groups, text such as "district 12" is never taken for an amount.
+    """
     name, dtype = str(column.name), column.dtype
     categorical = categorical or isinstance(dtype, pd.CategoricalDtype)
     if dtype.kind == "c":
@@ -122,8 +131,30 @@ def read_column(column: pd.Series, cells: CellFormat, *, categorical: bool = Fal
             _refuse_ambiguous_point(name, text[filled], cells)
             values = np.append(numbers.to_numpy(), np.nan)[codes]
             return _finite(pd.Series(values, index=column.index, name=name), cells)
-        _refuse_disguised_numbers(name, text[filled], counts[filled], numbers[filled].isna(), cells)
+        if not names or text.str.fullmatch(_NUMBER_LIKE).mean() > 0.5:
+            unread = numbers[filled].isna()
+            _refuse_disguised_numbers(name, text[filled], counts[filled], unread, cells)
     return _as_categories(column, text.where(filled), codes, counts)
+
+
+def read_feature(raw: pd.Series, cells: CellFormat, *, categorical: bool = False) -> pd.Series:
+    """As :func:`read_column`, but refuse an ID or free text, which a model could only memorise."""
+    name = str(raw.name)
+    # A million different texts take many seconds to read, and their first rows tell as much.
+    head = raw.iloc[:_FIRST_ROWS]
+    if raw.dtype.kind == "O" and len(raw) > len(head) and head.map(str).nunique() > 4 * MAX_LEVELS:
+        read_feature(head, cells, categorical=categorical)
+    column = read_column(raw, cells, categorical=categorical)
+    if is_text(column):
+        filled, distinct = int(column.notna().sum()), column.nunique()
+        all_differ = distinct == filled > FEW_LEVELS / 2
+        if distinct > MAX_LEVELS or distinct > max(FEW_LEVELS, filled / 2) or all_differ:
+            raise TableError(
+                f"Column {name!r} looks like an ID or free text: it has {distinct:,} different "
+                f"values in {filled:,} rows (categories may have up to {MAX_LEVELS}).",
+                Remedy("leave it out", "ignore", name),
+            )
+    return column
 
 
 def read_numbers(column: pd.Series, cells: CellFormat) -> pd.Series:

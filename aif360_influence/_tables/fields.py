@@ -64,6 +64,9 @@ class NumberField:
             return f"blanks in {self.name!r}, which count as its median"
         return None
 
+    def blanks(self, numbers: Floats) -> int:
+        return int(numbers[:, 1:].sum())
+
     def restores(self, raw: pd.Series) -> bool:
         """Whether :meth:`decode` would give these very cells back."""
         return self.flagged or not raw.hasnans
@@ -118,6 +121,9 @@ class CategoryField:
         if unseen := [texts[k] for k in np.unique(spellings[codes < 0])]:
             return f"{listing(unseen, 6)} in {self.name!r}, which count as none of its levels"
         return None
+
+    def blanks(self, numbers: Floats) -> int:
+        return int(numbers[:, -1].sum()) if self.levels[-1] == BLANK_LEVEL else 0
 
     def restores(self, raw: pd.Series) -> bool:
         """Whether :meth:`decode` would give these very cells back."""

@@ -82,6 +82,12 @@ def column_of(X: Any, position: int) -> pd.Series:
     return column.infer_objects() if column.dtype == object else column
 
 
+def codes_of(column: pd.Series) -> Ints:
+    """A number for each distinct cell, and for the blank. Lists are compared as text."""
+    nested = column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed")
+    return pd.factorize(column.map(str) if nested else column, use_na_sentinel=False)[0]
+
+
 def as_pandas(X: Any) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         return X.set_axis(names_of(X), axis=1)

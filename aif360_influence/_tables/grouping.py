@@ -13,9 +13,8 @@ import pandas as pd
 from .._types.membership import Guess, Membership, combinations_in, joined
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
-from .columns import LITERAL, fold, is_text, read_column
+from .columns import FEW_LEVELS, LITERAL, fold, is_text, read_column
 from .errors import TableError
-from .features import FEW_LEVELS
 from .guesses import LEAST_KNOWN, doubly_robust, linear, read_probabilities
 from .matching import as_list, bands_of, is_range, spellings, split_by, warn_of_merged
 from .problem import phrase
@@ -39,8 +38,14 @@ class Attribute:
     probabilities: Floats | None = None
 
     @property
+    def words(self) -> tuple[str, ...]:
+        return tuple(
+            f"{each:.10g}" if isinstance(each, float) else str(each) for each in self.levels
+        )
+
+    @property
     def names(self) -> tuple[str, ...]:
-        return tuple(phrase(self.name, level) for level in self.levels)
+        return tuple(phrase(self.name, word) for word in self.words)
 
 
 def read_attribute(raw: pd.Series, privileged: Any = None) -> Attribute:

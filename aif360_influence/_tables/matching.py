@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import operator
 import re
-import unicodedata
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -69,8 +68,6 @@ def split_by(column: pd.Series, wanted: Any, role: str, cells: CellFormat) -> Sp
             f"{'Every' if matches.all() else 'No'} row of column {column.name!r} is {role}, which "
             f"leaves one class. Name only some of its values: {_choices(column)}.{band}"
         )
-    if is_text(column):
-        _warn_of_look_alikes(column, matches, role)
     return Split(matches, {0.0: _describe(column, ~matches), 1.0: _describe(column, matches)})
 
 
@@ -91,36 +88,12 @@ def warn_of_merged(column: pd.Series, wanted: Any, matches: Mask, role: str) -> 
         return
     counts = column[~matches].value_counts()
     if len(counts := counts[counts > 0]) > 1:
-        shown = [f"{_spelt(value)} ({count:,})" for value, count in counts.iloc[:12].items()]
-        rest = f" and {len(counts) - 12} more" if len(counts) > 12 else ""
-        warn(
-            DataWarning(
-                f"In column {column.name!r}, these values (with their rows) all count as "
-                f"un{role}: {', '.join(shown)}{rest}. If one of them means that the value is "
-                "not known, make it blank or drop its rows."
-            )
+        shown = ", ".join(f"{listing([each])} ({n:,})" for each, n in counts.iloc[:12].items())
+        message = (
+            f"In column {column.name!r}, {len(counts)} values all count as un{role}: {shown}. If "
+            f"one is {role} too, name it. If one means that the value is not known, make it blank."
         )
-
-
-def _spelt(value: object) -> str:
-    return f"{value:.10g}" if isinstance(value, float) else repr(value)
-
-
-def _warn_of_look_alikes(column: pd.Series, matches: Mask, role: str) -> None:
-    """A value such as "yes." beside "yes" would otherwise pass unseen into the other class."""
-
-    def bare(value: str) -> str:
-        return fold(unicodedata.normalize("NFKC", value)).rstrip(".,;:!")
-
-    named = {bare(value): value for value in column[matches].unique()}
-    for value in column[~matches].unique():
-        if bare(value) in named:
-            warn(
-                DataWarning(
-                    f"In column {column.name!r}, {named[bare(value)]!r} is {role} but {value!r} "
-                    f"is not. If they mean the same, name both as {role}."
-                )
-            )
+        warn(DataWarning(message))
 
 
 def _matching(column: pd.Series, value: Any, cells: CellFormat) -> Mask:

@@ -63,6 +63,8 @@ class GroupRules:
     cuts: dict[str, tuple[tuple[Any, ...], tuple[str, ...]]] = field(default_factory=dict)
     combine: str = "intersections"
     estimated: bool = False
+    # For an AIF360 dataset: the unprivileged and the privileged groups, as they were given.
+    sides: tuple[Any, Any] = (None, None)
 
 
 @dataclass(frozen=True)

@@ -10,20 +10,22 @@ import numpy as np
 import pandas as pd
 
 from .._types import Membership
-from .._utils.arrays import Floats, Ints
+from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import as_weights, check_choice, listing
 from . import frames
 from .alignment import as_mask, column_beside, columns_beside, shared_index
-from .columns import LITERAL, fold, read_numbers
+from .columns import BLANKS, LITERAL, fold, read_numbers
+from .doubts import warn_of_restated, warn_of_wild_values
 from .errors import TableError, noting, refuse
 from .grouping import Attribute, check_groups, combined, read_attributes, with_guesses
 from .labels import read_checked, read_labels
-from .marking import read_table
 from .matching import matching_any
 from .problem import GroupRules, Problem
 from .schema import Schema
+from .space import FeatureSpace
 from .subjects import likely_subjects, numbered
 from .table import Table
+from .twins import holders, space_of
 
 # A longer list is taken for a column of values, and not for names.
 _MOST_NAMES = 10
@@ -85,9 +87,7 @@ def read_problem(
     refuse(errors)
 
     if table is None:
-        pairs = zip(attributes, columns, strict=False)
-        seen = [replace(each, columns=(each.name,)) for each, raw in pairs if _is_in(X, raw)]
-        table, space = read_table(X, attributes, seen, weights, labels.favorable)
+        table, space = _read_table(X, attributes, weights, labels.favorable)
     cuts = {each.name: (each.cut, each.levels) for each in attributes if each.cut}
     rules = GroupRules(tuple(str(each.name) for each in columns), cuts, combine, estimate)
     problem = Problem(table, labels, groups, weights, mask, space, checked=checked, rules=rules)
@@ -157,6 +157,29 @@ def read_weights(sample_weight: Any, rows: int, index: pd.Index | None) -> Float
     except (TypeError, ValueError) as error:
         what = "" if "sample_weight" in str(error) else "sample_weight must hold numbers: "
         raise TableError(f"{what}{error}") from None
+
+
+def _read_table(
+    X: Any, attributes: list[Attribute], weights: Floats, favorable: Mask
+) -> tuple[Table, FeatureSpace | None]:
+    """The table, and its space if it holds any of the attributes."""
+    rows = frames.sample_rows(X.shape[0])
+    sample = frames.as_pandas(frames.take_rows(X, rows))
+    held = (replace(a, columns=holders(sample, a.name, a.codes[rows])) for a in attributes)
+    seen = [each for each in held if each.columns]
+    named = [each for each in seen if each.columns == (each.name,)]
+    text = [each for each in named if not each.cut and sample[each.name].dtype.kind == "O"]
+    # Where "NA" is a group, it cannot be a blank as well.
+    groups = {fold(level) for each in text for level in each.levels} & BLANKS
+    schema = Schema.learn(X, categorical=[each.name for each in text], not_missing=sorted(groups))
+    table = Table.read(X, schema)
+    warn_of_wild_values(frames.column_of(X, position) for position in range(X.shape[1]))
+    # A column that is named for its attribute was surely meant to be seen.
+    meant = {each.name: each.columns for each in seen if each.name in each.columns[0]}
+    hidden = {each.name: each.codes[rows] for each in attributes if each.name not in meant}
+    own = [column for columns in meant.values() for column in columns]
+    warn_of_restated(sample.drop(columns=own), hidden, favorable[rows])
+    return table, space_of(table, seen, weights) if seen else None
 
 
 def _subjects(subjects: Any, problem: Problem, index: pd.Index | None) -> Ints | None:
@@ -252,11 +275,3 @@ def _named_column(X: Any, name: str, what: str) -> pd.Series:
         f"{what} names {name!r}, but X has {listing(names + levels) or 'no columns'}. To keep a "
         "column from the model, give its values instead of its name."
     )
-
-
-def _is_in(X: Any, column: pd.Series) -> bool:
-    """Whether the model sees this column: ``X`` has it under the same name."""
-    if column.name not in (names := frames.names_of(X)):
-        return False
-    own = frames.column_of(X, names.index(str(column.name)))
-    return bool(np.array_equal(pd.factorize(own)[0], pd.factorize(column)[0]))

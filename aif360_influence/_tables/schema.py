@@ -16,9 +16,8 @@ from .._utils.arrays import Floats
 from .._utils.checks import MAX_FEATURES, check_size, listing
 from ..exceptions import DataWarning
 from . import frames
-from .columns import CellFormat, read_numbers
+from .columns import CellFormat, read_feature, read_numbers
 from .errors import TableError, noting, refuse
-from .features import read_feature
 from .fields import CategoryField, NumberField, learn_field
 from .matching import as_list
 from .sides import SideField

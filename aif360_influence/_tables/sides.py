@@ -14,7 +14,7 @@ from .._utils.arrays import Floats, Mask
 from .._utils.checks import listing
 from .columns import LITERAL, CellFormat, is_text, read_column, read_numbers
 from .errors import TableError
-from .matching import Split, as_list, bands_of, is_range, matching_any
+from .matching import as_list, bands_of, is_range, matching_any, split_by, warn_of_merged
 
 _EXAMPLES = 40
 
@@ -36,7 +36,11 @@ class SideField:
     examples: tuple[tuple[Any, ...], tuple[Any, ...]]
 
     @classmethod
-    def learn(cls, raw: pd.Series, column: pd.Series, wanted: Any, split: Split) -> SideField:
+    def learn(
+        cls, raw: pd.Series, column: pd.Series, wanted: Any, role: str, cells: CellFormat
+    ) -> SideField:
+        split = split_by(column, wanted, role, cells)
+        warn_of_merged(column, wanted, split.matches, role)
         wanted, others = as_list(wanted), None
         if not is_text(column) and any(map(callable, wanted)):
             wanted, others = bands_of(column, split)
@@ -50,6 +54,14 @@ class SideField:
     @property
     def names(self) -> list[str]:
         return [self.name]
+
+    @property
+    def map(self) -> dict[float, str]:
+        """The words, as AIF360's metadata has them."""
+        return {0.0: self.words[0], 1.0: self.words[1]}
+
+    def blanks(self, numbers: Floats) -> int:
+        return 0
 
     @property
     def is_cut(self) -> bool:
@@ -89,10 +101,7 @@ class SideField:
         """Fill ``out``, and describe whatever the fitted rows did not have."""
         column = self.read(raw, cells)
         if column.isna().any():
-            raise TableError(
-                f"Column {self.name!r} is blank in {column.isna().sum():,} row(s), which are "
-                "then on neither side. Fill them in, or drop those rows."
-            )
+            raise TableError(f"Column {self.name!r} has blanks. Fill them in, or drop those rows.")
         out[:, 0] = matches = matching_any(column, self.wanted, cells)
         if self.others is None:
             return None

@@ -14,9 +14,9 @@ import pandas as pd
 
 from .._utils.arrays import Floats, Ints, Mask, blocks, rows_per_block
 from .categories import Category
+from .doubts import tame_range
 from .dummies import Dummies
 from .fields import BLANK_LEVEL, blank_flag
-from .outliers import tame_range
 
 MAX_DISCRETE_VALUES = 12
 # A level is a stray if no more rows than this have it, and they are under this share of all.
@@ -94,18 +94,27 @@ class FeatureSpace:
         return None
 
     def protecting(self, attributes: Collection[Category]) -> FeatureSpace:
-        """The same space, in which twins differ in these attributes."""
-        taken = np.concatenate([attribute.columns for attribute in attributes])
+        """The same space, in which twins differ in these attributes. One block counts once."""
+        protected = tuple({each.columns[0]: each for each in attributes}.values())
+        taken = np.concatenate([each.columns for each in protected])
         others = [c for c in self.categories if not np.isin(c.columns, taken).any()]
-        protected = tuple(attributes)
-        numeric = np.setdiff1d(self.numeric, taken)
-        return replace(self, numeric=numeric, categories=(*others, *protected), protected=protected)
+        space = replace(self, categories=(*others, *protected), protected=protected)
+        return replace(space, numeric=np.setdiff1d(self.numeric, [*taken, *space.copies]))
+
+    @property
+    def copies(self) -> set[int]:
+        """The columns that are not protected themselves, but change with one that is."""
+        copies = {k for each in self.protected if each.copies is not None for k in each.copies}
+        return copies - {k for each in self.protected for k in each.columns}
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         """Individuals drawn uniformly from the space."""
         X = np.tile(self.low, (count, 1))
+        copies = self.copies
         for category in self.categories:
-            category.mark(X, category.draw(count, rng), rng)
+            if category.columns[0] not in copies:
+                X[:, category.columns] = category.background
+                category.mark(X, category.draw(count, rng), rng)
         span = (self.high - self.low)[self.numeric]
         drawn = self.low[self.numeric] + span * rng.random((count, len(span)))
         X[:, self.numeric] = np.minimum(drawn, self.high[self.numeric])

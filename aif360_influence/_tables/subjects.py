@@ -10,8 +10,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from .._utils.arrays import Ints
-from .features import FEW_LEVELS
-from .frames import sample_rows
+from .columns import FEW_LEVELS
+from .frames import codes_of, sample_rows
 
 # Rows under one index label are strangers if no column correlates this much between them, in
 # enough pairs to tell.
@@ -59,7 +59,7 @@ def _namesakes(index: pd.Index, columns: Sequence[pd.Series]) -> Ints:
     sample = pairs[:, sample_rows(pairs.shape[1])].ravel()
     for column in columns:
         cells = column.iloc[sample]
-        values = cells if cells.dtype.kind in "iuf" else pd.Series(_codes(cells))
+        values = cells if cells.dtype.kind in "iuf" else pd.Series(codes_of(cells))
         first, second = values.rank(na_option="top").to_numpy(float).reshape(2, -1)
         spread = first.std() * second.std()
         if spread and np.cov(first, second)[0, 1] > _LEAST_CORRELATION * spread:
@@ -72,21 +72,15 @@ def _copies(columns: Sequence[pd.Series]) -> Ints:
     count = len(columns[0])
     rows, keys = np.arange(count), np.zeros(count, np.int64)
     for column in columns:
-        keys = pd.factorize(keys * count + _codes(column.iloc[rows]))[0]
+        keys = pd.factorize(keys * count + codes_of(column.iloc[rows]))[0]
         repeated = np.bincount(keys)[keys] > 1
         rows, keys = rows[repeated], keys[repeated]
         if not len(rows):
             return _pairs()
     copies = np.bincount(keys)[keys]
     expected = np.full(len(rows), float(count))
-    for codes in map(_codes, columns):
+    for codes in map(codes_of, columns):
         expected *= (np.bincount(codes)[codes[rows]] - copies + 1) / (count - copies + 1)
     # Very many equal rows are a kind of person, such as those with no history, and not one.
     unlikely = (expected < _BY_CHANCE) & (copies <= np.sqrt(count) / 2)
     return rows[unlikely][_pairs(keys[unlikely])]
-
-
-def _codes(column: pd.Series) -> Ints:
-    """A number for each distinct cell, and for the blank. Lists are compared as text."""
-    nested = column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed")
-    return pd.factorize(column.map(str) if nested else column, use_na_sentinel=False)[0]

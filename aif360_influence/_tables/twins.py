@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,25 +11,66 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._utils.alerts import warn
-from .._utils.arrays import Floats
+from .._utils.arrays import Floats, Ints
 from .._utils.checks import listing
 from ..exceptions import DataWarning
 from .categories import Category
+from .doubts import LEAST_ROWS, follows, restates
 from .dummies import OTHER_LEVEL
+from .errors import TableError, refuse
 from .fields import BLANK_LEVEL
+from .frames import codes_of, sample_rows
+from .grouping import Attribute
 from .space import FeatureSpace
+from .table import Table
 
-# A twin's number is drawn from this many evenly ranked values of its new group.
-_MEMBERS = 100
+# A twin's values are drawn from this many evenly ranked rows of its new group.
+_RANKS = (np.arange(100) + 0.5) / 100
+# The feature space is learnt from no more rows than this, so a long table is not encoded whole.
+_SPACE_ROWS = 100_000
 
 
-def locate(
-    space: FeatureSpace, X: Floats, name: str, groups: NDArray[Any], *, vary: bool = False
-) -> Category | None:
+def holders(columns: pd.DataFrame, name: str, codes: Ints) -> tuple[str, ...]:
+    """The columns that give an attribute to the model: its namesake, or else its recodings."""
+    known, codes, levels = columns[codes >= 0], codes[codes >= 0], len(np.unique(codes[codes >= 0]))
+    if name in known and follows(codes, codes_of(known[name])):
+        return (name,)
+    cells = {str(each): codes_of(column) for each, column in known.items()}
+    found = {each: own for each, own in cells.items() if own.any() and follows(own, codes)}
+    tell_apart = len(pd.DataFrame(found).drop_duplicates()) == levels
+    return tuple(found) if tell_apart and len(codes) >= LEAST_ROWS * levels else ()
+
+
+def space_of(table: Table, seen: Sequence[Attribute], weights: Floats) -> FeatureSpace:
+    """The table's space, in which twins differ in the attributes that the model sees."""
+    unused = table.schema.unused
+    refuse([TableError(unused[name]) for each in seen for name in each.columns if name in unused])
+    rows = np.flatnonzero(weights)
+    # However few rows a group has, one of them must be among those that are looked at.
+    firsts = [np.unique(each.codes[rows], return_index=True)[1] for each in seen]
+    rows = rows[np.union1d(sample_rows(len(rows), _SPACE_ROWS), np.concatenate(firsts))]
+    X = table.take(rows).numbers
+    # Columns that all recode one attribute are its dummies, whatever they are called.
+    dummies = {each.name: each.columns for each in seen if len(each.columns) > 1}
+    space = FeatureSpace.learn(X, table.names, known={**table.schema.blocks, **dummies})
+    protected = []
+    for each in seen:
+        codes = each.codes[rows]
+        known, codes = X[codes >= 0], codes[codes >= 0]
+        found = flippable(locate(space, known, each.columns[0], codes), space, known, each.name)
+        level_of = dict(zip(found.codes(known).tolist(), codes.tolist(), strict=True))
+        words = tuple(each.words[level_of.get(code, 0)] for code in range(len(found)))
+        protected.append(replace(found, name=each.name, level_names=found.level_names or words))
+    space = space.protecting(protected)
+    warn_of_guesses(space)
+    return space
+
+
+def locate(space: FeatureSpace, X: Floats, name: str, groups: NDArray[Any]) -> Category | None:
     """The one-hot block or the column that holds the attribute which has these ``groups``.
 
     A number such as age may stand behind groups that a threshold or a band made. A twin then gets
-    a real value of the other group if ``vary``, and otherwise that group's median.
+    a real value of the other group.
     """
     if block := space.block(name):
         return block if name.startswith(block.name) else replace(block, name=name)
@@ -43,25 +85,23 @@ def locate(
     levels, values = by_number["min"].to_numpy(), by_number.index.to_numpy()
     changes = np.flatnonzero(np.diff(levels))
     # Groups that overlap, or alternate more often than two bands would, are not ranges.
-    if (levels != by_number["max"]).any() or len(changes) > len(medians) + 2:
+    is_ranges = (levels == by_number["max"]).all() and len(changes) <= len(medians) + 2
+    if len(values) == len(medians) or not is_ranges:
         return category
-    category = replace(category, cuts=(values[changes] + values[changes + 1]) / 2)
-    if len(values) == len(medians) or (len(changes) < len(medians) and not vary):
-        return category
-    ranks = (np.arange(_MEMBERS) + 0.5) / _MEMBERS
     members = np.array(
-        [np.quantile(numbers[groups == g], ranks, method="inverted_cdf") for g in medians.index]
+        [np.quantile(numbers[groups == g], _RANKS, method="inverted_cdf") for g in medians.index]
     )
     # The rows on both sides of a band have a median inside it, so take a real value.
     return replace(
-        Category.of_column(name, column, members[:, _MEMBERS // 2]),
-        cuts=category.cuts,
+        Category.of_column(name, column, members[:, len(_RANKS) // 2]),
+        cuts=(values[changes] + values[changes + 1]) / 2,
         stretches=levels[np.r_[0, changes + 1]],
-        members=members if vary else None,
+        members=members,
     )
 
 
 def flippable(category: Category | None, space: FeatureSpace, X: Floats, name: str) -> Category:
+    """The attribute as twins take it: never blank, and with the columns that copy it."""
     if category is None:
         raise ValueError(
             f"The protected attribute {name!r} is not among the features, so there is nothing "
@@ -76,39 +116,47 @@ def flippable(category: Category | None, space: FeatureSpace, X: Floats, name: s
         )
     column, single = X[:, category.columns[0]], len(category.columns) == 1
     if single and category.members is None and not np.isin(column, category.level_values).all():
-        warn(
-            DataWarning(
-                f"The feature {name!r} varies within its protected groups. "
-                "A twin gets the other group's median of it."
-            )
-        )
-    return category
+        message = f"The feature {name!r} varies within its groups. A twin gets a group's median."
+        warn(DataWarning(message))
+    return _with_copies(category, space, X)
+
+
+def _with_copies(category: Category, space: FeatureSpace, X: Floats) -> Category:
+    """A model could decide by a copy, such as a title or a year of birth, so that changes too."""
+    levels, rows = category.codes(X), sample_rows(len(X))
+    sample, codes = X[rows], levels[rows]
+    others = [(each.columns, each.codes(sample)) for each in space.categories]
+    others += [(np.array([column]), sample[:, column]) for column in space.numeric]
+    copies = [
+        columns
+        for columns, values in others
+        if np.ptp(values) and not np.isin(columns, category.columns).any()
+        if follows(values, codes) or restates(pd.Series(values), codes)
+    ]
+    too_few = len(X) < LEAST_ROWS * len(category) or len(np.unique(levels)) < len(category)
+    if too_few or not copies:
+        return category
+    order, counts = np.lexsort([X[:, category.columns[0]], levels]), np.bincount(levels)
+    donors = order[(counts.cumsum() - counts)[:, None] + (counts[:, None] * _RANKS).astype(int)]
+    columns = np.concatenate(copies)
+    return replace(category, copies=columns, copied=X[donors[..., None], columns])
 
 
 def warn_of_guesses(space: FeatureSpace) -> None:
     """Say which columns were taken for one category, where that is unsure or decides a flip."""
     flipped = {each.columns[0] for each in space.protected}
-    blocks = [
-        f"({listing((space.names[column] for column in block.columns), 8)})"
-        for block in space.guessed
-        if block.columns[0] in flipped or OTHER_LEVEL in block.level_names
-    ]
-    if blocks:
-        warn(
-            DataWarning(
-                f"These columns were guessed to be the dummies of one category each, and change "
-                f"together: {', '.join(blocks)}. If they are separate facts, build the data with "
-                "from_dataframe(), or move the columns apart. If not, naming them 'column=level' "
-                "ends this warning."
+    for block in (*space.guessed, *space.alike):
+        names = listing((space.names[column] for column in block.columns), 8)
+        guessed, decides = any(block is each for each in space.guessed), flipped & {*block.columns}
+        if guessed and (decides or OTHER_LEVEL in block.level_names):
+            message = (
+                f"The columns ({names}) were guessed to be the dummies of one category, and change "
+                "together. If so, name them 'column=level'. If not, move them apart."
             )
-        )
-    for block in space.alike:
-        if flipped & set(block.columns):
-            names = listing((space.names[column] for column in block.columns), 8)
-            warn(
-                DataWarning(
-                    f"No row sets two of the columns {names}, but they are taken for separate "
-                    "facts, and the protected one is flipped alone. If they are the dummies of "
-                    "one category, give it as one column of text."
-                )
+            warn(DataWarning(message))
+        elif decides:
+            message = (
+                f"No row sets two of the columns {names}, but the protected one is flipped alone. "
+                "If they are the dummies of one category, give it as one column of text."
             )
+            warn(DataWarning(message))

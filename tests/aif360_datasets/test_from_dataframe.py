@@ -57,7 +57,7 @@ def test_case_spaces_and_numbers_held_as_text_change_nothing():
 def test_a_value_that_looks_like_a_named_one_warns(column, typed):
     table = loans_table()
     table.loc[0, column] = typed
-    with pytest.warns(UserWarning, match=f"but {typed!r} is not") as caught:
+    with pytest.warns(UserWarning, match=rf"{typed!r} \(1\)") as caught:
         convert(table)
     assert caught[0].filename == __file__
 
@@ -111,7 +111,7 @@ def test_numbers_are_never_taken_for_categories(cells, advice, option, values):
     ("columns", "options", "message"),
     [
         ({}, {"ignore": ()}, r"'id' looks like an ID.*ignore=\['id'\]"),
-        ({}, {"label": "denied"}, "'denied' is not in the table. Its columns: 'id', 'sex'"),
+        ({}, {"label": "denied"}, "no column 'denied'. Its columns: 'id', 'sex'"),
         ({}, {"favorable": "maybe"}, "'maybe' matches no row.*'no', 'yes'"),
         ({}, {"favorable": ["no", "yes"]}, "one class"),
         ({}, {"protected": "deny"}, "'deny' is named twice"),

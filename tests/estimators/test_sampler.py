@@ -99,7 +99,7 @@ def test_mistakes_are_named():
         InfluenceSampler("race").fit(X, y)
     with pytest.raises(ValueError, match="3 classes"):
         InfluenceSampler("sex").fit(X, np.arange(400) % 3)
-    with pytest.raises(ValueError, match="index level 'id' has 400 values"):
+    with pytest.raises(ValueError, match="'id' has 400 different values"):
         InfluenceSampler().fit(X.set_index(loans_table(400)["id"]), y)
     with pytest.raises(ValueError, match=r"'when' holds dates.*Convert or drop it"):
         InfluenceSampler("sex").fit(X.assign(when=pd.Timestamp("2020-01-01")), y)
@@ -107,8 +107,7 @@ def test_mistakes_are_named():
 
 def test_the_index_gives_the_groups_where_a_column_holds_the_raw_number():
     table = X.set_index(pd.Index(np.where(X["debt"] > 0, "high", "low"), name="debt"))
-    with pytest.warns(UserWarning, match="varies within"):
-        history = InfluenceSampler("debt", max_removed=0, seed=0).fit(table, y).history_
+    history = InfluenceSampler("debt", max_removed=0, seed=0).fit(table, y).history_
     assert history["observed"][0] > 0.1
 
 

@@ -18,7 +18,6 @@ from aif360_influence import (
     from_dataframe,
     repair,
 )
-from aif360_influence._estimators.sampler_table import read_for_sampler
 
 pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.InfluenceWarning")
 TABLE = loans_table(400)
@@ -64,11 +63,11 @@ def test_the_sampler_lowers_the_pipelines_flips(kind):
 
 
 def test_a_samplers_model_that_takes_only_numbers_still_gets_dummies():
-    options = {"prot_attr": "sex", "model": LogisticRegression()}
-    table = read_for_sampler(X.drop(columns="id"), y, **options).table
-    assert table.given.dtype == float and "job=cook" in table.names
+    sampler = InfluenceSampler("sex", model=LogisticRegression(), max_removed=0)
+    model = sampler.fit(X.drop(columns="id"), y).result_.full_model
+    assert model.n_features_in_ == len(sampler.result_.schema.feature_names) == 9
     with pytest.raises(ValueError, match="'id' looks like an ID"):
-        read_for_sampler(X, y, **options)
+        sampler.fit(X, y)
 
 
 @pytest.mark.parametrize("model", [None, LogisticRegression()])

@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from helpers import as_dataset, assert_same_rows, biased_frame, loans_table
+from sklearn.tree import DecisionTreeClassifier
 
 from aif360_influence import IndividualFairnessMetric, from_dataframe
 from aif360_influence.exceptions import DataWarning
@@ -42,7 +43,7 @@ def test_columns_that_only_look_like_dummies_are_flipped_apart(table):
     with pytest.warns(DataWarning, match="flipped alone"):
         assert flips(data, lambda X: X[:, 1]) == 0
     del data.metadata["schema"]
-    with pytest.warns(DataWarning, match=r"guessed.*\('applicant_sex', 'applicant_pregnant'\)"):
+    with pytest.warns(DataWarning, match=r"\('applicant_sex', 'applicant_pregnant'\) were guessed"):
         flips(data, lambda X: X[:, 1])
 
 
@@ -68,13 +69,12 @@ def test_a_polars_frame_makes_the_same_dataset(table):
 
 
 @pytest.mark.parametrize("privileged", ["<60", "25..60"])
-def test_a_kept_number_is_varied_and_a_replaced_one_is_owned_up_to(privileged, table):
+def test_a_kept_number_is_varied(privileged, table):
     def under_70(X):
         return X[:, -1] < 70
 
     options, age = {"protected": "age", "privileged": privileged}, table["age"]
-    with pytest.warns(DataWarning, match="sees 'age' only as 1.*keep_protected=True"):
-        assert flips(convert(table, **options), under_70) == 0
+    assert flips(convert(table, **options), under_70) == 0
     inside = age < 60 if privileged == "<60" else age.between(25, 60)
     expected = (age >= 70).mean() + inside.mean() * (age[~inside] >= 70).mean()
     kept = convert(table, keep_protected=True, **options)
@@ -86,11 +86,6 @@ def test_a_kept_number_is_varied_and_a_replaced_one_is_owned_up_to(privileged, t
 def test_a_band_includes_its_ends(band, table):
     data = convert(table, protected="age", privileged=band)
     assert data.protected_attributes.ravel().tolist() == table["age"].between(25, 60).tolist()
-
-
-def test_a_repeated_index_label_draws_a_warning(table):
-    with pytest.warns(DataWarning, match=r"reset_index"):
-        convert(pd.concat([table[:200], table[200:].reset_index(drop=True)]))
 
 
 @pytest.mark.parametrize("value", [5000, -9999])
@@ -137,11 +132,13 @@ def test_values_that_are_merged_into_one_side_are_named(column, value, table):
         ("age", ">=30", lambda table: 2020 - table["age"]),
     ],
 )
-def test_a_column_that_restates_the_protected_one_is_named(protected, privileged, restated, table):
+def test_a_column_that_restates_the_protected_one_flips_too(protected, privileged, restated, table):
     options = {"protected": protected, "privileged": privileged, "keep_protected": True}
     data = convert(table.assign(other=restated(table)), **options)
-    with pytest.warns(DataWarning, match=f"'other' restates the protected attribute '{protected}'"):
-        flips(data, lambda X: X[:, 0] > 0)
+    copies = [k for k, name in enumerate(data.feature_names) if name.startswith("other")]
+    tree = DecisionTreeClassifier().fit(data.features[:, copies], data.protected_attributes)
+    for pool in ("observed", "uniform"):
+        assert flips(data, lambda X: tree.predict(X[:, copies]), pool) == 1
 
 
 def test_a_column_that_restates_the_label_is_named(table):

@@ -8,8 +8,7 @@ from lightgbm import LGBMClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from aif360_influence import IndividualFairnessMetric, Schema, from_dataframe
-from aif360_influence._estimators.sampler_table import read_for_sampler
+from aif360_influence import IndividualFairnessMetric, InfluenceSampler, Schema, from_dataframe
 from aif360_influence._tables.reading import read_problem
 from aif360_influence.exceptions import DataWarning, ModelWarning
 
@@ -36,14 +35,10 @@ def test_columns_are_matched_by_name_behind_a_passthrough_step():
     assert IndividualFairnessMetric(data, model).accuracy() == model.score(X, y)
 
 
-def test_a_sampler_says_when_only_x_was_shuffled():
-    with pytest.warns(DataWarning, match="matched by position"):
-        read_for_sampler(X[::-1], y, prot_attr="sex", model=LogisticRegression())
-
-
-def test_a_sampler_takes_categorical_labels():
-    problem = read_for_sampler(X, y.astype("category"), prot_attr="sex", model=LogisticRegression())
-    assert problem.labels.favorable.tolist() == (y == 1).tolist()
+def test_a_sampler_takes_categorical_labels_by_position():
+    sampler = InfluenceSampler("sex", model=LogisticRegression(), max_removed=0)
+    sampler.fit(X.set_axis(X.index + 1000), y.astype("category"))
+    assert sampler.result_.rows["label"].tolist() == y.tolist()
 
 
 def test_fullwidth_letters_and_unseen_marks_make_no_new_level():

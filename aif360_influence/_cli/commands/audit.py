@@ -8,7 +8,6 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ..._comparison.catalogue import DEFAULT_TARGET
@@ -18,11 +17,11 @@ from ..._search.options import Options
 from ..._tables.columns import fold, is_text
 from ..._tables.errors import TableError
 from ..._tables.matching import split_by
+from ..._tables.roles import RoleTable
 from ..._utils.checks import listing
 from ..console import Status, say_lines, write_all
 from ..models import explaining_failures, in_classes_of, load_fitted, model_named
 from ..options import settings
-from ..raw_table import RawTable, read_raw_table
 from ..source import Source, open_source
 
 
@@ -39,15 +38,12 @@ def run(options: Namespace) -> Status:
     else:
         chosen = model_named(options.model)
         names = source.features(blind=options.blind)
-        table = read_raw_table(source, names, own_model=chosen.is_own)
+        table = source.read(names, own_model=chosen.is_own)
         model = chosen.for_table(table.features)
         own_name = options.model if chosen.is_own else None
     own = {"target": options.target or DEFAULT_TARGET, "action": "remove", "model": model}
     chosen_options = Options(**settings(options, Options, **own))
     problem = table.problem()
-    if table.unlabelled is not None:
-        codes = np.where(table.unlabelled, -1, problem.labels.codes)
-        problem = replace(problem, labels=replace(problem.labels, codes=codes))
     skipped = source.skipped(len(problem), "decision" if source.decisions else "label")
     with explaining_failures(own_name, table.features):
         if decisions is None:
@@ -68,16 +64,16 @@ def run(options: Namespace) -> Status:
     return Status.DONE if options.tolerance is None else Status.of(found.verdict)
 
 
-def _with_decisions(source: Source, name: str) -> tuple[RawTable, pd.Series]:
+def _with_decisions(source: Source, name: str) -> tuple[RoleTable, pd.Series]:
     """The decisions are in the label's own values, and ``--favorable`` applies to both."""
-    table = read_raw_table(source, [name], trains=False)
+    table = source.read([name], trains=False)
     decisions, outcome = table.features[name], table.outcome
     if table.favorable != source.favorable and pd.api.types.is_numeric_dtype(decisions):
         split = split_by(decisions, source.favorable, "favorable", source.cells)
         labels = pd.Series(split.matches, outcome.index)
     else:
         key = fold if is_text(outcome) else lambda value: value
-        known = {key(label): label for label in table.labels.unique()}
+        known = {key(label): label for label in table.labels.dropna().unique()}
         labels = decisions.astype(object).map(lambda value: known.get(key(value)))
     if labels.isna().any():
         raise TableError(
@@ -88,7 +84,7 @@ def _with_decisions(source: Source, name: str) -> tuple[RawTable, pd.Series]:
     return table, labels.astype(table.labels.dtype)
 
 
-def _for_fitted(source: Source, model: Any, *, blind: bool) -> RawTable:
+def _for_fitted(source: Source, model: Any, *, blind: bool) -> RoleTable:
     """The columns that the model names, if it does, with their text as the file spells it."""
     cells, allowed = source.file.cells, source.features(blind=blind)
     names = [str(name) for name in getattr(model, "feature_names_in_", allowed)]
@@ -97,7 +93,7 @@ def _for_fitted(source: Source, model: Any, *, blind: bool) -> RawTable:
             f"The fitted model takes {listing(absent)}, but the columns that it may be given are "
             f"{listing(allowed)}. Add them to the file, or leave out --ignore or --blind."
         )
-    table = read_raw_table(source, names, own_model=True, trains=False)
+    table = source.read(names, own_model=True, trains=False)
     features = table.features.copy()
     for name in names:
         column = features[name]

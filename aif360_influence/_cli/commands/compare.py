@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from ..._files import table_content
 from ..console import Status, say_lines, write_all
-from ..encoded_table import read_encoded_table
 from ..models import model_named
 from ..options import settings
 from ..source import open_source
@@ -20,12 +19,11 @@ if TYPE_CHECKING:
 
 def run(options: Namespace) -> Status:
     model = model_named(options.model).for_encoded()
-    table = read_encoded_table(open_source(options), options)
+    data = open_source(options).dataset(options)
     # AIF360 is slow to load, so a mistake in the file is reported first.
-    from ..._aif360.dataframe import as_dataset
     from ..._comparison.compare import compare
 
-    result = compare(as_dataset(table), **settings(options, compare, model=model))
+    result = compare(data, **settings(options, compare, model=model))
     say_lines(repr(result))
     files = {}
     if options.output:

@@ -8,7 +8,6 @@ from pathlib import Path
 from ..._explain.text import as_text, worded
 from ..._files import Changes, check_output, edited
 from ..console import Status, in_flags, progress, say, say_lines, write_all
-from ..encoded_table import read_encoded_table
 from ..options import settings
 from ..source import open_source
 
@@ -17,25 +16,24 @@ def run(options: Namespace) -> Status:
     source = open_source(options)
     if options.output:
         check_output(source.file, Path(options.output))
-    table = read_encoded_table(source, options)
+    data = source.dataset(options)
     # AIF360 is slow to load, so a mistake in the file is reported first.
-    from ..._aif360.dataframe import as_dataset
     from ..._estimators.pruner import InfluencePruner
     from ..results import report_page, say_changes, with_file_record
 
-    pruner = InfluencePruner(**settings(options, InfluencePruner)).fit(as_dataset(table))
+    pruner = InfluencePruner(**settings(options, InfluencePruner)).fit(data)
     result = with_file_record(pruner.result_, source, "label or protected value")
     progress(options, "Measuring on held-out rows")
     measures = worded(result.measures.loc[["flips", "accuracy"]], ["before", "after"])
-    removed = source.file.cells.index[table.positions[pruner.removed_indices_]]
+    removed = pruner.removed_rows().index
     files = {}
     if path := options.output:
         files[path] = edited(source.file, Changes(removed), Path(path))
     if path := options.report:
-        files[path] = report_page(result, source, options, table.metadata)
+        files[path] = report_page(result, source, options, data.metadata)
 
-    share = len(removed) / len(table.positions)
-    say(f"Removed {len(removed):,} of {len(table.positions):,} rows ({share:.1%}).")
+    share = len(removed) / len(data.labels)
+    say(f"Removed {len(removed):,} of {len(data.labels):,} rows ({share:.1%}).")
     say(("" if result.reached else "The target was missed. ") + in_flags(pruner.stop_reason_))
     say_changes(result)
     say_lines(f"\n{as_text(measures, result.measures_note)}")

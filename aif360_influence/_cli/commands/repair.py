@@ -15,12 +15,12 @@ from ..._files import check_output, edited, read_sheet
 from ..._search.options import Options
 from ..._search.run import prepare
 from ..._search.task import Task
+from ..._tables.roles import RoleTable
 from ...exceptions import RepairWarning
 from ..console import Status, in_flags, progress, say, say_lines, write_all
 from ..edits import changes_for, check_weight_column
 from ..models import explaining_failures, model_named
 from ..options import settings
-from ..raw_table import RawTable, read_raw_table
 from ..results import report_page, review_sheet, say_changes, with_file_record
 from ..saved_model import as_pandas_tells_apart, for_pandas
 from ..source import Source, open_source
@@ -41,7 +41,7 @@ def run(options: Namespace) -> Status:
     target = options.target or DEFAULT_TARGET
     # Flips are what a model does with the protected columns, so it must see them.
     names = source.features(blind=target != "flips" if options.blind is None else options.blind)
-    table = read_raw_table(source, names, own_model=chosen.is_own)
+    table = source.read(names, own_model=chosen.is_own)
     if options.save_model:
         table = replace(table, features=as_pandas_tells_apart(table.features, source))
     model = chosen.for_table(table.features)
@@ -71,7 +71,9 @@ def _reviewed(task: Task, sheets: list[str]) -> Repair:
     return earlier.review(sheet=sheets[-1])
 
 
-def _files(result: Repair, source: Source, table: RawTable, options: Namespace) -> dict[str, bytes]:
+def _files(
+    result: Repair, source: Source, table: RoleTable, options: Namespace
+) -> dict[str, bytes]:
     files = {}
     if path := options.output:
         changes = changes_for(result.action, result.rows, source, table, options.weight_column)
