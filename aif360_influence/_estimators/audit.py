@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._explain.cautions import warn_if_nothing_learnt
-from .._explain.given import check_cut, decided, read_decisions, read_scores
+from .._explain.given import check_cut, read_decisions, read_scores
 from .._explain.measures import Measurement
 from .._explain.record import record_of
 from .._search.options import Options
@@ -133,6 +133,7 @@ def audit(
         from .audit_model import audit_problem
 
         return audit_problem(problem, options, fitted)
+    approved = favorable if approved is None and y is None else approved
     return audit_columns(problem, options, scores, decisions, approved, threshold, higher_is_better)
 
 
@@ -162,25 +163,24 @@ def audit_columns(
         columns["score"] = read_scores(scores, whole)
     if decisions is not None:
         columns["decision"] = read_decisions(decisions, approved, whole)
-    rows, blank = (
-        np.flatnonzero(~np.isnan(list(columns.values())).any(axis=0)),
-        " or ".join(columns),
-    )
+    blank = " or ".join(columns)
+    rows = np.flatnonzero(~np.isnan(list(columns.values())).any(axis=0))
     if not whole.weights[rows].any():
         raise ValueError(f"Every row that has weight has a blank {blank}. Give some that do not.")
     problem = whole if len(rows) == len(whole) else whole.take(rows)
-    values = sign * next(iter(columns.values()))[rows]
-    if "decision" in columns:
+    values, rate = sign * next(iter(columns.values()))[rows], options.approval_rate
+    if decisions is not None:
         given = Scores(values, columns["decision"][rows] == 1)
+    elif threshold is not None:
+        given = Scores(values, values >= sign * threshold)
     else:
-        cut = None if threshold is None else sign * threshold
-        given = decided(values, problem.weights, cut, options.approval_rate)
-    if isinstance(options.approval_rate, tuple):
-        given = given.cut(options.approval_rate, problem.weights)
+        # The tables of a range are for its middle.
+        given = Scores(values, values > 0).cut(float(np.mean(rate)), problem.weights)
+    if isinstance(rate, tuple):
+        given = given.cut(rate, problem.weights)
     measured = Measurement.of(problem, given)
     if not measured.can_measure(target):
         raise ValueError(f"target={options.target!r} compares errors, which need labels. Give y.")
-    target.check(problem)
     warn_if_nothing_learnt(measured)
     settings = {
         "target": options.target,
@@ -190,7 +190,7 @@ def audit_columns(
         "fitted": True,
     }
     if "score" in columns:
-        settings |= {"threshold": threshold, "approval_rate": options.approval_rate}
+        settings |= {"threshold": threshold, "approval_rate": rate}
         settings["higher_is_better"] = higher_is_better
     record = record_of(whole, settings, **{f"{name}s": each for name, each in columns.items()})
     if len(rows) < len(whole):

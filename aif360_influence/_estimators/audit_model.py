@@ -15,24 +15,16 @@ from .._explain.record import make_record
 from .._models.adapter import FittedModel, is_fitted
 from .._models.scoring import folds_of, scores_of
 from .._search.options import Options
-from .._search.run import prepare
+from .._search.task import Task
 from .._tables.problem import Edits, Problem
+from .._types import Scores
+from .._utils.arrays import draw_seed
 from .._utils.checks import check_choice
 from .._utils.intervals import auc
 from .audit_result import Audit, summarise
 
-_SETTINGS = (
-    "target",
-    "tolerance",
-    "approval_rate",
-    "model",
-    "cv",
-    "seed",
-    "favorable",
-    "privileged",
-    "combine",
-    "leave_out",
-)
+_SETTINGS = ("target", "tolerance", "approval_rate", "model", "cv", "seed")
+_SETTINGS_OF_ROWS = ("favorable", "privileged", "combine", "leave_out")
 # A fitted model is suspected of knowing its rows from this AUC up. It is then compared with boosted
 # trees that are tested out of fold, on at most so many rows.
 SUSPECT_AUC, MOST_ROWS = 0.95, 5000
@@ -50,13 +42,17 @@ def audit_problem(
 ) -> Audit:
     """``skipped`` tells of a file's rows that took no part, and is recorded."""
     check_choice("fitted", fitted, (None, True, False))
-    task, twins, doubt = prepare(problem, options), problem.space is not None, ""
+    seed = draw_seed(np.random.default_rng()) if options.seed is None else options.seed
+    task, twins, doubt = Task(problem, options, seed), problem.space is not None, ""
+    # The other targets check only the limit on the groups that a search can level.
+    if task.target.needs_twins:
+        task.target.check(problem)
     fitted = is_fitted(options.model, problem) if fitted is None else bool(fitted)
     if fitted:
         model = FittedModel.of(options.model, problem.labels, task.model_seed)
         scores = scores_of(model, problem, options.approval_rate, twins=twins)
         measured = Measurement.of(problem, scores)
-        doubt = _memorised(problem, measured)
+        doubt = _memorised(problem, scores)
     elif problem.labels.known.all():
         scores = task.out_of_fold(Edits.none(problem), twins=twins)
         measured = Measurement.of(problem.take(task.tested_rows), scores)
@@ -67,20 +63,19 @@ def audit_problem(
         )
     warn_if_nothing_learnt(measured)
     record = make_record(task) | (skipped or {})
-    settings = {name: value for name, value in record["settings"].items() if name in _SETTINGS}
+    settings = {k: v for k, v in record["settings"].items() if k in _SETTINGS + _SETTINGS_OF_ROWS}
     return summarise(measured, problem, record | {"settings": settings | {"fitted": fitted}}, doubt)
 
 
-def _memorised(problem: Problem, measured: Measurement) -> str:
+def _memorised(problem: Problem, scores: Scores) -> str:
     """Why the model seems to know these rows' labels by heart, if it plainly does."""
-    assert measured.label_weights is not None
-    own = auc(measured.scores.values, problem.labels.favorable, measured.label_weights).value
-    if not own >= SUSPECT_AUC:
+    labels = problem.labels
+    own = auc(scores.values, labels.favorable, problem.weights * labels.known).value
+    if not (own >= SUSPECT_AUC and problem.table.names):
         return ""
     labelled = problem.take(np.flatnonzero(problem.labels.known))
     sample = labelled.take(sample_of_rows(labelled, MOST_ROWS, seed=0))
     y, trees = sample.labels.favorable, HistGradientBoostingClassifier(max_depth=3, random_state=0)
-    # Too few of one label to train on leave an interval that is too wide to pass anyway.
     if min(y.sum(), (~y).sum()) < trees.min_samples_leaf:
         return ""
     folds = folds_of(sample, 3, np.random.default_rng(0))
@@ -90,5 +85,6 @@ def _memorised(problem: Problem, measured: Measurement) -> str:
         return ""
     return (
         f"the model seems to have memorised these rows, as its AUC is {own:.2f} where boosted "
-        f"trees reach {other.value:.2f} out of fold. Audit it on rows that it did not train on"
+        f"trees reach {other.value:.2f} out of fold. Audit it on other rows or, if it "
+        "did not train on these, audit its scores"
     )

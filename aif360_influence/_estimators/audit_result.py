@@ -11,7 +11,9 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from .._explain.by_group import ByGroup
 from .._explain.cautions import cautions
@@ -209,20 +211,24 @@ def summarise(
     verdict = judge(
         measured, settings["target"], settings["tolerance"], doubt=doubt, skipped=skipped
     )
-    judged = ByGroup(measured)
+    # A model's scores are log-odds, which a few certain rows would swamp in any mean.
+    scale = {True: np.positive, False: np.negative, None: expit}[settings.get("higher_is_better")]
+    judged = ByGroup(measured, scale=scale)
     views = [judged]
     if beside := measured.groups.beside:
-        views.append(ByGroup(replace(measured, groups=beside)))
+        views.append(ByGroup(replace(measured, groups=beside), scale=scale))
     # Single attributes come before their intersection.
     views.sort(key=lambda view: -len(view.measured.groups.by_attribute))
     tables = {"measures": as_table(measured.overall), "group_measures": judged.measures()}
     tables["groups"] = pd.concat(view.table() for view in views)
     if measured.ranks_rows:
-        sign = 1 if settings.get("higher_is_better", True) else -1
-        tables["cutoffs"] = pd.concat(view.cutoffs(sign) for view in views)
+        tables["cutoffs"] = pd.concat(view.cutoffs() for view in views)
         if measured.favorable is not None:
-            tables["calibration"] = pd.concat(view.calibration(sign) for view in views)
+            tables["calibration"] = pd.concat(view.calibration() for view in views)
     said = list(cautions(measured))
+    asked, share = settings.get("approval_rate"), measured.overall["selection_rate"].value
+    if isinstance(asked, float) and abs(share - asked) > 0.01:
+        said.append(f"Equal scores get one decision, so {share:.1%} are approved, not {asked:.1%}.")
     if skipped:
         said.append(f"Rows with a blank {record['skipped_for']} took no part: {skipped:,}.")
     proxies = cache(partial(_find_proxies, problem, settings["seed"]))

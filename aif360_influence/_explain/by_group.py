@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,10 +27,14 @@ LEAST_IN_BAND = 10
 
 @dataclass(frozen=True)
 class ByGroup:
-    """``reference_of`` is another measurement of these rows, whose reference groups to keep."""
+    """``reference_of`` is another measurement of these rows, whose reference groups to keep.
+
+    ``scale`` turns scores into those that the user knows, which may run the other way.
+    """
 
     measured: Measurement
     reference_of: Measurement | None = None
+    scale: Callable[[Any], Any] = np.positive
 
     @cached_property
     def roles(self) -> list[str]:
@@ -37,8 +42,8 @@ class ByGroup:
         for line in range(len(groups.names)):
             is_named = groups.privileged is not None and groups.privileged[line]
             is_reference = is_named or line == self._references[line]
-            compared = "compared" if groups.compared[line] else "left out"
-            roles.append("reference" if is_reference else compared)
+            role = "reference" if is_reference else "compared"
+            roles.append(role if groups.compared[line] else "left out")
         return roles + ["blank"] * (len(self._index) - len(roles))
 
     def measures(self) -> pd.DataFrame:
@@ -82,8 +87,8 @@ class ByGroup:
         columns = {"rows": rows, "role": self.roles, **_columns(found), "p_value": self._p_values()}
         return pd.DataFrame(columns, self._index)
 
-    def cutoffs(self, sign: int = 1) -> pd.DataFrame:
-        """A row for each group and cut-off. ``sign`` turns scores back into the user's."""
+    def cutoffs(self) -> pd.DataFrame:
+        """A row for each group and cut-off."""
         levels, mass = self._distribution
         cutoffs = np.unique(thresholds(levels, mass, CUTOFF_RATES))
         passed = np.searchsorted(cutoffs, self.measured.scores.values)
@@ -93,11 +98,11 @@ class ByGroup:
             "impact_ratio": self._compared(rates.compare(ratio, *self._pairs)),
         }
         overall = [mass[levels > cutoff].sum() / mass.sum() for cutoff in cutoffs]
-        keys = [(*line, sign * cutoff) for line in self._index for cutoff in cutoffs]
+        keys = [(*line, cutoff) for line in self._index for cutoff in self.scale(cutoffs)]
         index = pd.MultiIndex.from_tuples(keys, names=[*self._index.names, "cutoff"])
         return pd.DataFrame({"overall_rate": overall * lines, **_columns(found)}, index)
 
-    def calibration(self, sign: int = 1) -> pd.DataFrame:
+    def calibration(self) -> pd.DataFrame:
         """A row for each group and tenth of all scores, the least favourable first."""
         measured, found = self.measured, {}
         assert measured.favorable is not None
@@ -115,7 +120,7 @@ class ByGroup:
                 weights = measured.label_weights[rows] * factors[inside]
                 subjects = None if measured.subjects is None else measured.subjects[rows]
                 rate = proportion(measured.favorable[rows], weights, subjects=subjects)
-                mean = sign * np.average(self._finite[rows], weights=weights)
+                mean = np.average(self._shown[rows], weights=weights)
                 found[*line, band] = count, mean, *rate
         index = pd.MultiIndex.from_tuples(list(found), names=[*self._index.names, "band"])
         columns = ["rows", "mean_score", *_ends("favorable_rate")]
@@ -172,9 +177,9 @@ class ByGroup:
         return levels, np.bincount(places, self.measured.weights)
 
     @cached_property
-    def _finite(self) -> Floats:
-        """The scores, with the log-odds of a certainty drawn in so that means can be taken."""
-        values = self.measured.scores.values
+    def _shown(self) -> Floats:
+        """The user's scores, with infinite ones drawn in so that means can be taken."""
+        values = np.asarray(self.scale(self.measured.scores.values))
         finite = values[np.isfinite(values)]
         return values.clip(finite.min(), finite.max())
 
@@ -228,7 +233,7 @@ class ByGroup:
     def _cohens_d(self) -> Estimate:
         """The difference in mean scores, over the pooled standard deviation of the two groups."""
         (own, other), shares = self._pairs, self.measured.shares()
-        centred = self._finite - self._finite.mean()
+        centred = (self._shown - self._shown.mean()) * np.sign(self.scale(1.0) - self.scale(0.0))
         means = shares.means(centred)
         spread = np.sqrt(self._pooled(shares.means(centred**2) - means**2))
         d = (means[:, own] - means[:, other]) / spread

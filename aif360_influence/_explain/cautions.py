@@ -14,8 +14,8 @@ from .text import figure
 # So many groups that were left out get a sentence each.
 MOST_NAMED = 10
 CONSTANT_MODEL = (
-    "The model gives every row the same decision, so its rates are equal only because it "
-    "learnt nothing. Check the label and the columns, or try another model."
+    "Every row gets the same decision, so the rates are equal only because the cut-off parts "
+    "nobody, or the model learnt nothing. Check the label and the columns, or try another model."
 )
 
 
@@ -60,7 +60,7 @@ def _nothing_learnt(measured: Measurement) -> str | None:
         return CONSTANT_MODEL
     if (area := measured.overall.get("auc")) and area.low <= 0.5:
         return (
-            f"The scores do no better than chance: their AUC is {figure('auc', area)}. Check which "
-            "label is favourable, and which way the scores run, or try another model."
+            f"The scores may be no better than chance: their AUC is {figure('auc', area)}. Check "
+            "which label is favourable, and which way the scores run, or try another model."
         )
     return None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from .._tables.columns import LITERAL, read_column
 from .._tables.errors import TableError
 from .._tables.matching import split_by, warn_of_merged
 from .._tables.problem import Labels, Problem
-from .._types import ApprovalRate, Scores
+from .._types import ApprovalRate
 from .._utils.arrays import Floats
 from .._utils.checks import check_number, listing
 
@@ -43,17 +42,6 @@ def read_decisions(decisions: Any, approved: Any, problem: Problem) -> Floats:
         found[filled] = matches = split_by(column[filled], approved, "approved", LITERAL).matches
         warn_of_merged(column[filled], approved, matches, "approved")
     return found
-
-
-def decided(
-    values: Floats, weights: Floats, threshold: float | None, approval_rate: ApprovalRate
-) -> Scores:
-    """Approve from ``threshold`` up or, without one, at the rate or the middle of its range."""
-    scores = Scores(values, np.zeros(len(values), bool))
-    if threshold is not None:
-        return replace(scores, decisions=values >= threshold)
-    assert approval_rate is not None
-    return scores.cut(float(np.mean(approval_rate)), weights)
 
 
 def check_cut(scores: Any, decisions: Any, threshold: Any, approval_rate: ApprovalRate) -> None:

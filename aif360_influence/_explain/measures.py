@@ -60,6 +60,8 @@ class Measurement:
     favorable: Mask | None = None
     label_weights: Floats | None = None
     subjects: Ints | None = None
+    # The attribute of each column of the scores' flips.
+    flipped: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, problem: Problem, scores: Scores) -> Measurement:
@@ -67,7 +69,8 @@ class Measurement:
         labelled = (
             (labels.favorable, weights * labels.known) if labels.known.any() else (None, None)
         )
-        return cls(scores, problem.groups, weights, *labelled, problem.subjects)
+        flipped = tuple(each.name for each in problem.space.protected) if problem.space else ()
+        return cls(scores, problem.groups, weights, *labelled, problem.subjects, flipped)
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -129,7 +132,7 @@ class Measurement:
             return Distance(Estimate(np.nan, 0.0, 1.0))
         rates = [self.at_cutoffs(label) for label in target.among]
 
-        def gaps(tests: int) -> Estimate:
+        def gaps(tests: int | None) -> Estimate:
             how = _shortfall if target.as_ratio else difference
             each = [rate.compare(how, first, second, tests, growth) for rate in rates]
             return Estimate(*np.stack(each, axis=1))
@@ -140,7 +143,7 @@ class Measurement:
             names = self.groups.names[i], self.groups.names[j]
             return Gap(target.among[kind], names, (values[i], values[j]))
 
-        values, _, highs = gaps(1)
+        values, _, highs = gaps(None)
         lows = gaps(values.size // 2).low
         ends = np.clip([np.fmax.reduce(values, axis=None), lows.max(), highs.max()], 0, 1)
         return Distance(Estimate(*ends.tolist()), worst(lows), worst(highs))

@@ -46,7 +46,8 @@ class Roster:
         names = (*groups.names, *(f"{attribute}: (blank)" for attribute in blanks))
         privileged, pools = {}, []
         for attribute, lines in groups.by_attribute.items():
-            named = lines[:0] if groups.privileged is None else lines[groups.privileged[lines]]
+            named = lines[groups.compared[lines]]
+            named = named[:0] if groups.privileged is None else named[groups.privileged[named]]
             if len(named) > 1:
                 privileged[attribute] = len(names) + len(pools)
                 pools.append(named)
@@ -140,23 +141,31 @@ class Rates:
 
     def estimates(self) -> Estimate:
         """Of shape (lines, cut-offs)."""
-        return covering(self._intervals(1, 1.0))
+        return covering(self._intervals(None, 1.0))
 
     def compare(
-        self, how: Comparison, first: Ints, second: Ints, tests: int = 1, growth: float = 1.0
+        self,
+        how: Comparison,
+        first: Ints,
+        second: Ints,
+        tests: int | None = None,
+        growth: float = 1.0,
     ) -> Estimate:
         """Of shape (pairs, cut-offs), as if there were ``growth`` times as many rows.
 
-        So many ``tests`` share the chance of error (Bonferroni).
+        Given ``tests``, so many share the chance of error (Bonferroni), and intervals are exact.
         """
         each, sizes = self._intervals(tests, growth), self.shares.sizes
         scale = np.sqrt(sizes[:, first] * sizes[:, second])
         correlation = np.clip(self.shares.overlaps[:, first, second] * scale, -1, 0)[..., None]
         return covering(how(each.at(np.s_[:, first]), each.at(np.s_[:, second]), correlation))
 
-    def _intervals(self, tests: int, growth: float) -> Estimate:
-        confidence, sizes = 1 - (1 - CONFIDENCE) / tests, growth * self.shares.sizes[..., None]
-        interval = intervals.wilson if tests == 1 else intervals.clopper_pearson
+    def _intervals(self, tests: int | None, growth: float) -> Estimate:
+        confidence, sizes = (
+            1 - (1 - CONFIDENCE) / (tests or 1),
+            growth * self.shares.sizes[..., None],
+        )
+        interval = intervals.clopper_pearson if tests else intervals.wilson
         rates, low, high = interval(self.values, sizes, confidence)
         if self.deviations is not None:
             reach = intervals.critical_value(confidence) * np.sqrt(self.deviations / sizes)

@@ -64,6 +64,10 @@ def judge(
         found = f"{target.measure} cannot be measured"
     elif measured.scores.cutoffs and clearest:
         found += f" over {len(measured.scores.cutoffs)} cut-offs"
+    elif (flips := measured.scores.flips) is not None and target.needs_twins and flips.shape[1] > 1:
+        found += (
+            f" for the worst attribute, '{measured.flipped[(measured.weights @ flips).argmax()]}'"
+        )
     limit, needed = f"the tolerance of {percent(tolerance)}", None
     if doubt:
         said = [f"Inconclusive: {doubt}. The {found}, against {limit}."]

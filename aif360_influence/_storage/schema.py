@@ -88,7 +88,10 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "GroupRules": ("_tables.problem", "columns combine cuts estimated sides"),
     "Inputs": ("_aif360.inputs", "group_type groups groups_in_index originals"),
     "Labels": ("_tables.problem", "classes codes favored name words"),
-    "Measurement": ("_explain.measures", "favorable groups label_weights scores subjects weights"),
+    "Measurement": (
+        "_explain.measures",
+        "favorable flipped groups label_weights scores subjects weights",
+    ),
     "Membership": ("_types.membership", "attributes beside guess known left_out names privileged"),
     "NumberField": ("_tables.fields", "blank boolean flagged median name written"),
     "ObservedPool": ("_tables.pairs", "X seed similarity space weights"),

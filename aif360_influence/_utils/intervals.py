@@ -60,7 +60,7 @@ def wilson_interval(rate: float, size: float, confidence: float = 0.95) -> tuple
 
 
 def clopper_pearson(rate: Any, size: Any, confidence: float) -> Estimate:
-    """The exact interval. Far out in the tails, Wilson's is too sure of a handful of rows."""
+    """The exact interval. Wilson's is too sure of a handful of rows, most of all far out."""
     hits, misses, tail = rate * size, (1 - rate) * size, (1 - confidence) / 2
     return _around(rate, betaincinv(hits, misses + 1, tail), 1 - betaincinv(misses, hits + 1, tail))
 

@@ -8,6 +8,7 @@ from fairlearn.metrics import demographic_parity_difference
 from lightgbm import LGBMClassifier
 from pockets import loans, pipeline
 from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import TimeSeriesSplit
 from sklearn.tree import DecisionTreeClassifier
 
 from aif360_influence import audit
@@ -40,6 +41,17 @@ def test_an_unfitted_model_is_measured_out_of_fold():
     assert unfitted.measures.loc["accuracy", "high"] < 0.8
     assert fitted.measures.loc["accuracy", "value"] == 1
     assert "flatter" in fitted.measures_note
+
+
+def test_a_models_scores_are_shown_as_probabilities(model):
+    bands = audit(X, Y, sensitive_features=SEX, model=model).calibration
+    mean = np.average(bands["mean_score"], weights=bands["rows"])
+    assert mean == pytest.approx(model.predict_proba(X)[:, 1].mean(), abs=0.01)
+
+
+def test_cv_says_which_rows_are_held_out():
+    found = audit(X, Y, sensitive_features=SEX, model=pipeline(), cv=TimeSeriesSplit(4))
+    assert (found.groups["rows"].sum(), "800 held-out rows" in found.measures_note) == (800, True)
 
 
 def test_columns_are_matched_by_name():

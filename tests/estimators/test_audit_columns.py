@@ -110,6 +110,19 @@ def test_a_rate_approves_the_best_and_low_scores_can_be_the_good_ones():
     assert risk.measures.loc["selection_rate", "value"] == pytest.approx(0.4)
 
 
+def test_a_rate_that_tied_scores_do_not_allow_is_stated():
+    found = of_scores(scores=np.arange(ROWS) % 4, threshold=None, approval_rate=0.7)
+    assert found.cautions == ("Equal scores get one decision, so 75.0% are approved, not 70.0%.",)
+
+
+def test_a_group_that_is_left_out_is_no_part_of_the_reference():
+    found = of_scores(privileged={"sex": "m"}, leave_out="z").groups.loc["sex and race"]
+    assert list(found["role"]) == [*["compared"] * 2, "left out", *["reference"] * 2, "left out"]
+    reference = APPROVED[(SEX == "m") & (RACE != "z")].mean()
+    first = found.iloc[0]
+    assert first["impact_ratio"] == pytest.approx(first["approval_rate"] / reference)
+
+
 def test_decisions_are_spelt_as_the_data_spell_them():
     words = np.where(APPROVED, np.where(RACE == "x", "Hired", "Offer made"), "declined")
     found = audit(decisions=words, approved=["hired", "Offer made"], sensitive_features=GROUPS)

@@ -53,8 +53,15 @@ def test_small_groups_that_are_wholly_refused_fail(small, target):
     assert "0.0% for 'group: g-C'" in found.headline
 
 
-def test_one_lucky_pair_among_many_tiny_groups_is_no_failure():
+def test_luck_in_tiny_groups_is_no_failure():
+    assert decided((2, 2), (0, 2)).verdict == "inconclusive"
     assert decided((50, 1000), (2, 2), *[(0, 2)] * 40).verdict == "inconclusive"
+
+
+def test_an_audit_takes_more_groups_than_a_repair_can_level():
+    X, y, _ = people(1200)
+    groups = [f"town {k % 60}" for k in range(1200)]
+    assert len(audit(X, y, sensitive_features=groups, model=LogisticRegression()).groups) == 60
 
 
 def test_a_ratio_of_seven_tenths_on_100_rows_a_group_does_not_pass_by_luck():
@@ -142,6 +149,7 @@ def test_for_flips_the_worst_attribute_decides():
     y = 1 * (rng.random(4000) < X["merit"])
     found = audit(X, y, sensitive_features=["sex", "old", "foreign"], **options)
     assert (found.verdict, found.distance) == ("fail", pytest.approx(0.022, abs=0.001))
+    assert "worst attribute, 'sex'" in found.headline
 
 
 def test_a_model_that_has_memorised_the_rows_is_inconclusive():

@@ -88,4 +88,7 @@ def test_a_schema_encodes_as_it_did():
 
 
 def test_an_audit_measures_as_it_did():
-    assert opened("audit").distance == pytest.approx(EXPECTED["audit"])
+    found = opened("audit")
+    assert found.distance == pytest.approx(EXPECTED["audit"])
+    assert found.summary().startswith("Inconclusive")
+    assert pickle.loads(pickle.dumps(found)).proxies().equals(found.proxies())
