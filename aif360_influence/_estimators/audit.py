@@ -174,6 +174,7 @@ def audit_columns(
     elif threshold is not None:
         given = Scores(values, values >= sign * threshold)
     else:
+        assert rate is not None
         # The tables of a range are for its middle.
         given = Scores(values, values > 0).cut(float(np.mean(rate)), problem.weights)
     if isinstance(rate, tuple):

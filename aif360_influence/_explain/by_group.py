@@ -55,7 +55,7 @@ class ByGroup:
             found["false_positive_rate"] = self._own(self._approved_if[False])
             found |= self._quality
             compared["equal_opportunity"] = self._against(self._approved_if[True], difference)
-        cells = {}
+        cells: dict[tuple[str, str], Estimate] = {}
         for line, (name, role) in enumerate(zip(self._roster.names, self.roles, strict=True)):
             own = found | compared if role == "compared" else found
             cells |= {(name, measure): each.at(line) for measure, each in own.items()}
@@ -174,7 +174,7 @@ class ByGroup:
     def _distribution(self) -> tuple[Floats, Floats]:
         """The distinct scores, and the weight at each."""
         levels, places = np.unique(self.measured.scores.values, return_inverse=True)
-        return levels, np.bincount(places, self.measured.weights)
+        return levels, np.bincount(places, self.measured.weights).astype(float)
 
     @cached_property
     def _shown(self) -> Floats:

@@ -66,11 +66,10 @@ class Measurement:
     @classmethod
     def of(cls, problem: Problem, scores: Scores) -> Measurement:
         weights, labels = problem.weights, problem.labels
-        labelled = (
-            (labels.favorable, weights * labels.known) if labels.known.any() else (None, None)
-        )
+        favorable = labels.favorable if labels.known.any() else None
+        labelled = None if favorable is None else weights * labels.known
         flipped = tuple(each.name for each in problem.space.protected) if problem.space else ()
-        return cls(scores, problem.groups, weights, *labelled, problem.subjects, flipped)
+        return cls(scores, problem.groups, weights, favorable, labelled, problem.subjects, flipped)
 
     def __len__(self) -> int:
         return len(self.weights)

@@ -44,7 +44,8 @@ class Roster:
         blanks = {name: rows if unknown.all() else unknown for (name, rows), unknown in both}
         blanks = {attribute: rows for attribute, rows in blanks.items() if rows.any()}
         names = (*groups.names, *(f"{attribute}: (blank)" for attribute in blanks))
-        privileged, pools = {}, []
+        privileged: dict[str, int] = {}
+        pools: list[Ints] = []
         for attribute, lines in groups.by_attribute.items():
             named = lines[groups.compared[lines]]
             named = named[:0] if groups.privileged is None else named[groups.privileged[named]]
@@ -70,7 +71,8 @@ def _readings(groups: Membership, weights: Floats) -> list[sparse.csc_array]:
         return [groups.weights]
     stretched = guess.weights.copy()
     for attribute, lines in groups.by_attribute.items():
-        cells = np.ix_(rows := ~groups.blank[attribute], lines)
+        rows = np.flatnonzero(~groups.blank[attribute])
+        cells = rows[:, None], lines
         if weights[rows].any() and not np.array_equal(guess.weights[cells], guess.usual[cells]):
             average = np.average(guess.weights[cells], axis=0, weights=weights[rows])
             stretched[cells] = average + OVERCONFIDENCE * (guess.weights[cells] - average)

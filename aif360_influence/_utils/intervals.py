@@ -41,7 +41,7 @@ def critical_value(confidence: float = CONFIDENCE) -> float:
 def effective_size(weights: Floats, subjects: Ints | None = None) -> float:
     """How many equally weighted subjects would be as informative as these rows (Kish)."""
     if subjects is not None:
-        weights = np.bincount(subjects, weights)
+        weights = np.bincount(subjects, weights).astype(float)
     return float(weights.sum() ** 2 / (weights @ weights))
 
 

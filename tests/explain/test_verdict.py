@@ -8,7 +8,8 @@ from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from aif360_influence import audit
+from aif360_influence import audit, repair
+from aif360_influence.exceptions import RepairWarning
 
 
 def decided(*groups, **options):
@@ -64,9 +65,28 @@ def test_an_audit_takes_more_groups_than_a_repair_can_level():
     assert len(audit(X, y, sensitive_features=groups, model=LogisticRegression()).groups) == 60
 
 
-def test_a_ratio_of_seven_tenths_on_100_rows_a_group_does_not_pass_by_luck():
-    lucky = decided((46, 100), (41, 100), target="disparate_impact", tolerance=None)
-    assert (lucky.distance < 0.2, lucky.verdict) == (True, "inconclusive")
+def test_few_rows_neither_pass_nor_fail_by_luck():
+    rng = np.random.default_rng(0)
+    unfair = [
+        decided(*((k, 100) for k in pair), target="disparate_impact", tolerance=None)
+        for pair in rng.binomial(100, [0.5, 0.35], (40, 2))
+    ]
+    fair = [
+        decided((first, 500), (second, 500), tolerance=None)
+        for first, second in rng.binomial(500, 0.5, (40, 2))
+    ]
+    assert sum(each.distance < 0.2 for each in unfair) > 4 * max(sum(a.passed for a in unfair), 1)
+    assert sum(each.distance > 0.01 for each in fair) > 20
+    assert sum(each.verdict == "inconclusive" for each in fair) >= 38
+
+
+def test_a_repair_that_leaves_a_small_group_refused_fails_and_names_it():
+    X, y, group = people(1029)
+    X.loc[1000:, "x1"], y.loc[1000:], group.loc[1000:] = -9, False, "small"
+    with pytest.warns(RepairWarning):
+        result = repair(X, y, sensitive_features=group, model=LogisticRegression(), max_changed=0)
+    assert (result.reached, result.verdict) == (False, "fail")
+    assert "0.0% for 'group: small'" in " ".join(result.summary().split())
 
 
 def test_equalised_odds_counts_a_small_rate_and_names_the_one_that_decides():
@@ -96,6 +116,7 @@ def test_an_undefined_rate_cannot_pass():
     assert audit(**given, leave_out="c").passed
 
 
+@pytest.mark.filterwarnings("error")
 def test_left_out_and_blank_rows_are_listed_and_lessen_what_the_verdict_covers():
     group = np.repeat(["a", "b", "c", None], [4000, 4000, 400, 1600])
     decisions = np.arange(10_000) % np.repeat([2, 2, 10, 4], [4000, 4000, 400, 1600]) == 0
