@@ -21,8 +21,8 @@ from ._estimators.sampler import InfluenceSampler as InfluenceSampler
 from ._estimators.validation import Validation as Validation
 from ._explain.person import Explanation as Explanation
 from ._models.keras.architecture import KerasClassifier as KerasClassifier
+from ._models.keras.influence_scores import influence_scores as influence_scores
 from ._models.keras.mlp import MLP as MLP
-from ._models.keras.scores import influence_scores as influence_scores
 from ._report.plots import plot_removed as plot_removed
 from ._report.plots import plot_search as plot_search
 from ._report.plots import plot_trade_off as plot_trade_off

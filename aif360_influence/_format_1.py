@@ -17,7 +17,7 @@ MOVED = {
     "_core.keras_classifier": "_models.keras.architecture",
     "_core.mlp": "_models.keras.mlp",
     "_core.pairs": "_tables.pairs",
-    "_core.scores": "_models.keras.scores",
+    "_core.scores": "_models.keras.influence_scores",
     "_faces.classifiers": "_aif360.decider",
     "_faces.dataframe": "_aif360.dataframe",
     "_faces.explainer": "_estimators.explainer",

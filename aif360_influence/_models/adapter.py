@@ -45,6 +45,12 @@ class FittedModel:
 
     @classmethod
     def of(cls, model: Any, labels: Labels, seed: int) -> FittedModel:
+        if _is_keras(model) and labels.favored.tolist() != [False, True]:
+            raise ValueError(
+                f"A Keras model does not say which of {listing(labels.classes, 6)} its output is "
+                "for. Give a function of X that returns the probability of a favourable label, "
+                "such as lambda X: 1 - model.predict(X)."
+            )
         return cls(model, lambda values, who: favored(values, labels, who), labels.classes, seed)
 
     def __post_init__(self) -> None:

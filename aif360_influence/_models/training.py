@@ -10,7 +10,9 @@ import numpy as np
 import sklearn
 from numpy.typing import NDArray
 from sklearn.base import clone
+from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.validation import has_fit_parameter
 
 from .._tables import frames
@@ -104,9 +106,16 @@ def _kept_together(rows: Ints, model: Any, seed: int) -> Ints:
         for key, cv in splitters
         if getattr(cv, "shuffle", hasattr(cv, "random_state"))
     }
-    if not counts:
+    encoders = [each for each in parameters_of(model).values() if isinstance(each, TargetEncoder)]
+    if not counts and not encoders:
         return rows
     model.set_params(**{key: count if count > 1 else _USUAL_FOLDS for key, count in counts.items()})
+    for encoder in encoders:
+        # It shuffles by itself. From scikit-learn 1.9 it takes a splitter in place of the switch.
+        if isinstance(getattr(encoder, "shuffle", None), bool):
+            encoder.set_params(shuffle=False)
+        elif isinstance(encoder.cv, int):
+            encoder.set_params(cv=StratifiedKFold(encoder.cv))
     places = np.random.default_rng(seed).permutation(rows[-1] + 1)
     return rows[np.argsort(places[rows])]
 

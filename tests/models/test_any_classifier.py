@@ -27,7 +27,7 @@ from sklearn.model_selection import (
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
@@ -48,6 +48,7 @@ def people(rows, seed=0):
 
 X, y, SEX = people(1200)
 NEW, NEW_Y, NEW_SEX = people(6000, seed=1)
+UNEVEN = np.where(np.arange(1200) % 4, 0.1, 4)
 WORDS = np.array(["no", "yes"])
 
 
@@ -122,9 +123,16 @@ def test_weights_close_the_gap_of_any_model(name):
 def test_repeated_rows_do_not_leak_across_the_folds_of_a_search(cv):
     """With a row's copies on both sides, one neighbour would seem nearly always right."""
     model = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 40]}, cv=cv)
-    fitted = trained(model, weights=np.where(np.arange(1200) % 4, 0.1, 4))
+    fitted = trained(model, weights=UNEVEN)
     assert fitted.cv_results_["mean_test_score"][0] < 0.8
     assert fitted.best_params_ == {"n_neighbors": 40}
+
+
+def test_repeated_rows_do_not_leak_through_a_target_encoder():
+    encoder = make_column_transformer((TargetEncoder(), ["noise"]), remainder="passthrough")
+    rows = X.assign(noise=np.arange(1200) // 4)
+    fitted = trained(search(make_pipeline(encoder, LINEAR)), rows=rows, weights=UNEVEN)
+    assert abs(fitted.best_estimator_[-1].coef_[0, 0]) < 1.5
 
 
 @pytest.mark.parametrize("model", [DecisionTreeClassifier(min_samples_leaf=20), LINEAR])

@@ -176,6 +176,11 @@ def test_a_trained_keras_model_is_audited_as_it_is(biased):
     found = audit(X, y, sensitive_features=X[:, 0], model=model, fitted=True).measures["value"]
     assert found["selection_rate"] == pytest.approx(np.mean(X[:, 1] > 0))
     assert found["auc"] == pytest.approx(roc_auc_score(y, X[:, 1]))
+    options = {"sensitive_features": X[:, 0], "fitted": True, "favorable": 0}
+    with pytest.raises(ValueError, match=r"does not say which of 0\.0, 1\.0 its output is for"):
+        audit(X, y, model=model, **options)
+    turned = audit(X, y, model=lambda X: 1 - model(X), **options).measures["value"]
+    assert turned["selection_rate"] == pytest.approx(1 - found["selection_rate"])
 
 
 class Block(keras.layers.Layer):

@@ -29,7 +29,7 @@ class UnsolvedWarning(ModelWarning, ConvergenceWarning):
 class Curvature:
     """``H`` for a network at ``theta``, where row ``i`` of ``X`` has curvature ``c[i]``.
 
-    A ``rough`` one estimates ``H`` from a sample of rows, so it does not pay for precision.
+    A ``sampled`` one estimates ``H`` from a sample of rows, so it does not pay for precision.
     """
 
     network: Network
@@ -37,7 +37,7 @@ class Curvature:
     X: Floats
     c: Floats
     ridge: Floats
-    rough: bool = False
+    sampled: bool = False
     solver: str = "auto"
     block_size: int | None = None
     _factors: dict[float, tuple[Floats, bool]] = field(default_factory=dict, init=False)
@@ -68,7 +68,7 @@ class Curvature:
     def _matrix(self) -> Floats:
         H = np.diag(self.ridge.astype(np.float64))
         size = self.block_size or rows_per_block(self.network.size, BLOCK_VALUES)
-        precision = np.float32 if self.rough else np.float64
+        precision = np.float32 if self.sampled else np.float64
         for rows in blocks(len(self.X), size):
             root: Floats = np.sqrt(self.c[rows, None]).astype(precision)
             J = root * self.network.jacobian(self.theta, self.X[rows])
@@ -94,7 +94,7 @@ class Curvature:
 
     def _conjugate_gradients(self, B: Floats) -> Floats:
         """Written out because SciPy's takes one right-hand side, and these share each pass."""
-        tolerance = 1e-2 if self.rough else 1e-5
+        tolerance = 1e-2 if self.sampled else 1e-5
         solution, residual, direction = np.zeros_like(B), B.copy(), B.copy()
         start = np.square(B).sum(axis=1)
         error = start.copy()

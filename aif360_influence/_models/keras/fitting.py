@@ -14,7 +14,7 @@ from ..._utils.arrays import Floats, Ints
 from ..._utils.isolation import single_blas_thread
 from ...exceptions import ModelWarning
 from .network import Network
-from .penalty import JUDGED_ROWS, is_constant, train_penalised
+from .penalty import CHECKED_ROWS, is_constant, train_penalised
 from .recipe import Recipe
 from .scaling import Scaling
 from .training import Examples
@@ -68,7 +68,7 @@ def fit_network(recipe: Recipe, rows: Examples, class_factors: Floats, seed: int
 
 def warn_if_constant(fit: Fit, X: Floats) -> None:
     """For a network that a user is given. Those inside a search would only repeat it."""
-    if not is_constant(fit.logits(X[:: 1 + len(X) // JUDGED_ROWS])):
+    if not is_constant(fit.logits(X[:: 1 + len(X) // CHECKED_ROWS])):
         return
     cause = (
         "The features may say too little about the label, or the network may be too deep: check "

@@ -53,9 +53,9 @@ class Influence:
         """The change in k quantities on raising each label by 1: (k, weights) → (k, rows)."""
         return self._effects(gradients, self.shares)
 
-    def _effects(self, gradients: Floats, pulls: Floats) -> Floats:
+    def _effects(self, gradients: Floats, row_factors: Floats) -> Floats:
         effects = self.network.push_forward(self.theta, self.X, self.curvature.solve(gradients))
-        effects *= pulls
+        effects *= row_factors
         if not np.isfinite(effects).all():
             raise FloatingPointError(
                 "Influence is NaN or infinite, so no rows were ranked. Check that the model's "

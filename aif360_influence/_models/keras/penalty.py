@@ -17,10 +17,10 @@ MOST_LOWERINGS = 6
 # Logits whose standard deviation is less than this are as good as constant.
 LEAST_SPREAD = 0.02
 # A healthy network's logits would fit the labels best if stretched about 1.1 to 1.7 times.
-MOST_STRETCH = 2.5
+MAX_CALIBRATION_SLOPE = 2.5
 # Held-out logits must follow the labels by this many standard errors, or it is noise they fit.
-LEAST_EVIDENCE = 2.5
-JUDGED_ROWS = 20_000
+LEAST_Z = 2.5
+CHECKED_ROWS = 20_000
 
 
 def penalty_for(examples: Examples) -> float:
@@ -41,13 +41,13 @@ def train_penalised(
         return recipe.train(examples, recipe.l2, rng), float(recipe.l2)
     network, usual = recipe.network(examples.X.shape[1]), penalty_for(examples)
     first = recipe.train(examples, usual, rng)
-    judged = examples.sample(JUDGED_ROWS, rng)
-    if not _is_held_back(network.logits(first, judged.X), judged):
+    checked = examples.sample(CHECKED_ROWS, rng)
+    if not _underfits(network.logits(first, checked.X), checked):
         return first, usual
     for l2 in usual / LOWERING ** np.arange(1, MOST_LOWERINGS + 1):
         theta = recipe.train(examples, l2, rng)
-        if not _is_held_back(network.logits(theta, judged.X), judged):
-            return (theta, float(l2)) if _generalises(recipe, judged, l2, rng) else (first, usual)
+        if not _underfits(network.logits(theta, checked.X), checked):
+            return (theta, float(l2)) if _generalises(recipe, checked, l2, rng) else (first, usual)
     return first, usual
 
 
@@ -55,24 +55,25 @@ def is_constant(logits: Floats) -> bool:
     return bool(logits.std() < LEAST_SPREAD)
 
 
-def _is_held_back(logits: Floats, examples: Examples) -> bool:
-    """Whether the logits are constant, or far timider than the labels allow."""
+def _underfits(logits: Floats, examples: Examples) -> bool:
+    """Whether the logits are constant, or far less confident than the labels allow."""
     chances = expit(logits.astype(np.float64))
-    bends = examples.weights * chances * (1 - chances) + 1e-300
-    centred = logits - np.average(logits, weights=bends)
-    # One Newton step on the stretch s in loss(s · logits), from s = 1, is pull / stiffness.
-    pull, stiffness = (examples.weights * (examples.y - chances)) @ centred, bends @ centred**2
-    return is_constant(logits) or bool(pull > (MOST_STRETCH - 1) * stiffness)
+    curvatures = examples.weights * chances * (1 - chances) + 1e-300
+    centred = logits - np.average(logits, weights=curvatures)
+    # One Newton step on the calibration slope s in loss(s · logits), from s = 1, is their ratio.
+    score = (examples.weights * (examples.y - chances)) @ centred
+    information = curvatures @ centred**2
+    return is_constant(logits) or bool(score > (MAX_CALIBRATION_SLOPE - 1) * information)
 
 
 def _generalises(recipe: Recipe, examples: Examples, l2: float, rng: np.random.Generator) -> bool:
     """Whether a network trained on each half of the rows knows something of the other half."""
-    network, agreements = recipe.network(examples.X.shape[1]), []
+    network, products = recipe.network(examples.X.shape[1]), []
     order = np.lexsort((rng.random(len(examples.y)), examples.y))
     halves = examples.take(order[::2]), examples.take(order[1::2])
     for train, (X, y, weights) in (halves, halves[::-1]):
         logits = network.logits(recipe.train(train, l2, rng), X)
         scores, labels = (each - np.average(each, weights=weights) for each in (logits, y))
-        agreements.append(weights * scores * labels)
-    joined = np.concatenate(agreements)
-    return bool(joined.sum() > LEAST_EVIDENCE * np.linalg.norm(joined))
+        products.append(weights * scores * labels)
+    joined = np.concatenate(products)
+    return bool(joined.sum() > LEAST_Z * np.linalg.norm(joined))

@@ -16,10 +16,10 @@ UNGUIDED_PASSES = 8
 # The curvature omits a term of the Hessian that is about as large as the penalty. With less
 # damping than this, steps overshoot where the loss seems flat.
 DAMPING_IN_PENALTIES = 1.0
-# A step must win this share of the fall that its slope promises (Armijo's rule).
-SUFFICIENT_FALL = 1e-4
-# A smaller fall is lost in the rounding of a float32 loss.
-LEAST_FALL = 2e-8
+# A step must win this share of the decrease that its slope promises (Armijo's rule).
+SUFFICIENT_DECREASE = 1e-4
+# A smaller decrease is lost in the rounding of a float32 loss.
+LEAST_DECREASE = 2e-8
 
 
 @eagerly
@@ -37,10 +37,10 @@ def refit(start: Floats, examples: Examples, l2: float, near: Curvature, passes:
     loss, gradient = objective(theta)
     step = -guess(gradient)
     for _ in range(passes - 1):
-        if (promised := -gradient @ step) < LEAST_FALL:
+        if (promised := -gradient @ step) < LEAST_DECREASE:
             break
         new_loss, new_gradient = objective(theta + step)
-        if not new_loss <= loss - SUFFICIENT_FALL * promised:
+        if not new_loss <= loss - SUFFICIENT_DECREASE * promised:
             # Go to the least of the parabola through both losses; fmax also discards a NaN.
             step = step * np.fmax(promised / (2 * (new_loss - loss + promised)), 0.1)
             continue

@@ -1,4 +1,4 @@
-"""Bring columns to a common scale, which a few wild values cannot upset."""
+"""Bring columns to a common scale, which a few outliers cannot upset."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from numpy.typing import DTypeLike
 from ..._tables.space import column_ranges
 from ..._utils.arrays import Floats, Mask, blocks, rows_per_block
 
-# A value is wild if it lies further than WILD_WIDTHS widths outside the range that is left
+# A value is an outlier if it lies further than OUTLIER_WIDTHS widths outside the range that is left
 # without TAIL_SHARE of the rows at each end. A long tail, such as incomes have, stays inside.
 TAIL_SHARE = 0.01
-WILD_WIDTHS = 6
+OUTLIER_WIDTHS = 6
 # Fewer rows do not show what is usual.
 LEAST_ROWS = 20
 
@@ -33,30 +33,30 @@ class Scaling:
     def learn(cls, X: Floats, weights: Floats, method: str | None) -> Scaling:
         """``method`` is "standard", "minmax", or ``None`` to leave the columns as they are.
 
-        Wild values have no say, and are then cut back to the largest that other values reach.
+        Outliers have no say, and are then cut back to the largest that other values reach.
         """
         if method is None:
             return cls(np.zeros(X.shape[1]), np.ones(X.shape[1]))
         low, high, two_valued = column_ranges(X)
         mean, spread = _moments(X, weights, low, high)
-        wild = {
-            column: tame
+        with_outliers = {
+            column: inliers
             for column in np.flatnonzero(~two_valued & _far_out(low, high, mean, spread, weights))
-            if (tame := _tame_rows(X[:, column], weights > 0)) is not None
+            if (inliers := _inliers(X[:, column], weights > 0)) is not None
         }
         if method == "minmax":
             low, high, _ = column_ranges(X[weights > 0])
-        for column, tame in wild.items():
-            at, values = [column], X[tame, column, None]
+        for column, inliers in with_outliers.items():
+            at, values = [column], X[inliers, column, None]
             low[at], high[at], two_valued[at] = column_ranges(values)
-            mean[at], spread[at] = _moments(values, weights[tame], low[at], high[at])
+            mean[at], spread[at] = _moments(values, weights[inliers], low[at], high[at])
         # Two-valued columns get a unit step. Biases are not penalised, so centring leaves the
         # optimum where it is, but it is reached in far fewer steps.
         by_range = two_valued | (spread < 1e-12 * _span(low, high)) | (method == "minmax")
         offset = low if method == "minmax" else mean
         scale = np.where(by_range, _span(low, high), spread)
         reach = np.maximum(high - offset, offset - low) / scale
-        return cls(offset, scale, float(reach.max()) if wild else math.inf)
+        return cls(offset, scale, float(reach.max()) if with_outliers else math.inf)
 
     def apply(self, X: Floats, dtype: DTypeLike) -> Floats:
         # Scaled in float64 first: float32 could not tell timestamps a minute apart.
@@ -90,19 +90,19 @@ def _moments(X: Floats, weights: Floats, low: Floats, high: Floats) -> tuple[Flo
 
 def _far_out(low: Floats, high: Floats, mean: Floats, spread: Floats, weights: Floats) -> Mask:
     """The columns worth sorting. Among n rows, no value is over √n deviations from the mean."""
-    deviations = min(WILD_WIDTHS, math.sqrt(np.count_nonzero(weights)) / 2)
+    deviations = min(OUTLIER_WIDTHS, math.sqrt(np.count_nonzero(weights)) / 2)
     return np.asarray(np.maximum(high - mean, mean - low) > deviations * spread)
 
 
-def _tame_rows(values: Floats, present: Mask) -> Mask | None:
-    """The present rows whose value is not wild, or ``None`` if no value is."""
+def _inliers(values: Floats, present: Mask) -> Mask | None:
+    """The present rows that are not outliers, or ``None`` if no row is one."""
     if (count := np.count_nonzero(present)) < LEAST_ROWS:
         return None
     tail = math.ceil(TAIL_SHARE * count)
     low, high = np.partition(values[present], [tail, -1 - tail])[[tail, -1 - tail]]
-    margin = WILD_WIDTHS * (high - low)
-    tame = (values >= low - margin) & (values <= high + margin)
-    return None if low == high or tame.all() else tame & present
+    margin = OUTLIER_WIDTHS * (high - low)
+    inliers = (values >= low - margin) & (values <= high + margin)
+    return None if low == high or inliers.all() else inliers & present
 
 
 def _span(low: Floats, high: Floats) -> Floats:
