@@ -153,13 +153,10 @@ def _(classifier: KerasClassifier) -> BlueprintRecipe:
 
 
 def _layers(layer: keras.Layer, deep: bool = True) -> Iterator[keras.Layer]:
-    """Only a model lists its layers. A custom layer just has them among its attributes."""
+    """Only a model lists its layers in public. Keras notes a custom layer's in ``_layers``."""
     yield layer
-    attributes = keras.tree.flatten(list(vars(layer).values())) if deep else []
-    held = {id(each): each for each in getattr(layer, "layers", attributes)}
-    for inner in held.values():
-        if isinstance(inner, keras.Layer):
-            yield from _layers(inner, deep)
+    for inner in getattr(layer, "layers", vars(layer).get("_layers", ()) if deep else ()):
+        yield from _layers(inner, deep)
 
 
 def _fixed(model: keras.Model, deep: bool = True) -> list[keras.Variable]:
