@@ -86,7 +86,10 @@ def read_problem(
         groups = combined(attributes, combine, leave_out)
     refuse(errors)
 
-    if table is None:
+    if table is None and outcomes is not None:
+        # No model will see the table, so nothing in it can mislead one.
+        table = Table.read(X)
+    elif table is None:
         table, space = _read_table(X, attributes, weights, labels.favorable)
     cuts = {each.name: (each.cut, each.levels) for each in attributes if each.cut}
     rules = GroupRules(tuple(str(each.name) for each in columns), cuts, combine, estimate)

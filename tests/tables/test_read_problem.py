@@ -152,7 +152,7 @@ def test_indexes_are_matched_by_label_or_refused():
         ({"favorable": None}, "'no', 'yes'. Say which"),
         ({"y": DENY.mask(TABLE.index == 4)}, r"blank in 1 row\(s\): 4"),
         ({"y": TABLE["income"]}, "Cut a continuous outcome"),
-        ({"y": DENY[:10]}, "10 rows but X has 200"),
+        ({"y": DENY[:10]}, "y has 10 rows, and not 200"),
         ({"y": ["no"] * 200}, "one class"),
         ({"sensitive_features": "sex"}, "names 'sex', but X has 'income'"),
         ({"sensitive_features": None}, "sensitive_features is None"),
@@ -160,6 +160,7 @@ def test_indexes_are_matched_by_label_or_refused():
         ({"sensitive_features": TABLE[["sex", "race"]], "privileged": "male"}, "Give a dict"),
         ({"privileged": "man"}, "'man' matches no row.*'female', 'male'"),
         ({"sample_weight": 1.0 * (SEX == "male")}, "zero in all groups but one"),
+        ({"checked": ["no", "maybe"] * 100}, "'maybe', in row 1 .* is not a label.*'no', 'yes'"),
         ({"editable": np.arange(200)}, "a mask, not positions"),
         ({"sample_weight": SEX}, "sample_weight must hold numbers"),
         ({"favorable": "ok", "privileged": "man", "editable": [1]}, "3 problems"),
@@ -168,3 +169,25 @@ def test_indexes_are_matched_by_label_or_refused():
 def test_mistakes_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         read(**options)
+
+
+@pytest.mark.parametrize(
+    ("y", "favorable", "checked"),
+    [
+        (DENY, "no", [" YES", None, "no", ""]),
+        (~GOOD, False, [1.0, np.nan, 0.0, np.nan]),
+        (~GOOD, False, ["TRUE", "", "0", "n/a"]),
+        (1.0 * ~GOOD, 0, ["1", None, "0.0", None]),
+    ],
+)
+def test_checked_labels_are_found_however_a_blank_made_them_be_written(y, favorable, checked):
+    problem = read(y=y, favorable=favorable, checked=checked * 50)
+    assert problem.checked.tolist() == [1, -1, 0, -1] * 50
+    assert problem.take(np.array([2, 0])).checked.tolist() == [0, 1]
+
+
+def test_an_audit_needs_no_table_and_no_labels():
+    bare = read_problem(None, None, sensitive_features=SEX, outcomes=X["income"])
+    assert (len(bare), bare.table.names, bare.labels.known.any()) == (200, (), False)
+    labels = read(None, DENY.where(X.index >= 50), outcomes=GOOD, blank_labels=True).labels
+    assert labels.known.sum() == 150 and labels.favorable.sum() == GOOD[50:].sum()
