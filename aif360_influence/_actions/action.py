@@ -38,6 +38,14 @@ class Action(Protocol):
 
 
 def edits_from(doses: Floats, action: Action, problem: Problem) -> Edits:
-    """The edits for these doses. A row that may not change gets only what was confirmed."""
+    """The edits for these doses. A row that may not change gets only what was confirmed.
+
+    Whatever the action, the edit to a checked row is its true label.
+    """
     settled = 0.0 if problem.confirmed is None else problem.confirmed
-    return action.apply(problem, np.where(problem.candidates, doses, settled))
+    doses = np.where(problem.candidates, doses, settled)
+    if problem.checked is None:
+        return action.apply(problem, doses)
+    edits = action.apply(problem, doses * ~problem.is_checked)
+    corrected = problem.is_checked & (doses != 0)
+    return Edits(np.where(corrected, problem.checked, edits.codes), edits.factors)

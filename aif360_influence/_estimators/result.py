@@ -17,7 +17,7 @@ from .._explain.groups import changes_by_group_and_label, gains_and_losses
 from .._explain.person import Explanation, explain_person
 from .._explain.proxies import find_proxies
 from .._explain.record import make_record
-from .._explain.review import check_replaceable, make_sheet, marked, read_verdicts, reviewed
+from .._explain.review import check_replaceable, make_sheet, reviewed
 from .._explain.rules import find_rules
 from .._explain.stability import share_of_reruns
 from .._explain.text import as_html, as_text
@@ -65,8 +65,8 @@ class Repair:
         """A row for every row of ``X``, with its index: ``label`` and ``weight`` to train on
         (0 is removed), ``changed``, and ``score``, which is higher for a row more to blame.
 
-        For ``"label_bias"`` the score is the probability that the label is wrong, supposing
-        that the trusted group's labels are right. Data cannot prove that.
+        For ``"label_bias"`` the score is the probability that the label is wrong. Without
+        ``checked``, that supposes that the trusted group's labels are right.
         """
         case, problem = self._case, self._case.task.problem
         columns = {
@@ -300,13 +300,15 @@ class Repair:
         """
         return Repair(self._trade_off.at(point, tolerance))
 
-    def write_sheet(self, path: str | os.PathLike[str]) -> None:
+    def write_sheet(self, path: str | os.PathLike[str], *, check: int | None = None) -> None:
         """Write the edits to a .csv or .xlsx file, with a column ``verdict`` for a reviewer.
 
-        A file that is there already is replaced only if it is a sheet without verdicts.
+        For ``"label_bias"``, ``check=200`` instead draws 200 rows at random, favouring those most
+        worth checking, with a column ``true label``. Either sheet goes back to :meth:`review`.
+        A file that is there already is replaced only if it is a sheet that nobody has filled in.
         """
         check_replaceable(path)
-        write_sheet(make_sheet(self._case), path)
+        write_sheet(make_sheet(self._case, check), path)
 
     def review(
         self,
@@ -318,15 +320,12 @@ class Repair:
         """Repair again, keeping the confirmed edits and leaving the rejected rows alone.
 
         ``confirm`` and ``reject`` are masks over the rows of ``X``. ``sheet`` is a file from
-        :meth:`write_sheet`, with ``confirm``, ``reject`` or nothing as each edit's verdict.
+        :meth:`write_sheet`, with ``confirm``, ``reject`` or nothing as each edit's verdict,
+        or with true labels, which then serve as ``checked``, allowing for each row's chance.
         Only a changed row can be confirmed. A point from :meth:`at` gives one of like size.
         """
         case = self._case
-        kept, left = marked(case, "confirm", confirm), marked(case, "reject", reject)
-        if sheet is not None:
-            confirmed, rejected = read_verdicts(case, sheet)
-            kept, left = kept | confirmed, left | rejected
-        task = reviewed(case, kept, left)
+        task = reviewed(case, confirm, reject, sheet)
         # What is known of the input's file still holds.
         record = {k: v for k, v in case.record.items() if k in _OF_THE_FILE} | make_record(task)
         again = Case(task, run(task), record)

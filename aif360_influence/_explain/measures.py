@@ -65,9 +65,10 @@ class Measurement:
 
     @classmethod
     def of(cls, problem: Problem, scores: Scores) -> Measurement:
-        weights, labels = problem.weights, problem.labels
+        weights, truth = problem.weights, problem.verified
+        labels = truth.labels
         favorable = labels.favorable if labels.known.any() else None
-        labelled = None if favorable is None else weights * labels.known
+        labelled = None if favorable is None else truth.weights * labels.known
         flipped = tuple(each.name for each in problem.space.protected) if problem.space else ()
         return cls(scores, problem.groups, weights, favorable, labelled, problem.subjects, flipped)
 

@@ -1,4 +1,4 @@
-"""Let a reviewer settle edits, and set up the search for what is still needed."""
+"""Let a reviewer settle edits or check labels, and set up the search for what is still needed."""
 
 from __future__ import annotations
 
@@ -20,13 +20,28 @@ from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
 from ..exceptions import RepairWarning
 from .case import Case
+from .check_sheet import ANSWER, NAME, make_check_sheet, with_checks
 from .listing import label_words, list_rows
 
 _CONFIRMS, _REJECTS = ("confirm", "confirmed", "yes"), ("reject", "rejected", "no")
+# For each kind of sheet, the column that names a row, and the one that a person fills in.
+_COLUMNS = {"edit": "verdict", NAME: ANSWER}
 
 
-def reviewed(case: Case, confirm: Mask, reject: Mask) -> Task:
-    """The task again, with these rows settled. Earlier verdicts on other rows stand."""
+def reviewed(case: Case, confirm: Any, reject: Any, sheet: str | os.PathLike[str] | None) -> Task:
+    """The task again, with these verdicts or checks. Earlier ones on other rows stand."""
+    confirm, reject = _marked(case, "confirm", confirm), _marked(case, "reject", reject)
+    if sheet is None:
+        return _settling(case, confirm, reject)
+    answers, file = read_answers(sheet), repr(os.fspath(sheet))
+    if ANSWER in answers:
+        labels = answers.set_index(NAME)[ANSWER]
+        return with_checks(_settling(case, confirm, reject), case, labels, file)
+    confirmed, rejected = _verdicts(case, answers, file)
+    return _settling(case, confirm | confirmed, reject | rejected)
+
+
+def _settling(case: Case, confirm: Mask, reject: Mask) -> Task:
     problem = case.task.problem
     if len(both := np.flatnonzero(confirm & reject)):
         raise ValueError(
@@ -48,29 +63,27 @@ def reviewed(case: Case, confirm: Mask, reject: Mask) -> Task:
     return replace(case.task, problem=problem, options=case.searched or case.task.options)
 
 
-def marked(case: Case, name: str, mask: Any) -> Mask:
+def _marked(case: Case, name: str, mask: Any) -> Mask:
     index = case.task.problem.table.index
     return np.zeros(len(index), bool) if mask is None else as_mask(mask, name, len(index), index)
 
 
-def make_sheet(case: Case) -> pd.DataFrame:
-    """A row for each edit, the most to blame first."""
+def make_sheet(case: Case, check: int | None = None) -> pd.DataFrame:
+    """A row for each edit, the most to blame first, or else so many rows to ``check``."""
+    if check is not None:
+        return make_check_sheet(case, check)
     problem, scores = case.task.problem, case.outcome.scores
     rows = np.flatnonzero(case.changed)
     rows = rows[np.argsort(-scores[rows], kind="stable")]
     if not len(rows):
-        hint = "" if case.aims_at_distance else " Every row's score is in the result's rows."
-        warn(RepairWarning(f"No row was changed, so the sheet has no edit to review.{hint}"))
-    # The heading is the one place that survives sorting and copying.
-    score = "score"
-    if not case.aims_at_distance:
-        score = f"chance that the label is wrong, supposing the labels of {case.trusted} are right"
+        warn(RepairWarning("No row was changed, so the sheet has no edit to review."))
     ours = {
         "edit": _names(case, rows),
         "verdict": np.where(_settled(case)[rows] != 0, "confirm", ""),
         "row": [str(name) for name in problem.table.index[rows]],
         "proposal": _proposals(case, rows),
-        score: scores[rows],
+        # The heading is the one place that survives sorting and copying.
+        case.task.target.score: scores[rows],
     }
     return list_rows(problem, rows, ours).reset_index(drop=True)
 
@@ -81,27 +94,37 @@ def check_replaceable(path: str | os.PathLike[str]) -> None:
         return
     file, remedy = repr(os.fspath(path)), "Give the new sheet another name, or delete that file."
     try:
-        verdicts = read_sheet(path, ["edit", "verdict"])["verdict"]
+        count = len(read_answers(path))
     except TableError as error:
         raise ValueError(
             f"{file} cannot be read as a review sheet, and may hold verdicts. {remedy}"
         ) from error
-    if count := sum(bool(str(cell).strip()) for cell in verdicts):
-        raise ValueError(f"{file} holds {count:,} verdict(s), which would be lost. {remedy}")
+    if count:
+        raise ValueError(f"{file} holds {count:,} answer(s), which would be lost. {remedy}")
 
 
-def read_verdicts(case: Case, path: str | os.PathLike[str]) -> tuple[Mask, Mask]:
-    sheet, file = read_sheet(path, ["edit", "verdict"]), repr(os.fspath(path))
-    words = sheet["verdict"].map(lambda cell: str(cell).strip().lower())
-    if len(unknown := sheet["verdict"][~words.isin(["", *_CONFIRMS, *_REJECTS])]):
+def read_answers(path: str | os.PathLike[str]) -> pd.DataFrame:
+    """The rows that a person filled in, as text: what each is called, and the answer."""
+    sheet = read_sheet(path, [])
+    for columns in map(list, _COLUMNS.items()):
+        if set(columns) <= set(sheet):
+            answers = sheet[columns].map(lambda cell: str(cell).strip())
+            return answers[answers[columns[1]] != ""]
+    raise TableError(
+        f"{os.fspath(path)!r} needs the columns 'edit' and 'verdict', or {NAME!r} and {ANSWER!r}, "
+        f"in its first row, and has {listing(sheet.columns, 5)}. Put them back."
+    )
+
+
+def _verdicts(case: Case, sheet: pd.DataFrame, file: str) -> tuple[Mask, Mask]:
+    words = sheet["verdict"].map(str.lower)
+    if len(unknown := sheet["verdict"][~words.isin([*_CONFIRMS, *_REJECTS])]):
         raise ValueError(
             f"{file} has the verdict {listing(unknown.unique(), 5)}, in row "
             f"{listing(unknown.index, 5)}. Write confirm or reject, or leave the cell empty."
         )
-    sheet, words = sheet[words != ""], words[words != ""]
     rows = np.flatnonzero(case.changed)
-    edits = [str(cell).strip() for cell in sheet["edit"]]
-    found = pd.Index(_names(case, rows)).get_indexer(pd.Index(edits))
+    found = pd.Index(_names(case, rows)).get_indexer(pd.Index(sheet["edit"]))
     if len(strange := sheet["edit"][found < 0]):
         raise ValueError(
             f"{file} names edits that this repair did not propose: {listing(strange, 5)}. Give "

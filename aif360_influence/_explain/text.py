@@ -17,7 +17,7 @@ MEASURE_NAMES = {
     "equalized_odds": "Widest gap in true or false positive rates",
     "flips": "Decisions that flip with the group",
     "selection_rate": "Approval rate",
-    "accuracy": "Accuracy on the recorded labels",
+    "accuracy": "Accuracy",
     "auc": "AUC",
 }
 _NOT_SHARES = (

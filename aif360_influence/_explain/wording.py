@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from .._search.stop_reason import StopReason
 from .._search.task import Task
 from .case import Case
@@ -13,13 +15,16 @@ from .text import percent, worded
 
 
 def headline(case: Case) -> str:
-    task, count = case.task, int(case.changed.sum())
+    task, is_checked = case.task, case.task.problem.is_checked
+    count, corrected = (int(np.sum(case.changed & rows)) for rows in (~is_checked, is_checked))
     verb = "was" if count == 1 else "were"
     done = f"{count:,} of {len(task.problem):,} rows {verb} {task.action.done}"
     if count and task.action.divisible:
         done += f", which costs {percent(case.edits.share(task.problem))} of the effective sample"
     elif count:
         done += f" ({percent(count / len(task.problem))})"
+    if corrected:
+        done += f", and {corrected:,} checked row(s) got their true label"
     return f"Repair for {task.options.target.replace('_', ' ')}: {done}."
 
 

@@ -40,7 +40,8 @@ class StopReason(StrEnum):
         "Guard: the model gives every row the same decision.",
     )
     PICKED = "picked", "This point was picked from the trade-off."
-    MENDED = "mended", "Labels that are likely to be wrong, on the supposition, were edited."
+    MENDED = "mended", "Labels that are likely to be wrong were edited."
+    FEW_ERRORS = "few_errors", "The checks found too few wrong labels to edit unchecked ones."
     ALL_REJECTED = "all_rejected", "A reviewer rejected the proposed edits."
     NO_COUNTERPARTS = (
         "no_counterparts",

@@ -39,7 +39,7 @@ class Task:
 
     @property
     def target(self) -> Target:
-        return TARGETS[self.options.target]
+        return TARGETS[self.options.target].given(self.problem)
 
     @property
     def action(self) -> Action:
@@ -69,7 +69,8 @@ class Task:
     def splits(self) -> Splits:
         """By default, a large table has one split, which holds out only some of its rows."""
         problem, cv, rng = self.problem, self.options.cv, np.random.default_rng([self.seed, 2])
-        if cv is None and len(problem) > LARGE_TABLE:
+        # Checked rows are scarce, and the measures need them all.
+        if cv is None and len(problem) > LARGE_TABLE and problem.checked is None:
             count = max(FOLDS, len(problem) // HELD_OUT_ROWS)
             return Splits(folds_of(problem, count, rng).pairs[:1])
         if cv is None or isinstance(cv, Integral):

@@ -108,7 +108,8 @@ PRIVATE: dict[str, tuple[str, str]] = {
     ),
     "Problem": (
         "_tables.problem",
-        "checked confirmed editable groups labels rejected rules space subjects table weights",
+        "check_weights checked confirmed editable groups labels rejected rules space subjects "
+        "table weights",
     ),
     "ProtectedColumns": ("_aif360.protected", "categories space values words"),
     "Rehearsal": ("_search.task", "after before delivered rows"),

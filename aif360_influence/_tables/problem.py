@@ -89,6 +89,8 @@ class Problem:
     # The class that a check found each row truly to have, or -1 if it was not checked.
     checked: Ints | None = None
     rules: GroupRules = GroupRules()
+    # How many rows each checked row stands for, if they were drawn with unequal chances.
+    check_weights: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -102,6 +104,34 @@ class Problem:
     def strata(self) -> Ints:
         """A number for each combination of group and class."""
         return (self.groups.codes + 1) * len(self.labels.classes) + self.labels.codes
+
+    @cached_property
+    def owners(self) -> Ints:
+        """``subjects`` or, if no one has two rows, a number for each row."""
+        return np.arange(len(self)) if self.subjects is None else self.subjects
+
+    @cached_property
+    def is_checked(self) -> Mask:
+        return np.zeros(len(self), bool) if self.checked is None else self.checked >= 0
+
+    @property
+    def verified(self) -> Problem:
+        """The true labels, with weights by which the checked rows stand for all.
+
+        They are post-stratified by group and recorded outcome. A stratum of which nothing was
+        checked stands for itself.
+        """
+        if self.checked is None:
+            return self
+        strata = 2 * (self.groups.codes + 1) + self.labels.favorable
+        stands_for = self.is_checked if self.check_weights is None else self.check_weights
+        mass = self.weights * stands_for
+        total, sampled = (np.bincount(strata, each)[strata] for each in (self.weights, mass))
+        weights = np.divide(mass * total, sampled, out=self.weights.copy(), where=sampled > 0)
+        codes = np.where(self.is_checked, self.checked, self.labels.codes)
+        return replace(
+            self, labels=replace(self.labels, codes=codes), weights=weights, checked=None
+        )
 
     def take(self, rows: Ints) -> Problem:
         by_row = {each.name: getattr(self, each.name) for each in fields(self)}

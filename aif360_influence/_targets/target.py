@@ -31,11 +31,17 @@ class Target(ABC):
     in_search: str = "As the search measured it"
     # Sentences that a reader of the measures needs.
     caveat: str = ""
+    # What a row's score is, as the heading of a column.
+    score: str = "score"
 
     @property
     def has_tolerance(self) -> bool:
         """If not, no decision shows whether the aim is met, and ``distance`` only describes."""
         return "tolerance" in self.options
+
+    def given(self, problem: Problem) -> Target:
+        """This target, in the words that fit what is known of the problem's rows."""
+        return self
 
     @abstractmethod
     def check(self, problem: Problem) -> None:

@@ -90,7 +90,7 @@ def test_only_a_sheet_without_verdicts_is_replaced(labels, tmp_path, suffix):
     labels.write_sheet(path)
     sheet = (pd.read_csv if suffix == "csv" else pd.read_excel)(path).assign(verdict="reject")
     for filled, words in (
-        (sheet, f"holds {len(sheet)} verdict"),
+        (sheet, f"holds {len(sheet)} answer"),
         (sheet.rename(columns={"verdict": "ruling"}), "may hold verdicts"),
     ):
         (filled.to_csv if suffix == "csv" else filled.to_excel)(path, index=False)

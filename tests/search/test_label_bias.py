@@ -1,51 +1,17 @@
-"""The label_bias target, on made-up tables whose wrong labels are known."""
+"""The label_bias target without a checked sample."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
-import pandas as pd
 import pytest
-from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
+from planted import mend, planted
 from sklearn.metrics import average_precision_score
 
-from aif360_influence import repair
 from aif360_influence._estimators.result import carry_out, case_of
-from aif360_influence._search.labels import audit
+from aif360_influence._search.labels import cross_fit
 from aif360_influence.exceptions import DataWarning, RepairWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.RepairWarning")
-
-
-def planted(bias="flat", rows=1500, seed=0):
-    """Group b has less income, which counts, and ``district`` tells of the group."""
-    rng = np.random.default_rng(seed)
-    low = rng.random(rows) < 0.45
-    X = pd.DataFrame(rng.normal(size=(rows, 4)), columns=["income", "debt", "age", "district"])
-    X["income"] -= 0.7 * low
-    X["district"] += low
-    logits = (1.5 * X["income"] - X["debt"] + 0.7).to_numpy()
-    chance = expit(logits)
-    rates = {
-        "none": 0.0,
-        "flat": 0.4,
-        "bar": 1 - expit(logits - 1.5) / chance,
-        "pocket": 0.8 * (X["age"] > 0.3).to_numpy(),
-    }
-    rate, deserving = low * rates[bias], rng.random(rows) < chance
-    wrong = deserving & (rng.random(rows) < rate)
-    y = (deserving & ~wrong).astype(int)
-    posterior = (y == 0) * rate * chance / (1 - chance + rate * chance)
-    group = np.where(low, "b", "a")
-    return SimpleNamespace(X=X, y=y, group=group, low=low, wrong=wrong, posterior=posterior)
-
-
-def mend(data, **options):
-    usual = {"sensitive_features": data.group, "privileged": "a", "action": "relabel", "seed": 0}
-    return repair(
-        data.X, data.y, model=LogisticRegression(), target="label_bias", **usual | options
-    )
 
 
 def ranks_well(data, result, share=0.9):
@@ -78,12 +44,35 @@ def test_the_test_keeps_its_error_rate_though_the_groups_differ():
         assert result.rows["changed"].any() == (p_value <= 0.01)
 
 
-def test_clean_labels_are_still_ranked():
+def test_copies_of_a_person_add_no_evidence():
+    data = planted(rows=400)
+    once = mend(data).findings["effects"].iloc[0]
+    people = np.repeat(np.arange(400), 6)
+    data.X, data.y, data.group = data.X.iloc[people], data.y[people], data.group[people]
+    widths = {}
+    for subjects in (None, False):
+        found = mend(data, subjects=subjects).findings["effects"].iloc[0]
+        widths[subjects] = (found.effect_high - found.effect) / (once.effect_high - once.effect)
+        assert (found.p_value < once.p_value**2.5) == (subjects is False)
+    assert widths[False] < 0.7 < 0.85 < widths[None] < 1.3
+
+
+def test_the_omitted_difference_that_would_explain_the_effect_is_stated():
+    result = mend(planted(rows=4000))
+    # Denying 40% of the deserving is a ratio of 1 / 0.6, whose E-value is 2.72.
+    e_value = result.findings["effects"]["e_value"].item()
+    assert e_value == pytest.approx(2.72, abs=0.35)
+    assert f"a trait that is {e_value:.2f} times as common" in result.notes[1]
+    assert "check=200" in result.notes[2]
+
+
+def test_clean_labels_are_ranked_but_not_counted():
     data = planted("none", 300)
     result = mend(data)
     doubted = data.low & (data.y == 0)
     merit = (1.5 * data.X["income"] - data.X["debt"])[doubted]
     assert result.stop_reason == "no_evidence"
+    assert result.findings["effects"].filter(like="wrong").isna().all(axis=None)
     assert result.rows["score"][doubted].corr(merit, method="spearman") > 0.7
 
 
@@ -171,7 +160,7 @@ def test_weights_count_in_the_test():
 
 
 def test_rows_outside_the_sample_are_scored(monkeypatch):
-    monkeypatch.setattr(audit, "MOST_AUDITED_ROWS", 1500)
+    monkeypatch.setattr(cross_fit, "MOST_ROWS", 1500)
     data = planted(rows=6000)
     assert ranks_well(data, mend(data))
 

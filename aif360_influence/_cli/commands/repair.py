@@ -10,8 +10,8 @@ from pathlib import Path
 from ..._comparison.catalogue import DEFAULT_TARGET
 from ..._estimators.result import Repair, carry_out
 from ..._estimators.storage import pickled
-from ..._explain.review import check_replaceable
-from ..._files import check_output, edited, read_sheet
+from ..._explain.review import check_replaceable, read_answers
+from ..._files import check_output, edited
 from ..._search.options import Options
 from ..._search.run import prepare
 from ..._search.task import Task
@@ -35,7 +35,7 @@ def run(options: Namespace) -> Status:
     if options.action == "reweight" and options.output:
         check_weight_column(source, options.weight_column)
     for sheet in options.review:
-        read_sheet(sheet, ["edit", "verdict"])
+        read_answers(sheet)
     if path := options.save or options.save_model:
         pickled(chosen.model, path)
     target = options.target or DEFAULT_TARGET

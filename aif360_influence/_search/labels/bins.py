@@ -1,4 +1,4 @@
-"""The audit's view of a table: each number is replaced by its rank among a few bins."""
+"""The search's view of a table: each number is replaced by its rank among a few bins."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..._tables.problem import Problem
 from ..._utils.arrays import Floats, Ints, blocks, rows_per_block
-from .tuning import AUDIT_BINS
+from .tuning import BINS
 
 Codes = NDArray[np.uint8]
 
@@ -29,6 +29,7 @@ class Bins:
         numbers = problem.table.numbers
         protected = problem.space.protected if problem.space else ()
         hidden = {column for attribute in protected for column in attribute.columns}
+        hidden |= problem.space.copies if problem.space else set()
         cuts = {
             column: _cut(numbers[sample, column])
             for column in range(numbers.shape[1])
@@ -47,8 +48,8 @@ def _cut(column: Floats) -> tuple[Floats, Floats]:
     """The greatest value of each bin but the last, and the median of each bin."""
     ordered = np.sort(column)
     tops = np.unique(ordered)
-    if len(tops) > AUDIT_BINS:
-        shares = np.arange(1, AUDIT_BINS + 1) / AUDIT_BINS
+    if len(tops) > BINS:
+        shares = np.arange(1, BINS + 1) / BINS
         tops = np.unique(np.quantile(ordered, shares, method="inverted_cdf"))
     ends = np.searchsorted(ordered, tops, side="right")
     return tops[:-1], ordered[(np.r_[0, ends[:-1]] + ends) // 2].astype(float)

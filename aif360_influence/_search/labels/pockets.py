@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._utils.arrays import Floats, Mask
 from .bins import Codes
-from .tuning import LEAST_AUDITED_ROWS
+from .tuning import LEAST_ROWS
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Pocket:
 
 @dataclass(frozen=True)
 class Sums:
-    """A row for each row of a test: its term, the term's square, and the square expected."""
+    """A row for each row of a test: its term, and that term's variance as seen and expected."""
 
     terms: Floats
 
@@ -53,7 +53,7 @@ class Sums:
             by_bin = np.stack([np.bincount(values, part) for part in parts])
             below = by_bin.cumsum(axis=1)
             above = below[:, -1:] - below
-            splits = np.minimum(below[3], above[3]) >= LEAST_AUDITED_ROWS
+            splits = np.minimum(below[3], above[3]) >= LEAST_ROWS
             for is_above, sums in (False, below), (True, above):
                 scores = _z(sums[:3])
                 for code in np.flatnonzero(splits & (by_bin[3] > 0)):

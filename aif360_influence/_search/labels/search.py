@@ -1,6 +1,8 @@
-"""Audit the labels, and edit those likely to be wrong."""
+"""Diagnose the labels, and edit those that are likely to be wrong."""
 
 from __future__ import annotations
+
+import bisect
 
 import numpy as np
 import pandas as pd
@@ -14,76 +16,89 @@ from ...exceptions import DataWarning
 from ..guards import sparing_last_rows
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Rehearsal, Task
-from .audit import Audit, audit_labels
-from .doses import wanted_doses, within_budget
-from .sides import Sides
+from .checked import diagnose_checked
+from .diagnosis import Diagnosis
 from .tuning import ENOUGH_MENDED
-from .wording import account, effects_table, omissions, supposition, verdicts
+from .unchecked import diagnose_unchecked
+
+_MISSES = (StopReason.BUDGET, StopReason.NO_CANDIDATES, StopReason.NO_COUNTERPARTS)
 
 
 def mend_labels(task: Task, progress: Progress) -> Outcome:
     """The user's model has no say in the edits. It is trained only to show what they do."""
     problem = task.problem
-    sides = Sides.of(problem, task.options.reference)
-    audit = audit_labels(problem, sides, task.seed, task.options.n_jobs, progress)
-    findings = {problem.groups.names[group]: found for group, found in audit.findings.items()}
-    effects, omitted = (
-        effects_table(findings, sides.reverse),
-        list(omissions(findings, sides.trusted)),
-    )
-    if omitted:
-        warn(DataWarning(" ".join(omitted)))
-    doses, reason = choose_doses(audit, task)
+    found = (diagnose_unchecked if problem.checked is None else diagnose_checked)(task, progress)
+    progress("scored the labels")
+    if found.omissions:
+        warn(DataWarning(" ".join(found.omissions)))
+    doses, reason = _choose_doses(found, task)
     # Round 0 is the rows as they were recorded, without even a reviewer's confirmed edits.
     rounds, edits = [np.zeros_like(doses)], [Edits.none(problem)]
     if (delivered := edits_from(doses, task.action, problem)).changed(problem).any():
         rounds, edits = [*rounds, doses], [*edits, delivered]
-    twins = problem.space is not None
-    seen = [task.out_of_fold(each, twins=twins) for each in edits]
+    seen = [task.out_of_fold(each, twins=problem.space is not None) for each in edits]
     return Outcome(
         doses,
-        audit.wrong,
+        found.wrong,
         _history(task, edits, seen),
         rounds,
         reason,
-        reached=reason in (StopReason.MENDED, StopReason.ALL_REJECTED, StopReason.NO_EVIDENCE),
-        account=tuple(account(effects, sides.trusted)),
-        notes=(supposition(sides), *verdicts(findings, sides), *omitted),
+        reached=reason not in _MISSES,
+        account=tuple(found.account),
+        notes=(*found.notes, *found.omissions),
         rehearsal=Rehearsal(task.tested_rows, seen[0], seen[-1], True),
-        findings={"effects": effects},
+        findings=found.findings,
     )
 
 
-def choose_doses(audit: Audit, task: Task) -> tuple[Floats, StopReason]:
-    problem, action, findings = task.problem, task.action, audit.findings.values()
-    wanted = wanted_doses(audit, action, problem)
-    if not any(finding.evidence for finding in findings):
-        tested = any(not np.isnan(finding.p_value) for finding in findings)
-        return wanted, StopReason.NO_EVIDENCE if tested else StopReason.NO_COUNTERPARTS
+def _choose_doses(found: Diagnosis, task: Task) -> tuple[Floats, StopReason]:
+    problem, wanted = task.problem, found.doses
     # A row that may not change is not replaced by another, whose label is more likely right.
-    allowed = sparing_last_rows(wanted * problem.candidates, action, problem, audit.wrong)
-    doses = within_budget(allowed, audit.wrong, action, problem, task.max_changed)
-    if np.any(doses != allowed):
+    free = wanted * problem.candidates
+    corrections = free * problem.is_checked
+    estimated = sparing_last_rows(free - corrections, task.action, problem, found.wrong)
+    doses = _within_budget(corrections, estimated, found.wrong, task)
+    if found.doubt:
+        return doses, found.doubt
+    if np.any(doses != corrections + estimated):
         return doses, StopReason.BUDGET
-    given = np.maximum(doses, 0 if problem.confirmed is None else problem.confirmed)
+    given = np.abs(doses if problem.confirmed is None else doses + problem.confirmed)
     # A rejected row is settled: its label is no longer in doubt.
-    due = wanted if problem.rejected is None else wanted * ~problem.rejected
+    due = np.abs(wanted if problem.rejected is None else wanted * ~problem.rejected)
     if wanted.any() and not due.any() and not given.any():
         return doses, StopReason.ALL_REJECTED
     enough = problem.weights @ given >= ENOUGH_MENDED * (problem.weights @ due)
     return doses, StopReason.MENDED if enough else StopReason.NO_CANDIDATES
 
 
+def _within_budget(corrections: Floats, estimated: Floats, wrong: Floats, task: Task) -> Floats:
+    """All corrections, and as many other doses as ``max_changed`` allows, the likeliest first."""
+    rows = np.flatnonzero(estimated)
+    rows = rows[np.argsort(-wrong[rows], kind="stable")]
+
+    def first(count: int) -> Floats:
+        doses = corrections.copy()
+        doses[rows[:count]] = estimated[rows[:count]]
+        return doses
+
+    def share(count: int) -> float:
+        return edits_from(first(count), task.action, task.problem).share(task.problem)
+
+    return first(bisect.bisect_right(range(1, len(rows) + 1), task.max_changed + 1e-12, key=share))
+
+
 def _history(task: Task, edits: list[Edits], seen: list[Scores]) -> pd.DataFrame:
     tested = task.problem.take(task.tested_rows)
-    favorable, weights = tested.labels.favorable, tested.weights
+    truth = tested.verified
     return pd.DataFrame(
         {
             "changed": each.share(task.problem),
-            "distance": task.target.distance(tested, predictions),
-            "accuracy": np.average(predictions.decisions == favorable, weights=weights),
-            "selection_rate": np.average(predictions.decisions, weights=weights),
+            "distance": task.target.distance(tested, scores),
+            "accuracy": np.average(
+                scores.decisions == truth.labels.favorable, weights=truth.weights
+            ),
+            "selection_rate": np.average(scores.decisions, weights=tested.weights),
             "chosen": each is edits[-1],
         }
-        for each, predictions in zip(edits, seen, strict=True)
+        for each, scores in zip(edits, seen, strict=True)
     ).rename_axis("round")

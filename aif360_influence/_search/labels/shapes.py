@@ -19,9 +19,9 @@ from scipy.special import expit, softmax
 
 from ..._utils.arrays import Floats, Mask
 from .bins import Codes
-from .contrast import Contrast
+from .comparison import Comparison
 from .pockets import Pocket
-from .tuning import CORRECTION_SPREAD, COUNT_DRAWS, MOST_PARTS, USUAL_BAR, USUAL_RATE
+from .tuning import CORRECTION_SPREAD, MOST_PARTS, USUAL_BAR, USUAL_RATE
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,10 @@ class Rows:
 
     @classmethod
     def of(
-        cls, pockets: list[Pocket], codes: Codes, logits: Floats, likeness: Floats, member: Mask
+        cls, pockets: list[Pocket], codes: Codes, logits: Floats, propensity: Floats, member: Mask
     ) -> Rows:
         holds = {pocket: pocket.holds(codes) for pocket in (Pocket(), *pockets)}
-        corrections = np.column_stack([*holds.values(), logits / 2, 2 * likeness - 1])
+        corrections = np.column_stack([*holds.values(), logits / 2, 2 * propensity - 1])
         return cls(
             logits, corrections, {pocket: 1.0 * (member & held) for pocket, held in holds.items()}
         )
@@ -71,12 +71,11 @@ class Rows:
 
 @dataclass(frozen=True)
 class Shape:
-    """The most probable ``theta``, its covariance, and the log posterior less a constant."""
+    """The most probable ``theta``, and the log posterior less a constant."""
 
     parts: tuple[Part, ...]
     theta: Floats
-    covariance: Floats
-    support: float
+    log_posterior: float
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ class Posterior:
 
     @property
     def shares(self) -> Floats:
-        return np.asarray(softmax([shape.support for shape in self.shapes]))
+        return np.asarray(softmax([shape.log_posterior for shape in self.shapes]))
 
     @property
     def in_pocket(self) -> float:
@@ -98,59 +97,48 @@ class Posterior:
         """The chance that each row's label is wrong, if it is a denial."""
         shares = self.shares
         biased = np.array([bool(shape.parts) for shape in self.shapes])
-        telling = np.flatnonzero(biased & (shares >= 1e-3 * shares[biased].max()))
+        likely = np.flatnonzero(biased & (shares >= 1e-3 * shares[biased].max()))
         return np.sum(
-            [shares[i] * rows.wrong(self.shapes[i].parts, self.shapes[i].theta) for i in telling],
+            [shares[i] * rows.wrong(self.shapes[i].parts, self.shapes[i].theta) for i in likely],
             axis=0,
         )
 
-    def count_interval(
-        self, some: Rows, total: float, rng: np.random.Generator
-    ) -> tuple[float, float]:
-        """A 95% interval for the number of wrong denials, from ``some`` and the expected total."""
-        scale, counts = total / (self.wrong(some).sum() or 1), []
-        for place in rng.choice(len(self.shapes), COUNT_DRAWS, p=self.shares):
-            shape = self.shapes[place]
-            theta = rng.multivariate_normal(shape.theta, shape.covariance, method="cholesky")
-            wrong = some.wrong(shape.parts, theta)
-            counts.append(rng.normal(scale * wrong.sum(), math.sqrt(scale * wrong @ (1 - wrong))))
-        low, high = np.quantile(counts, [0.025, 0.975])
-        return float(min(low, total)), float(max(high, total))
 
-
-def weigh_shapes(contrast: Contrast) -> Posterior:
+def weigh_shapes(comparison: Comparison) -> Posterior:
     """Fit each likely part alone, then add parts to the best shape for as long as they help."""
-    pockets = contrast.likely_pockets()
-    rows = Rows.of(pockets, contrast.codes, contrast.logits, contrast.likeness, contrast.member)
+    pockets = comparison.likely_pockets()
+    rows = Rows.of(
+        pockets, comparison.codes, comparison.logits, comparison.propensity, comparison.member
+    )
     # A pocket was picked from many, and pays for that with a low prior.
-    choices = max(2, len(contrast.flat_evidence.by_pocket(contrast.codes, contrast.member)))
+    choices = max(2, len(comparison.flat_evidence.by_pocket(comparison.codes, comparison.member)))
     priors = {
         Part(pocket, is_bar): math.log(1 / 3) - len(pocket.conditions) * math.log(choices)
         for pocket in rows.inside
         for is_bar in (False, True)
     }
-    best = _fit((), np.zeros(rows.corrections.shape[1]), 0.0, rows, contrast)
+    best = _fit((), np.zeros(rows.corrections.shape[1]), 0.0, rows, comparison)
     shapes = [best]
     for _ in range(MOST_PARTS):
         paid = sum(priors[part] for part in best.parts)
         grown = [
-            _fit((*best.parts, part), np.r_[best.theta, -1.0], paid + prior, rows, contrast)
+            _fit((*best.parts, part), np.r_[best.theta, -1.0], paid + prior, rows, comparison)
             for part, prior in priors.items()
             if part not in best.parts
         ]
         shapes += grown
-        leader = max(grown, key=lambda shape: shape.support, default=best)
-        if leader.support <= best.support:
+        leader = max(grown, key=lambda shape: shape.log_posterior, default=best)
+        if leader.log_posterior <= best.log_posterior:
             break
         best = leader
     return Posterior(pockets, shapes)
 
 
 def _fit(
-    parts: tuple[Part, ...], theta: Floats, log_prior: float, rows: Rows, contrast: Contrast
+    parts: tuple[Part, ...], theta: Floats, log_prior: float, rows: Rows, comparison: Comparison
 ) -> Shape:
     """Fisher scoring from ``theta``, then Laplace's approximation to the evidence."""
-    count, y, weights = rows.corrections.shape[1], contrast.approved, contrast.weights
+    count, y, weights = rows.corrections.shape[1], comparison.approved, comparison.observations
     usual = np.r_[np.zeros(count), np.log([USUAL_BAR if p.is_bar else USUAL_RATE for p in parts])]
     precision = np.r_[np.full(count, CORRECTION_SPREAD**-2), np.ones(len(parts))]
     for _ in range(25):
@@ -162,12 +150,12 @@ def _fit(
         for place, part in enumerate(parts, count):
             reach = rows.inside[part.pocket] * (1 - barred if part.is_bar else 1)
             slopes[place] = -np.exp(theta[place]) * reach
-        pull = slopes @ (weights * (y - recorded) / (1 - recorded))
+        score = slopes @ (weights * (y - recorded) / (1 - recorded))
         scaled = slopes * np.sqrt(weights * recorded / (1 - recorded))
         # A size that the labels push towards zero has a curvature that Fisher's leaves out.
-        bend = np.r_[np.zeros(count), np.maximum(-pull[count:], 0)]
-        information = scaled @ scaled.T + np.diag(precision + bend)
-        gradient = pull - precision * (theta - usual)
+        curvature = np.r_[np.zeros(count), np.maximum(-score[count:], 0)]
+        information = scaled @ scaled.T + np.diag(precision + curvature)
+        gradient = score - precision * (theta - usual)
         step = np.linalg.solve(information, gradient)
         if step @ gradient < 0.02:
             break
@@ -175,5 +163,5 @@ def _fit(
     fit = (
         weights @ np.log(np.where(y, recorded, 1 - recorded)) - precision @ (theta - usual) ** 2 / 2
     )
-    support = log_prior + fit - np.linalg.slogdet(information)[1] / 2
-    return Shape(parts, theta, np.linalg.inv(information), float(support))
+    log_posterior = log_prior + fit - np.linalg.slogdet(information)[1] / 2
+    return Shape(parts, theta, float(log_posterior))

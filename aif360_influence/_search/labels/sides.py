@@ -32,7 +32,7 @@ class Sides:
         trusted = groups.privileged ^ reverse
         sides = cls(
             np.isin(groups.codes, np.flatnonzero(trusted)),
-            np.flatnonzero(~trusted),
+            np.flatnonzero(~trusted & groups.compared),
             problem.labels.favorable ^ reverse,
             reverse,
             listing([groups.names[group] for group in np.flatnonzero(trusted)], 5),

@@ -2,14 +2,14 @@
 
 # A group's labels change only at this p-value or below. Editing right labels does harm.
 SIGNIFICANCE = 0.01
-# The audit's models are small, so they can afford more folds than the user's.
-AUDIT_FOLDS = 5
+# The search's models are small, so they can afford more folds than the user's.
+FOLDS = 5
 # Each column is cut into at most this many bins, whose edges also bound the pockets.
-AUDIT_BINS = 32
-# The audit learns from at most this many rows, which keeps it to seconds. It scores them all.
-MOST_AUDITED_ROWS = 30_000
+BINS = 32
+# The search learns from at most this many rows, which keeps it to seconds. It scores them all.
+MOST_ROWS = 30_000
 # A group, a pocket or a region without counterparts is judged on no fewer rows than this.
-LEAST_AUDITED_ROWS = 10
+LEAST_ROWS = 10
 # Rows lack counterparts where the reference's share of rows is this small beside the group's.
 RAREST_COUNTERPARTS = 0.005
 # That takes a region in which this many reference rows would be, if the groups were alike.
@@ -27,10 +27,12 @@ ENOUGH_MENDED = 0.9
 
 # The additive model's cost grows with the square of its terms.
 MOST_TERMS = 400
-# The inverse of its penalty, which is strong so that a few hundred rows give a steady fit.
-ADDITIVE_TRUST = 0.15
-# The column that marks a group is scaled up, so that the penalty hardly shrinks its effect.
-MARK_SCALE = 4.0
+# The prior spread of each term's slope, small so that a few hundred rows give a steady fit, and
+# of a group's effect, large so that it hardly shrinks.
+TERM_SPREAD, DUMMY_SPREAD = 0.39, 1.55
+# The prior mean and spread of the intercept and the two shares that stack the models. Few rows
+# cannot tell which model is better.
+STACKING_PRIOR = ((0.0, 3.0), (0.5, 0.32), (0.5, 0.32))
 # The trees see this many columns. The additive model sums up the others for them in one more.
 TREE_COLUMNS = 24
 # A chance is held within about 1 in 1,000 of certainty.
@@ -48,5 +50,14 @@ USUAL_BAR, USUAL_RATE = 0.8, 0.4
 CORRECTION_SPREAD = 0.25
 # A bias is a sum of at most this many bars and rates. Each costs a fit for every pocket.
 MOST_PARTS = 3
-# The interval for the number of wrong labels takes this many draws, on at most this many rows.
-COUNT_DRAWS, COUNTED_ROWS = 400, 2_000
+
+# Unchecked labels of one kind change only if so many of that kind were found wrong.
+LEAST_ERRORS = 5
+# The prior mean and spread of the error model's intercept and slopes. For a denial with a chance P
+# of approval, a higher bar makes the log-odds of an error log P plus a constant, and a flat rate
+# log P - log(1 - P). The last slope is for what the group costs the row in log-odds.
+ERROR_PRIOR = ((-3.0, 3.0), (1.0, 0.5), (0.5, 0.5), (0.5, 1.0))
+# The prior spreads of a group's effect and of all columns' together. The checked rows weigh them.
+GROUP_SPREADS, COLUMN_SPREADS = (0.5, 2.0), (0.1, 0.5, 1.5)
+# The error model reads at most this many columns.
+ERROR_COLUMNS = 200

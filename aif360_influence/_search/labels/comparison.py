@@ -8,42 +8,60 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, ndtr
 
-from ..._utils.arrays import Floats, Mask
+from ..._utils.arrays import Floats, Ints, Mask
 from .bins import Codes
 from .pockets import Pocket, Sums
 from .tuning import FLAT_EMPHASIS, OVERALL_TESTS, POCKETS_SHARE
 
 
 @dataclass(frozen=True)
-class Contrast:
-    """``logits`` are the log-odds of approval by the reference's standard, and ``likeness`` the
+class Comparison:
+    """``logits`` are the log-odds of approval by the reference's standard, and ``propensity`` the
     chance, given the other columns, that a row is a ``member`` of the group. Both are out of
-    fold. ``weights`` sum to the effective number of rows."""
+    fold. ``subjects`` has a number for each row's person."""
 
     codes: Codes
     member: Mask
     approved: Mask
     weights: Floats
     logits: Floats
-    likeness: Floats
+    propensity: Floats
+    subjects: Ints
 
     @cached_property
     def chances(self) -> Floats:
         return np.asarray(expit(self.logits))
 
     @cached_property
-    def surprise(self) -> Floats:
+    def residuals(self) -> Floats:
         return self.chances - self.approved
 
+    @cached_property
+    def design_effects(self) -> Floats:
+        """How many times each row's variance counts, as a subject's rows are alike (Kish).
+
+        Their correlation is such that the whole group's sum gets its cluster-robust variance.
+        """
+        terms = self.weights * (self.member - self.propensity) * self.residuals
+        others = np.bincount(self.subjects)[self.subjects] - 1
+        excess = np.sum(np.bincount(self.subjects, terms) ** 2) - terms @ terms
+        return np.asarray(1 + others * np.clip(excess / (others @ terms**2 or 1), 0, 1))
+
+    @cached_property
+    def observations(self) -> Floats:
+        """The weights, scaled to sum to the number of independent rows that they are worth."""
+        return self.weights * self.weights.sum() / (self.design_effects @ self.weights**2)
+
     def evidence(self, emphasis: Floats | float) -> Sums:
-        """Each row's term in the sum of (member - likeness) * (chance - approved).
+        """Each row's term in the sum of (member - propensity) * (chance - approved).
 
         If the group has no effect, the sum has mean zero when either model is right. So a
         column that tells of both group and label is not taken for bias.
         """
-        lever = self.weights * emphasis * (self.member - self.likeness)
-        expected = lever**2 * self.chances * (1 - self.chances)
-        return Sums(np.c_[lever * self.surprise, (lever * self.surprise) ** 2, expected])
+        factor = self.weights * emphasis * (self.member - self.propensity)
+        variances = np.c_[self.residuals**2, self.chances * (1 - self.chances)]
+        scale = factor**2 * self.design_effects
+        return Sums(np.c_[factor * self.residuals, scale[:, None] * variances])
 
     @cached_property
     def flat_evidence(self) -> Sums:
@@ -58,17 +76,22 @@ class Contrast:
         by_pocket = max(len(pockets), 1) * ndtr(-best) / POCKETS_SHARE
         return float(min(1, OVERALL_TESTS * ndtr(-overall) / (1 - POCKETS_SHARE), by_pocket))
 
+    @property
+    def rate(self) -> float:
+        """The group's own approval rate."""
+        return float(np.average(self.approved, weights=self.weights * self.member))
+
     def shortfall(self) -> tuple[float, float]:
         """How far the group's approval rate falls short of like reference rows', and its
         standard error. This is the doubly robust estimate of an effect on the treated."""
         own = self.weights * self.member
-        like = self.weights * ~self.member * self.likeness / (1 - self.likeness)
+        like = self.weights * ~self.member * self.propensity / (1 - self.propensity)
         terms, shortfall = np.zeros(len(own)), 0.0
         for sign, mass in (1, own / own.sum()), (-1, like / like.sum()):
-            mean = mass @ self.surprise
+            mean = mass @ self.residuals
             shortfall += sign * mean
-            terms += mass * (self.surprise - mean)
-        return float(shortfall), float(np.linalg.norm(terms))
+            terms += mass * (self.residuals - mean)
+        return float(shortfall), float(np.linalg.norm(np.bincount(self.subjects, terms)))
 
     def likely_pockets(self) -> list[Pocket]:
         """The parts of the table where the group's denials stand out most."""
@@ -83,5 +106,5 @@ class Contrast:
             inside = pockets[0].holds(self.codes)
             pockets += [pockets[0].narrowed(by) for by in best(sums.only(inside), 2)]
             pockets += best(sums.only(~inside), 2)
-        # Different conditions can mark the same rows.
+        # Different conditions can select the same rows.
         return list({p.holds(self.codes).tobytes(): p for p in reversed(pockets)}.values())
