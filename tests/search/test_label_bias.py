@@ -116,7 +116,7 @@ def test_rows_without_counterparts_are_not_judged():
         result = mend(data)
     assert not result.rows["score"][apart].any()
     assert result.rows["changed"].any()
-    data.X["abroad"] = 1.0 * data.low
+    data.X["abroad"] = data.low * (1 + np.arange(len(data.y)) % 3)
     with pytest.warns(DataWarning, match="no counterparts"):
         result = mend(data)
     assert (result.stop_reason, result.reached) == ("no_counterparts", False)
@@ -141,7 +141,7 @@ def test_an_effect_against_the_supposition_is_pointed_out(reference):
 
 def test_limits_and_confirmed_edits_hold():
     data = planted()
-    with pytest.warns(RepairWarning, match="max_changed"):
+    with pytest.warns(RepairWarning, match="greatest share"):
         assert mend(data, max_changed=0.02).rows["changed"].sum() == 30
     editable = np.arange(len(data.y)) % 2 == 0
     result = mend(data, editable=editable)
