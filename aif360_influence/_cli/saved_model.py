@@ -34,15 +34,16 @@ def for_pandas(model: Any, features: pd.DataFrame, source: Source) -> Any:
     """
     theirs, names = _read_by_pandas(source, features)
     cells, marks, types = {}, {}, {}
-    for name, ours in features.items():
-        if ours.dtype.kind in "iuf":
-            rows, dtype = ours.isna() & theirs[name].notna(), float
+    for name in features.columns:
+        ours = features[name]
+        if is_number := ours.dtype.kind in "iuf":
+            rows = ours.isna() & theirs[name].notna()
             if theirs[name].dtype.kind not in "iuf":
                 signs = {source.cells.thousands: "", source.cells.point: "."}
                 marks[name] = {re.escape(sign): plain for sign, plain in signs.items() if sign}
         else:
             read, meant = theirs[name].astype(object), ours.astype(object)
-            rows, dtype = (read != meant) & (read.notna() | meant.notna()), ours.dtype
+            rows = (read != meant) & (read.notna() | meant.notna())
         spellings = dict(zip(theirs[name][rows].tolist(), ours[rows].tolist(), strict=True))
         # Other readers, ``audit --fitted`` among them, keep a level that was made a blank.
         typed = source.file.cells.loc[ours.index[ours.isna()], name].dropna()
@@ -50,10 +51,10 @@ def for_pandas(model: Any, features: pd.DataFrame, source: Source) -> Any:
         if spellings:
             cells[name] = spellings
         if name in cells or name in marks:
-            types[name] = dtype
+            types[name] = float if is_number else ours.dtype
     if not types and not names:
         return model
-    calls = {
+    calls: dict[str, tuple[Any, Any]] = {
         "names": (pd.DataFrame.rename, {"columns": names}),
         "columns": (pd.DataFrame.filter, {"items": list(features)}),
         "any_type": (pd.DataFrame.astype, {"dtype": dict.fromkeys(types, object)}),
@@ -65,7 +66,7 @@ def for_pandas(model: Any, features: pd.DataFrame, source: Source) -> Any:
     return Pipeline([*steps, ("model", model)])
 
 
-def _read_by_pandas(source: Source, features: pd.DataFrame) -> tuple[pd.DataFrame, dict[Any, str]]:
+def _read_by_pandas(source: Source, features: pd.DataFrame) -> tuple[pd.DataFrame, dict[Any, Any]]:
     """The same cells under our names, and our name for each column that pandas calls otherwise."""
     frame = source.file.as_pandas()
     names = dict(zip(frame, source.file.cells, strict=True))

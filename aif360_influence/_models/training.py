@@ -43,7 +43,7 @@ def fit_copy(
     # XGBoost and LightGBM do not draw from NumPy's global generator.
     if unset := [k for k, v in parameters_named(model, "random_state").items() if v is None]:
         model.set_params(**dict.fromkeys(unset, seed))
-    rows = np.flatnonzero(weights)
+    rows: Ints = np.flatnonzero(weights)
     if np.any(weights[rows] != 1):
         if keyword := _weights_keyword(model):
             params[keyword] = weights[rows]
