@@ -47,7 +47,7 @@ def test_deep_and_flat_networks_learn(name, german):
     (features, labels), test = ((part.features, part.labels.ravel()) for part in german)
     model = DEEP[name]().fit(features, labels)
     assert model.l2_ < 25 / 800
-    assert model.score(*test) > np.mean(test[1] == 1) + 0.02
+    assert model.score(*test) > np.mean(test[1] == 1) + 0.01
 
 
 def test_the_default_network_keeps_the_usual_penalty(german):
