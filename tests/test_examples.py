@@ -20,6 +20,7 @@ RUNS = [
     ("paper_study.py", f"{STUDY} --authors --techniques Full", r"Table 3"),
     ("rule_recovery.py", "--seeds 1 --rows 1000 --targets label_bias", r"Adult.*German, age"),
     ("verdict_simulation.py", "--draws 1 --sizes 200", r"false pass.*fails in \d"),
+    ("benchmark_audit.py", "--rows 2000 --repeats 1", r"pandas: \d.*scores and labels: \d"),
     ("benchmark_speed.py", "--small", r"times faster.*influence_scores.*Jaccard"),
     (
         "benchmark_scale.py",

@@ -31,11 +31,12 @@ def check_options(options: Namespace) -> None:
 def _check_roles(options: Namespace) -> None:
     columns, cuts = options.scores or options.decisions, [options.approve, options.approval_rate]
     guessed = options.group_probabilities not in (None, [], ["estimate"])
+    of_errors = options.target in ("equal_opportunity", "equalized_odds")
+    needs_labels = options.label or options.favorable or of_errors or not columns
     label_bias = options.target == "label_bias"
     mistakes = {
-        "Add --label COLUMN and --favorable VALUE. Only --scores and --decisions need neither": (
-            not (options.label and options.favorable)
-            and (options.label or options.favorable or not columns)
+        "Add --label COLUMN and --favorable VALUE": (
+            needs_labels and not (options.label and options.favorable)
         ),
         "Add --protected COLUMN": not (options.protected or guessed),
         "Give one of --model, --fitted, and --scores or --decisions": (
@@ -48,7 +49,7 @@ def _check_roles(options: Namespace) -> None:
         "--target flips needs a model that sees the protected columns. Leave out --blind, "
         "--scores and --decisions": options.target == "flips" and (options.blind or columns),
         "--target label_bias needs labels to trust. Add --privileged VALUE or --checked COLUMN": (
-            label_bias and not (options.privileged or options.checked or options.review)
+            label_bias and not (options.privileged or options.checked)
         ),
         "--check-sheet is for --target label_bias. Add that": options.check_sheet
         and not label_bias,

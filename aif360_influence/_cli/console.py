@@ -21,7 +21,10 @@ from .arguments import PROGRAM
 from .options import OPTIONS
 
 # The library's messages name its arguments. Each of these is a flag here.
-_FLAGS = {option.name: option.flag for option in OPTIONS} | {"subjects": "--subject"}
+_FLAGS = {option.name: option.flag for option in OPTIONS} | {
+    "subjects": "--subject",
+    "approved": "--approve",
+}
 
 
 class Status(IntEnum):

@@ -23,15 +23,16 @@ def changes_for(
     action: str, rows: pd.DataFrame, source: Source, table: RoleTable, weight_column: str
 ) -> Changes:
     """``rows`` is a Repair's. A row that took no part stays as it is, with a weight of 1."""
-    changed = rows[rows["changed"]]
-    if action == "remove":
-        return Changes(removed=changed.index)
-    if action == "relabel":
-        donors = {label: _donor(label, source, table) for label in changed["label"].unique()}
-        by_row = zip(changed.index, changed["label"], strict=True)
-        return Changes(label=source.label, donors={row: donors[label] for row, label in by_row})
+    # Under any action, a checked row may get its true label.
+    labels = rows["label"][rows["label"] != table.labels]
+    donors = {label: _donor(label, source, table) for label in labels.unique()}
     weights = rows["weight"].reindex(source.file.cells.index, fill_value=1.0)
-    return Changes(weights=weights.rename(weight_column))
+    return Changes(
+        rows.index[rows["changed"] & (rows["weight"] == 0) & (action == "remove")],
+        source.label,
+        labels.map(donors).to_dict(),
+        weights.rename(weight_column) if action == "reweight" else None,
+    )
 
 
 def _donor(label: object, source: Source, table: RoleTable) -> int:

@@ -97,7 +97,7 @@ def in_classes_of(model: Any, table: RoleTable, source: Source, good: str | None
 
     We code them 1, as ``--save-model`` does. The model's decisions must bear that out.
     """
-    if table.favorable == source.favorable:
+    if table.favorable == source.options.favorable:
         if good is not None:
             raise ValueError("--favorable already names the class. Leave out --fitted-favorable.")
         return table
@@ -107,15 +107,15 @@ def in_classes_of(model: Any, table: RoleTable, source: Source, good: str | None
         labels = table.labels.map({1: classes[good], 0: bad})
         return replace(table, labels=labels, favorable=[classes[good]])
     if good is None and set(classes.values()) == {0, 1}:
-        problem = table.problem()
+        problem = source.problem(table)
         ones = FittedModel.of(model, problem.labels, seed=0).decide(problem.table)
         known = problem.labels.known
         if np.cov(ones[known], table.labels[known])[0, 1] > 0:
             return table
     raise ValueError(
         f"Which of the fitted model's classes, {listing(classes.values(), 6)}, is favourable? "
-        f"--favorable {listing(source.favorable)} speaks only of the column {source.label!r}. "
-        "Add --fitted-favorable CLASS, with one of two classes."
+        f"--favorable {listing(source.options.favorable)} speaks only of the column "
+        f"{source.label!r}. Add --fitted-favorable CLASS, with one of two classes."
     )
 
 

@@ -80,7 +80,7 @@ SECTIONS = {
     "groups": [
         Option("--combine", BOTH, OTHER,
                "bound the gap between the protected columns' intersections (the default), or "
-               "within each column", choices=("intersections", "each")),
+               "within each column", choices=("intersections", "each"), default="intersections"),
         Option("--group-probabilities", BOTH, COLUMN,
                "a column of probabilities for each group; or 'estimate', to use the rows whose "
                "group is blank", type=comma_list, action="extend", default=[], metavar="A,B"),

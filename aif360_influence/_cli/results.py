@@ -32,14 +32,14 @@ def report_page(
     from .._report.page import render
 
     progress(options, "Preparing the report")
-    title = f"Training data review: {source.path.name}"
+    title = f"Training data review: {Path(options.file).name}"
     return render(result, title, source.file.cells, metadata=metadata)
 
 
-def review_sheet(result: Repair, source: Source, path: Path) -> bytes:
+def review_sheet(result: Repair, source: Source, path: Path, check: int | None) -> bytes:
     """A reviewer needs the IDs that the model was told to ignore."""
-    sheet = make_sheet(case_of(result))
-    for name in reversed(source.ignore):
+    sheet = make_sheet(case_of(result), check)
+    for name in reversed(source.roles["ignore"]):
         column = source.file.cells[name]
         if name not in sheet and _is_id(column):
             ids = column.loc[sheet["row"].astype(int)].to_numpy()

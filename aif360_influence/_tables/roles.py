@@ -55,16 +55,22 @@ class RoleTable:
         """The label column as it was read."""
         return self.columns[self.roles.label]
 
+    @property
+    def groups(self) -> dict[str, pd.Series]:
+        return {name: _plain(self.columns[name], self.roles) for name in self.roles.protected}
+
+    @property
+    def weights(self) -> pd.Series | None:
+        return self.columns[self.roles.weights] if self.roles.weights else None
+
     def problem(self, **more: Any) -> Problem:
         """``more`` are further arguments of :func:`read_problem`."""
-        roles = self.roles
-        privileged = {name: self._with_points(name) for name in roles.privileged}
-        protected = {name: _plain(self.columns[name], roles) for name in roles.protected}
+        privileged = {name: self._with_points(name) for name in self.roles.privileged}
         arguments = {
-            "sensitive_features": protected or None,
+            "sensitive_features": self.groups or None,
             "favorable": self.favorable or None,
             "privileged": privileged or None,
-            "sample_weight": self.columns[roles.weights] if roles.weights else None,
+            "sample_weight": self.weights,
             "blank_labels": True,
         }
         X = self.features if self.features.shape[1] else None

@@ -121,7 +121,7 @@ def test_what_is_saved_serves_without_the_command(capsys):
     assert audited(capsys, f"{ROLES} --fitted m.pkl")["distance"] == pytest.approx(after)
 
 
-def test_a_threshold_relabels_to_the_nearest_value_across_it():
+def test_a_threshold_relabels_to_the_nearest_value_across_it(capsys):
     grades = np.where(TABLE["deny"] == "no", 12, 8) + TABLE.index % 4
     TABLE.drop(columns="deny").assign(grade=grades).to_csv("in.csv", index=False)
     roles = BLIND.replace("deny --favorable no", "grade --favorable '>=12'")
@@ -130,6 +130,67 @@ def test_a_threshold_relabels_to_the_nearest_value_across_it():
     changed = after != grades
     assert set(after[changed]) == {11, 12}
     assert ((after >= 12) != (grades >= 12)).equals(changed)
+    assert re.search(
+        r"female / not grade >=12: \d.*\n.*female / grade >=12", capsys.readouterr().out
+    )
+
+
+def test_the_aim_reaches_the_library_and_the_model_is_blind_unless_asked():
+    command = f"repair in.csv {ROLES} --model logistic --save r.pkl"
+    assert run(f"{command} --approval-rate 0.7 --max-loss 0.05 --save-model m.pkl") == 0
+    result = Repair.load("r.pkl")
+    assert result.record["settings"]["max_loss"] == 0.05 and "flips" not in result.measures.index
+    assert run(f"{command} --no-blind --allow-flips --approval-rate 0.3..0.7") == 0
+    result = Repair.load("r.pkl")
+    settings = result.record["settings"]
+    assert settings["allow_flips"] and list(settings["approval_rate"]) == [0.3, 0.7]
+    assert "flips" in result.measures.index
+
+
+def test_another_file_gives_the_verdict_and_the_status(capsys):
+    later = applicants(3000).drop(columns="id")
+    later.to_parquet("later.parquet")
+    command = f"repair in.csv {BLIND} --validate later.parquet --save r.pkl"
+    assert run(f"{command} --tolerance 0.3") == 0
+    assert "On later.parquet:\nPass" in capsys.readouterr().out
+    assert run(f"{command} --max-changed 0.001") == 3
+    result = Repair.load("r.pkl")
+    found = result.validations[0].measures.loc["statistical_parity", "after"]
+    assert found == pytest.approx(gap(result.model.predict(later), later["sex"]))
+    later.drop(columns="job").to_parquet("later.parquet")
+    assert run(command) == 2 and "no column 'job'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("action", ["remove", "reweight"])
+def test_checked_rows_get_their_true_label_under_any_action(action):
+    wrong = (TABLE["sex"] == "female") & (TABLE["deny"] == "yes") & (TABLE["income"] > 50)
+    truth = TABLE["deny"].mask(wrong, "no").where(TABLE.index < 250)
+    TABLE.assign(truth=truth).to_csv("in.csv", index=False)
+    options = f"--target label_bias --checked truth --action {action} -o out.csv"
+    assert run(f"repair in.csv {BLIND} {options}") == 0
+    checked = pd.read_csv("out.csv").dropna(subset="truth")
+    assert wrong[:250].sum() > 5 and list(checked["deny"]) == list(truth[:250])
+
+
+def test_a_sheet_of_rows_to_check_goes_out_and_comes_back():
+    command = f"repair in.csv {BLIND} --target label_bias --privileged male --action relabel"
+    assert run(f"{command} --check-sheet s.csv --check-rows 150") == 0
+    sheet = pd.read_csv("s.csv")
+    truth = TABLE["deny"].mask(TABLE["income"] > 55, "no").set_axis(TABLE["id"])
+    sheet.assign(**{"true label": sheet["id"].map(truth)}).to_csv("s.csv", index=False)
+    assert run(f"{command} --review s.csv -o out.csv") == 0
+    after = pd.read_csv("out.csv", index_col="id")["deny"]
+    assert len(sheet) == 150 and list(after[sheet["id"]]) == list(truth[sheet["id"]])
+
+
+def test_a_stored_index_and_a_subject_are_no_features():
+    table = TABLE.assign(person=TABLE.index // 2).set_axis(pd.RangeIndex(1001, 1601, name="key"))
+    table.to_parquet("in.parquet")
+    options = "--subject person --action remove -o out.parquet --save-model m.pkl"
+    assert run(f"repair in.parquet {BLIND} {options}") == 0
+    kept = pd.read_parquet("out.parquet")
+    assert len(kept) < len(table) and kept.equals(table.loc[kept.index])
+    assert list(pickle.loads(Path("m.pkl").read_bytes()).feature_names_in_) == FEATURES
 
 
 def test_a_review_sheet_goes_out_and_comes_back():
@@ -163,7 +224,7 @@ def test_other_targets_change_rows(options, headline, capsys):
     # Enough rows for a gap among the deserving alone to stand out from noise.
     applicants(4000).to_csv("in.csv", index=False)
     assert run(f"repair in.csv {ROLES} {options}") == 0
-    assert re.match(rf"Repair for {headline}: [1-9]", capsys.readouterr().out)
+    assert re.search(rf"Repair for {headline}: [1-9]", capsys.readouterr().out)
 
 
 def test_a_model_of_ones_own_gets_the_raw_table(capsys):
@@ -249,7 +310,6 @@ def test_every_bad_column_is_named_at_once(command, capsys):
         ("repair --model nowhere:model", "cannot be imported"),
         ("repair --model sklearn.pipeline:Pipeline", "cannot be called without arguments"),
         ("repair --model math:pi", "cannot be trained"),
-        ("repair --model sklearn.neighbors:KNeighborsClassifier", "--action 'remove'"),
         (
             "repair --no-blind --model test_cli_repair:UNPREPARED",
             "failed with.*text in 'sex', 'job'",
@@ -263,7 +323,7 @@ def test_every_bad_column_is_named_at_once(command, capsys):
         ("repair --save in.csv", "same file as the input"),
         ("repair --review none.xlsx", "No such file"),
         ("repair --ignore a --categorical b", "no column 'a', 'b'"),
-        ("audit --decisions job", "'cook'.*but the label 'deny' holds"),
+        ("audit --decisions job", "'cook'.*not only 'no', 'yes'.*--approve"),
         ("audit --decisions deny", "named twice"),
         ("audit --fitted in.pkl", "cannot be opened"),
     ],
@@ -333,7 +393,7 @@ def test_refused_rows_without_an_outcome_count_in_parity(given, capsys):
 def test_a_filled_in_sheet_is_refused_before_the_search(capsys, monkeypatch):
     monkeypatch.setattr("aif360_influence._cli.commands.repair.carry_out", None)
     Path("s.csv").write_text(filled := "edit,verdict\ne1-0,reject\n")
-    for review, words in ("", "holds 1 verdict"), ("--review s.csv", "same file"):
+    for review, words in ("", "holds 1 answer"), ("--review s.csv", "same file"):
         assert run(f"repair in.csv {BLIND} {review} --review-sheet s.csv") == 2
         assert words in capsys.readouterr().err
     assert Path("s.csv").read_text() == filled

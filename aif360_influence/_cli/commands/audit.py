@@ -1,4 +1,4 @@
-"""``audit``: measure a model or a column of decisions, and hold it to a tolerance."""
+"""``audit``: measure scores, decisions or a model, and give a verdict."""
 
 from __future__ import annotations
 
@@ -10,78 +10,99 @@ from typing import Any
 
 import pandas as pd
 
-from ..._comparison.catalogue import DEFAULT_TARGET
 from ..._estimators.audit import audit_columns
-from ..._estimators.audit_model import audit_problem
+from ..._estimators.audit_result import Audit
 from ..._search.options import Options
 from ..._tables.columns import fold, is_text
 from ..._tables.errors import TableError
-from ..._tables.matching import split_by
+from ..._tables.matching import is_range, matching_any
 from ..._tables.roles import RoleTable
 from ..._utils.checks import listing
-from ..console import Status, say_lines, write_all
-from ..models import explaining_failures, in_classes_of, load_fitted, model_named
+from ..console import Status, in_flags, say_lines, write_all
 from ..options import settings
 from ..source import Source, open_source
 
 
 def run(options: Namespace) -> Status:
-    source, model, decisions = open_source(options), None, None
-    own_name = options.fitted
-    if source.decisions:
-        table, decisions = _with_decisions(source, source.decisions)
-    elif options.fitted:
-        model = load_fitted(options.fitted)
-        table = _for_fitted(source, model, blind=options.blind)
-        with explaining_failures(own_name, table.features):
-            table = in_classes_of(model, table, source, options.fitted_favorable)
-    else:
-        chosen = model_named(options.model)
-        names = source.features(blind=options.blind)
-        table = source.read(names, own_model=chosen.is_own)
-        model = chosen.for_table(table.features)
-        own_name = options.model if chosen.is_own else None
-    own = {"target": options.target or DEFAULT_TARGET, "action": "remove", "model": model}
-    chosen_options = Options(**settings(options, Options, **own))
-    problem = table.problem()
-    skipped = source.skipped(len(problem), "decision" if source.decisions else "label")
-    with explaining_failures(own_name, table.features):
-        if decisions is None:
-            found = audit_problem(problem, chosen_options, bool(options.fitted), skipped=skipped)
-        else:
-            found = audit_columns(problem, chosen_options, decisions=decisions, skipped=skipped)
-
+    source = open_source(options)
+    found = _of_columns(source) if options.scores or options.decisions else _of_model(source)
+    files = {}
     # Standard output holds nothing but the JSON, if that is where it goes.
     stream = sys.stderr if options.json == "-" else sys.stdout
     if stream is sys.stdout or options.verbose:
-        say_lines(found.summary(), stream)
+        say_lines(in_flags(found.summary()), stream)
     if options.json:
         document = json.dumps(found.to_dict() | {"file": source.record()}, indent=2) + "\n"
         if options.json == "-":
             sys.stdout.write(document)
         else:
-            write_all({options.json: document.encode()})
+            files[options.json] = document.encode()
+    write_all(files, stream)
     return Status.DONE if options.tolerance is None else Status.of(found.verdict)
 
 
-def _with_decisions(source: Source, name: str) -> tuple[RoleTable, pd.Series]:
-    """The decisions are in the label's own values, and ``--favorable`` applies to both."""
-    table = source.read([name], trains=False)
-    decisions, outcome = table.features[name], table.outcome
-    if table.favorable != source.favorable and pd.api.types.is_numeric_dtype(decisions):
-        split = split_by(decisions, source.favorable, "favorable", source.cells)
-        labels = pd.Series(split.matches, outcome.index)
-    else:
-        key = fold if is_text(outcome) else lambda value: value
-        known = {key(label): label for label in table.labels.dropna().unique()}
-        labels = decisions.astype(object).map(lambda value: known.get(key(value)))
-    if labels.isna().any():
-        raise TableError(
-            f"The decisions in {name!r} hold {listing(decisions[labels.isna()].unique(), 6)}, but "
-            f"the label {source.label!r} holds {listing(table.labels.unique(), 6)}. Write both "
-            "in the same values."
+def _of_columns(source: Source) -> Audit:
+    options, table = source.options, source.read([], trains=False)
+    columns = {
+        role: table.columns[name] for role in ("scores", "decisions") for name in source.roles[role]
+    }
+    problem = source.problem(table, outcomes=next(iter(columns.values())))
+    skipped = source.skipped(len(problem), " or ".join(role[:-1] for role in columns))
+    cut: dict[str, Any] = {"higher_is_better": not options.lower_is_better}
+    if options.decisions:
+        cut |= _approvals(columns["decisions"], table, options)
+    elif options.approve:
+        cut = _cut(columns["scores"], source)
+    chosen = Options(**settings(options, Options))
+    return audit_columns(problem, chosen, **columns | cut, skipped=skipped)
+
+
+def _cut(scores: pd.Series, source: Source) -> dict[str, Any]:
+    """The rule says who is approved, and so which end of the scores is the good one."""
+    rule = source.options.approve
+    if is_text(scores):
+        raise TableError(f"Column {scores.name!r} holds text. Give it as --decisions instead.")
+    approved = matching_any(scores, rule, source.cells)
+    if not all(map(is_range, rule)) or approved.all() or not approved.any():
+        raise ValueError(
+            f"--approve {listing(rule)} does not cut the scores, which run from {scores.min():g} "
+            f"to {scores.max():g}. Give a threshold such as '>={scores.median():g}'."
         )
-    return table, labels.astype(table.labels.dtype)
+    higher = bool(scores[approved].mean() > scores[~approved].mean())
+    return {"decisions": approved, "approved": True, "higher_is_better": higher}
+
+
+def _approvals(decisions: pd.Series, table: RoleTable, options: Namespace) -> dict[str, Any]:
+    """Without ``--approve``, decisions are written as the label is."""
+    if options.approve or not options.label:
+        return {"approved": options.approve or None}
+    if table.favorable != options.favorable:
+        return {"approved": options.favorable}
+    labels = {fold(label): label for label in table.labels.dropna().unique()}
+    spelt = {value: labels.get(fold(value), value) for value in decisions.unique()}
+    return {"decisions": decisions.map(spelt)}
+
+
+def _of_model(source: Source) -> Audit:
+    # Only a model needs scikit-learn, which takes longer to load than a million scores to audit.
+    from ..._estimators.audit_model import audit_problem
+    from ..models import explaining_failures, in_classes_of, load_fitted, model_named
+
+    options, own_name = source.options, source.options.fitted
+    if options.fitted:
+        model = load_fitted(options.fitted)
+        table = _for_fitted(source, model, blind=options.blind)
+    else:
+        chosen = model_named(options.model)
+        table = source.read(source.features(blind=options.blind), own_model=chosen.is_own)
+        model, own_name = chosen.for_table(table.features), options.model if chosen.is_own else None
+    with explaining_failures(own_name, table.features):
+        if options.fitted:
+            table = in_classes_of(model, table, source, options.fitted_favorable)
+        problem = source.problem(table)
+        chosen_options = Options(**settings(options, Options, model=model))
+        skipped = source.skipped(len(problem), "label")
+        return audit_problem(problem, chosen_options, bool(options.fitted), skipped=skipped)
 
 
 def _for_fitted(source: Source, model: Any, *, blind: bool) -> RoleTable:

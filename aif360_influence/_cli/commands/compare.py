@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def run(options: Namespace) -> Status:
     model = model_named(options.model).for_encoded()
-    data = open_source(options).dataset(options)
+    data = open_source(options).dataset()
     # AIF360 is slow to load, so a mistake in the file is reported first.
     from ..._comparison.compare import compare
 

@@ -16,7 +16,7 @@ def run(options: Namespace) -> Status:
     source = open_source(options)
     if options.output:
         check_output(source.file, Path(options.output))
-    data = source.dataset(options)
+    data = source.dataset()
     # AIF360 is slow to load, so a mistake in the file is reported first.
     from ..._estimators.pruner import InfluencePruner
     from ..results import report_page, say_changes, with_file_record

@@ -6,8 +6,8 @@ import warnings
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from ..._comparison.catalogue import DEFAULT_TARGET
 from ..._estimators.result import Repair, carry_out
 from ..._estimators.storage import pickled
 from ..._explain.review import check_replaceable, read_answers
@@ -15,6 +15,7 @@ from ..._files import check_output, edited
 from ..._search.options import Options
 from ..._search.run import prepare
 from ..._search.task import Task
+from ..._tables.reading import read_like
 from ..._tables.roles import RoleTable
 from ...exceptions import RepairWarning
 from ..console import Status, in_flags, progress, say, say_lines, write_all
@@ -27,39 +28,62 @@ from ..source import Source, open_source
 
 
 def run(options: Namespace) -> Status:
-    if options.review_sheet:
-        check_replaceable(options.review_sheet)
     chosen, source = model_named(options.model), open_source(options)
-    if options.output:
-        check_output(source.file, Path(options.output))
-    if options.action == "reweight" and options.output:
-        check_weight_column(source, options.weight_column)
-    for sheet in options.review:
-        read_answers(sheet)
-    if path := options.save or options.save_model:
-        pickled(chosen.model, path)
-    target = options.target or DEFAULT_TARGET
+    _check_outputs(source, chosen.model)
     # Flips are what a model does with the protected columns, so it must see them.
-    names = source.features(blind=target != "flips" if options.blind is None else options.blind)
-    table = source.read(names, own_model=chosen.is_own)
+    blind = options.target != "flips" if options.blind is None else options.blind
+    table = source.read(source.features(blind=blind), own_model=chosen.is_own)
     if options.save_model:
         table = replace(table, features=as_pandas_tells_apart(table.features, source))
-    model = chosen.for_table(table.features)
-    task = prepare(
-        table.problem(), Options(**settings(options, Options, target=target, model=model))
-    )
+    problem, model = source.problem(table), chosen.for_table(table.features)
+    task = prepare(problem, Options(**settings(options, Options, model=model)))
+    if others := options.validate and _other_rows(source, table, chosen.is_own):
+        read_like(problem, **others)  # A mistake in them comes to light before the search.
+
     with explaining_failures(options.model if chosen.is_own else None, table.features):
         result = with_file_record(_reviewed(task, options.review), source, "label")
     progress(options, "Measuring on held-out rows")
-    summary, files = result.summary(), _files(result, source, table, options)
+    summary = result.summary()
+    validation = result.validate(**others) if others else None
+    files = _files(result, source, table, options)
     say_lines(in_flags(summary))
     if result.rows["changed"].any():
         say_lines("\nThe edits, by group and recorded label:")
         say_changes(result)
+    if validation:
+        say_lines(f"\nOn {options.validate}:\n{in_flags(validation.summary())}")
     write_all(files)
     if not files:
         say("Nothing was written. To keep the edits, add -o FILE.")
-    return Status.DONE
+    return Status.of(validation.verdict) if validation else Status.DONE
+
+
+def _check_outputs(source: Source, model: Any) -> None:
+    """Fail now, and not after the search."""
+    options = source.options
+    for path in filter(None, [options.review_sheet, options.check_sheet]):
+        check_replaceable(path)
+    for path in options.review:
+        read_answers(path)
+    if options.output:
+        check_output(source.file, Path(options.output))
+    if options.output and options.action == "reweight":
+        check_weight_column(source, options.weight_column)
+    if path := options.save or options.save_model:
+        pickled(model, path)
+
+
+def _other_rows(source: Source, table: RoleTable, own_model: bool) -> dict[str, Any]:
+    """The file of ``--validate``, as the arguments of ``Repair.validate``."""
+    own = {"file": source.options.validate, "ignore": [], "checked": None}
+    other = open_source(Namespace(**vars(source.options) | own))
+    rows = other.read(list(table.features), own_model=own_model)
+    return other.beside(rows) | {
+        "X": rows.features,
+        "y": rows.labels,
+        "sensitive_features": rows.groups or None,
+        "sample_weight": rows.weights,
+    }
 
 
 def _reviewed(task: Task, sheets: list[str]) -> Repair:
@@ -80,10 +104,10 @@ def _files(
         files[path] = edited(source.file, changes, Path(path))
     if path := options.report:
         files[path] = report_page(result, source, options)
-    if path := options.review_sheet:
-        # It may have been filled in during the search.
-        check_replaceable(path)
-        files[path] = review_sheet(result, source, Path(path))
+    for path, check in (options.review_sheet, None), (options.check_sheet, options.check_rows):
+        if path:
+            check_replaceable(path)  # It may have been filled in during the search.
+            files[path] = review_sheet(result, source, Path(path), check)
     if path := options.save:
         files[path] = pickled(result, path)
     if path := options.save_model:
