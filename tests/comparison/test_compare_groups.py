@@ -95,7 +95,7 @@ def test_the_widest_gaps_are_fairlearns_over_every_combination():
 
 
 def test_the_reductions_are_held_to_the_ratio_between_groups():
-    frame = loans(8000).query("sex == 1 or index % 3 == 0")
+    frame = loans(40_000).query("sex == 1 or index % 3 == 0")
     options = {"target": "disparate_impact", "test_size": 0.5, "blind": True, **OPTIONS}
     techniques = ["full", "exponentiated_gradient", "grid_search"]
     result = compare(as_dataset(frame), techniques=techniques, approval_rate=0.3, **options)
