@@ -29,11 +29,11 @@ def with_file_record(result: Repair, source: Source, blank: str) -> Repair:
 def report_page(
     result: Repair, source: Source, options: Namespace, metadata: dict[str, Any] | None = None
 ) -> bytes:
-    from .._report.page import render
+    from .._report.repair_page import repair_page
 
     progress(options, "Preparing the report")
     title = f"Training data review: {Path(options.file).name}"
-    return render(result, title, source.file.cells, metadata=metadata)
+    return repair_page(result, title, source.file.cells, cells=options.cells, metadata=metadata)
 
 
 def review_sheet(result: Repair, source: Source, path: Path, check: int | None) -> bytes:

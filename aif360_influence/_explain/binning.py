@@ -28,14 +28,18 @@ class Binned:
     exact: bool = False
 
     @classmethod
-    def of(cls, column: pd.Series, most_levels: int = MOST_BINS) -> Binned:
+    def of(cls, column: pd.Series, most_levels: int = MOST_BINS, least: int = 1) -> Binned:
+        """No bin is named by a value that fewer than ``least`` rows hold."""
         if column.dtype.kind not in "iuf":
             counts = column.astype(object).value_counts()
-            return cls(str(column.name), levels=counts.index[:most_levels])
+            return cls(str(column.name), levels=counts.index[counts >= least][:most_levels])
         values = column.dropna().to_numpy(float)
-        distinct = np.unique(values)
+        distinct, sizes = np.unique(values, return_counts=True)
         if len(distinct) <= MOST_BINS:
-            return cls(str(column.name), distinct, exact=True)
+            starts = distinct.copy()
+            for k in np.flatnonzero(sizes[1:] < least):
+                starts[k + 1] = _roundest(distinct[k], distinct[k + 1])
+            return cls(str(column.name), starts, exact=True)
         # Each cut is the roundest number between two quantiles.
         marks = np.quantile(values, np.linspace(0, 1, MOST_BINS + 1)[1:-1], method="lower")
         marks = np.unique([*marks, distinct[1]])

@@ -20,7 +20,7 @@ MEASURE_NAMES = {
     "accuracy": "Accuracy",
     "auc": "AUC",
 }
-_NOT_SHARES = (
+NOT_SHARES = (
     "disparate_impact",
     "auc",
     "impact_ratio",
@@ -55,7 +55,7 @@ def percent(share: float) -> str:
 def figure(measure: str, estimate: Estimate, digits: int = 1) -> str:
     if math.isnan(estimate.value):
         return "n/a"
-    if measure in _NOT_SHARES:
+    if measure in NOT_SHARES:
         return "{:.2f} ({:.2f} to {:.2f})".format(*estimate)
     value = percent(estimate.value) if digits == 1 else f"{estimate.value:.{digits}%}"
     return f"{value} ({percent(estimate.low)} to {percent(estimate.high)})"

@@ -8,18 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.ticker import MaxNLocator
 
 from .._estimators.removal import HISTORY_NAMES
 from .._estimators.result import Repair, case_of
 from .._explain.concerns import HEAVY_CHANGE
-from .._utils.drawing import axes_for, literal
+from .._targets import TARGETS
+from .._utils.drawing import axes_for
+from .drawing import BLUE, GREY, ORANGE, as_percent, label, list_down, size_for
 from .sources import result_in
-from .text import clipped
 
-BLUE, ORANGE, GREY = "#1f5fa8", "#c2570c", "#666666"
-MOST_BARS, MOST_GROUPS, LONGEST_LABEL = 24, 12, 28
+MOST_BARS, MOST_GROUPS = 24, 12
 _SPENT = {"remove": "Rows removed", "relabel": "Rows relabelled", "reweight": "Effective rows lost"}
 
 
@@ -43,20 +41,20 @@ def plot_search(pruner: Any, ax: Axes | None = None) -> Axes:
     if _has_result(pruner):
         result = result_in(pruner)
         history, spent = result.history, _SPENT[result.action]
-        measure = measure if result.target == "flips" else _measure_of(result)
+        measure = _wrapped(case_of(result).task.target.measure)
     else:
         history = pruner.history_.rename(columns={old: new for new, old in HISTORY_NAMES.items()})
     ax, x = axes_for(ax, size_for(0)), history["changed"]
     lines = {"distance": ("o-", BLUE, "real rows"), "uniform": ("s-", ORANGE, "made-up people")}
-    for column, (style, color, label) in lines.items():
+    for column, (style, color, name) in lines.items():
         if column in history:
-            label = label if "uniform" in history else "rounds"
-            ax.plot(x, history[column], style, color=color, label=label, ms=4, clip_on=False)
+            name = name if "uniform" in history else "rounds"
+            ax.plot(x, history[column], style, color=color, label=name, ms=4, clip_on=False)
     ax.axvline(x[history["chosen"]].item(), color=GREY, linestyle="--", lw=1, label="chosen")
     ax.set(xlabel=spent, ylabel=measure, ylim=(0, None))
     if not x.any():
         ax.set_xlim(-0.001, 0.01)
-    _as_percent(ax.xaxis, ax.yaxis)
+    as_percent(ax.xaxis, ax.yaxis)
     ax.legend(frameon=False)
     return ax
 
@@ -80,15 +78,18 @@ def plot_removed(pruner: Any, ax: Axes | None = None) -> Axes:
     """
     if _has_result(pruner):
         result = result_in(pruner)
-        changes, action = changes_of(result), result.action
-    else:
-        changes, action = pruner.removal_summary().rename(columns={"removed": "changed"}), "remove"
+        return plot_changes(changes_of(result), result.action, ax)
+    changes = pruner.removal_summary().rename(columns={"removed": "changed"})
+    return plot_changes(changes, "remove", ax)
+
+
+def plot_changes(changes: pd.DataFrame, action: str, ax: Axes | None) -> Axes:
     lengths = changes["weight_change" if action == "reweight" else "share"]
     shown = lengths.abs().rank(method="first", ascending=False) <= MOST_BARS
     ax = axes_for(ax, size_for(shown.sum()))
     note = "" if shown.all() else f"\n(the {MOST_BARS} most changed of {len(changes):,})"
     changes, lengths = changes[shown], lengths[shown]
-    names = [f"{_label(c.group)}\n{_label(c.label)}" for c in changes.itertuples()]
+    names = [f"{label(c.group)}\n{label(c.label)}" for c in changes.itertuples()]
     colors = [ORANGE if share > HEAVY_CHANGE else BLUE for share in changes["share"]]
     bars = ax.barh(range(len(changes)), lengths, color=colors, tick_label=names)
     words = [f"{c.changed:,} of {c.rows:,}" for c in changes.itertuples()]
@@ -100,7 +101,7 @@ def plot_removed(pruner: Any, ax: Axes | None = None) -> Axes:
         ax.axvline(0, color=GREY, lw=1)
     ax.bar_label(bars, words, padding=4)
     ax.set(xlabel=title + note, xlim=(least, most))
-    _as_percent(ax.xaxis)
+    as_percent(ax.xaxis)
     ax.invert_yaxis()
     return ax
 
@@ -146,27 +147,45 @@ def plot_trade_off(result: Any, ax: Axes | None = None) -> Axes:
         ax.axvline(result.tolerance, color=GREY, linestyle="--", lw=1, label="tolerance")
     # Without a least range, a difference of one row would fill the plot.
     room = max(0.15 * np.ptp(y), 0.005)
-    ax.set(xlabel=_measure_of(result), ylabel="Accuracy", ylim=(y.min() - room, y.max() + room))
-    _as_percent(ax.xaxis, ax.yaxis)
+    ax.set(
+        xlabel=_wrapped(case_of(result).task.target.measure),
+        ylabel="Accuracy",
+        ylim=(y.min() - room, y.max() + room),
+    )
+    as_percent(ax.xaxis, ax.yaxis)
     ax.legend(frameon=False)
     return ax
 
 
-def plot_groups(result: Repair, ax: Axes | None = None) -> Axes:
-    """The largest groups' approval rates before and after, with their intervals."""
-    sizes = result.groups.query("rows > 0")["rows"]
-    names = sizes.index[sizes.rank(method="first", ascending=False) <= MOST_GROUPS]
-    rates = result.group_measures.xs("selection_rate", level="measure").loc[names]
-    ax, places = axes_for(ax, size_for(len(names))), np.arange(len(names))
-    for when, shift, style, color in ("before", -0.14, "o", GREY), ("after", 0.14, "D", BLUE):
-        ax.hlines(places + shift, rates[f"{when}_low"], rates[f"{when}_high"], color=color)
-        ax.plot(rates[when], places + shift, style, color=color, label=when, clip_on=False)
-    ax.set_yticks(places, [_label(name, lines=2) for name in names])
-    note = "" if len(names) == len(sizes) else f" (the {MOST_GROUPS} largest groups)"
-    ax.set(xlabel=f"Approval rate{note}", xlim=(0, None), ylim=(len(names) - 0.5, -0.5))
-    _as_percent(ax.xaxis)
+def plot_cutoffs(result: Repair, ax: Axes) -> None:
+    """The target's gap, or else that in approval rates, if the best-scored share were approved."""
+    case, rates = case_of(result), np.linspace(0.05, 0.95, 19)
+    target = case.task.target
+    target = target if "approval_rate" in target.options else TARGETS["statistical_parity"]
+    for when, style, color in ("before", "o-", GREY), ("after", "D-", BLUE):
+        scores, weights = getattr(case, when).scores, case.tested.weights
+        gaps = [target.distance(case.tested, scores.cut(rate, weights)) for rate in rates]
+        ax.plot(rates, gaps, style, color=color, ms=4, label=when, clip_on=False)
+    aimed = case.task.options.approval_rate or result.measures["after"]["selection_rate"]
+    ax.axvspan(np.min(aimed) - 0.005, np.max(aimed) + 0.005, color=ORANGE, alpha=0.2, lw=0)
+    ax.set(xlabel="Share of all rows approved", ylabel=_wrapped(target.measure))
+    ax.set(xlim=(0, 1), ylim=(0, None))
+    as_percent(ax.xaxis, ax.yaxis)
     ax.legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
-    return ax
+
+
+def plot_groups(rates: pd.DataFrame, ax: Axes) -> None:
+    """The largest groups' approval rates before and after, with their intervals."""
+    note = "" if len(rates) <= MOST_GROUPS else f" (the {MOST_GROUPS} largest groups)"
+    rates = rates[rates["rows"].rank(method="first", ascending=False) <= MOST_GROUPS]
+    for when, shift, style, color in ("before", -0.14, "o", GREY), ("after", 0.14, "D", BLUE):
+        places = np.arange(len(rates)) + shift
+        ax.hlines(places, rates[f"{when}_low"], rates[f"{when}_high"], color=color)
+        ax.plot(rates[when], places, style, color=color, label=when, clip_on=False)
+    list_down(ax, rates.index)
+    ax.set(xlabel=f"Approval rate{note}", xlim=(0, None))
+    as_percent(ax.xaxis)
+    ax.legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
 
 
 def changes_of(result: Repair) -> pd.DataFrame:
@@ -178,10 +197,6 @@ def changes_of(result: Repair) -> pd.DataFrame:
     return changes.assign(weight_change=change.fillna(0.0))
 
 
-def size_for(bars: int) -> tuple[float, float]:
-    return 5.6, (max(2.2, 0.9 + 0.5 * bars) if bars else 3.4)
-
-
 def _has_result(source: Any) -> bool:
     """A pruner from format 1 has none, but has its own tables."""
     return (
@@ -189,15 +204,5 @@ def _has_result(source: Any) -> bool:
     )
 
 
-def _measure_of(result: Repair) -> str:
-    return textwrap.fill(case_of(result).task.target.measure.capitalize(), 36)
-
-
-def _label(name: object, lines: int = 1) -> str:
-    return literal(textwrap.fill(clipped(name, lines * LONGEST_LABEL), LONGEST_LABEL))
-
-
-def _as_percent(*axes: Axis) -> None:
-    for axis in axes:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):zg}%")
+def _wrapped(measure: str) -> str:
+    return textwrap.fill(measure.capitalize(), 36)

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from .._estimators.audit_result import Audit
 from .._utils.checks import check_count
 from .._utils.files import check_writable, write_atomically
-from .page import render
-from .sources import result_in
+from .audit_page import audit_page
 
 
 def write_report(
@@ -19,30 +19,34 @@ def write_report(
     path: str | os.PathLike[str] | None = None,
     *,
     title: str = "Training data review",
+    cells: bool = False,
     table: pd.DataFrame | None = None,
     stability: int = 0,
     person: Any = None,
 ) -> None:
-    """Write one HTML file, without scripts, that explains a repair to a reviewer.
+    """Write one HTML file, without scripts, that gives a reviewer the verdict and its grounds.
 
-    Call it as ``write_report(result, path)`` or ``write_report(pruner, dataset, path)``. The
-    measures, rules and trade-off are the result's own. Those not yet asked for are made now,
-    which trains the model up to 30 times.
+    Call it as ``write_report(result, path)`` or ``write_report(pruner, dataset, path)``. Every
+    figure is the result's own. A repair's rules and trade-off are made now if they were not asked
+    for earlier, which trains the model again. The page holds no one's cells unless you ask.
 
     Parameters
     ----------
-    pruner : Repair or fitted estimator
-        A result of :func:`repair`, or an estimator that has one as ``result_``.
+    pruner : Audit, Repair or fitted estimator
+        A result of :func:`audit` or :func:`repair`, or an estimator with a Repair as ``result_``.
     dataset : BinaryLabelDataset, optional
         For an ``InfluencePruner`` or ``InfluenceRepairer``: all the fitted rows, not just the
         kept ones. Only a pruner that was saved without a ``result_`` needs it.
     path : path
         It is replaced whole or not at all.
     title : str, default="Training data review"
-        The page's heading.
+        The page's heading. By default an audit's is "Audit of decisions".
+    cells : bool, default=False
+        Show the changed rows with their index, group, label and cells, and name the groups of
+        under five rows. Otherwise rows are only numbered, from 1.
     table : DataFrame, optional
-        The table that the rows came from, with a unique index. They are then shown with their
-        original cells, ignored columns included.
+        The table that the rows came from, with a unique index. This asks for ``cells``, and
+        shows the table's own, ignored columns included.
     stability : int, default=0
         How many more searches to run, on other seeds, to show how often each row is changed.
     person : Series, dict or table of one row, optional
@@ -67,8 +71,27 @@ def write_report(
     if path is None:
         raise TypeError("write_report needs a path, as in write_report(result, 'report.html').")
     check_writable(path)
+    if isinstance(pruner, Audit):
+        if stability or any(each is not None for each in (dataset, table, person)):
+            raise TypeError(
+                "An audit holds no rows. Leave out dataset, table, stability and person."
+            )
+        title = "Audit of decisions" if title == "Training data review" else title
+        write_atomically(path, audit_page(pruner, title, cells=cells))
+        return
+    # These load the searches, which an audit's page does without.
+    from .repair_page import repair_page
+    from .sources import result_in
+
     if stability != 0:
         check_count("stability", stability)
-    result, metadata = result_in(pruner, dataset), getattr(dataset, "metadata", None)
-    page = render(result, title, table, stability=stability, person=person, metadata=metadata)
+    page = repair_page(
+        result_in(pruner, dataset),
+        title,
+        table,
+        cells=cells or table is not None,
+        stability=stability,
+        person=person,
+        metadata=getattr(dataset, "metadata", None),
+    )
     write_atomically(path, page)

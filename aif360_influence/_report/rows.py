@@ -1,4 +1,4 @@
-"""The rows that the report lists, in the user's own cells."""
+"""The rows that a repair's page lists: by number, and in their own cells only on request."""
 
 from __future__ import annotations
 
@@ -15,81 +15,89 @@ from .._tables.problem import Problem
 from .._utils.arrays import Ints
 
 MOST_ROWS, MOST_COLUMNS, EXAMPLES = 5_000, 100, 3
-# About five pages. A longer list is for the screen, where it scrolls.
+# About five pages of cells. A longer list is for the screen, where it scrolls.
 PRINTED_ROWS = 200
 # A very wide table is read whole before its columns are cut, so fewer of its rows are listed.
 MOST_CELLS = 5_000_000
 
 
 @dataclass(frozen=True)
-class Cells:
-    """``table``, if there is one, has a row for each of the problem's."""
+class Listing:
+    """``table``, if there is one, has a row for each of the problem's. ``names`` has one too."""
 
-    problem: Problem
+    case: Case
     table: pd.DataFrame | None
+    names: pd.Index
+    has_cells: bool
+    printed = PRINTED_ROWS
 
     @classmethod
-    def of(cls, problem: Problem, table: pd.DataFrame | None) -> Cells:
-        return cls(problem, None if table is None else _lined_up(table, problem))
+    def of(cls, case: Case, table: pd.DataFrame | None, cells: bool) -> Listing:
+        problem = case.task.problem
+        if table is not None:
+            table = _lined_up(table, problem)
+            return cls(case, table, table.index, cells)
+        # An index can hold people's IDs.
+        names = problem.table.index if cells else pd.RangeIndex(1, len(problem) + 1)
+        return cls(case, None, names, cells)
 
     @property
-    def row_word(self) -> str:
-        index = (self.problem.table if self.table is None else self.table).index
-        return str(index.name or "Row").capitalize()
+    def word(self) -> str:
+        return str(self.names.name or "Row").capitalize()
 
-    def take(self, rows: Ints) -> pd.DataFrame:
-        own = self.table
-        return self.problem.table.take(rows).readable() if own is None else own.iloc[rows]
+    def name_of(self, key: Any) -> Any:
+        """Of the row that has this ``key`` in the index of ``X``, unless several have."""
+        places = self.case.task.problem.table.index.get_indexer_for([key])
+        return self.names[places[0]] if len(places) == 1 else ""
 
+    @property
+    def changed(self) -> Ints:
+        """The highest scores first."""
+        case, rows = self.case, np.flatnonzero(self.case.changed)
+        most = min(MOST_ROWS, max(MOST_CELLS // len(case.task.problem.table.schema.columns), 1))
+        return rows[np.argsort(-case.outcome.scores[rows], kind="stable")[:most]]
 
-def changed_rows(case: Case, cells: Cells, reruns: pd.Series | None) -> dict[str, Any] | None:
-    """The highest scores first: what we say of each row, and its own cells."""
-    problem, scores, changed = case.task.problem, case.outcome.scores, np.flatnonzero(case.changed)
-    if not len(changed):
-        return None
-    most = min(MOST_ROWS, max(MOST_CELLS // len(problem.table.schema.columns), 1))
-    rows = changed[np.argsort(-scores[changed], kind="stable")[:most]]
-    labels, own = label_words(problem.labels), cells.take(rows)
-    ours = {
-        "Group": group_words(problem)[problem.groups.codes[rows]],
-        "Recorded label": labels[problem.labels.codes[rows]],
-    }
-    if case.task.options.action == "relabel":
-        ours["New label"] = labels[case.edits.codes[rows]]
-    if case.task.action.divisible:
-        ours["Weight"] = np.array([f"× {factor:.3f}" for factor in case.edits.factors[rows]])
-    if not case.aims_at_distance:
-        ours["Chance wrong"] = np.array([percent(score) for score in scores[rows]])
-    if reruns is not None:
-        ours["Reruns"] = np.array([f"{share:.0%}" for share in reruns.iloc[rows]])
-    return {
-        "ours": pd.DataFrame(ours),
-        "cells": own.iloc[:, :MOST_COLUMNS],
-        "changed": len(changed),
-        "printed": PRINTED_ROWS,
-        "columns": len(own.columns),
-    }
+    def cells(self, rows: Ints) -> pd.DataFrame:
+        if self.table is not None:
+            return self.table.iloc[rows]
+        return self.case.task.problem.table.take(rows).readable()
 
-
-def flipped_examples(case: Case, cells: Cells) -> list[dict[str, Any]]:
-    """The first measured rows that had a twin with the other decision, before the repair."""
-    before, after = case.before.scores, case.after.scores
-    if before.flips is None or after.flips is None or not before.flips.any():
-        return []
-    places = np.flatnonzero(before.flips.any(axis=1))[:EXAMPLES]
-    rows, problem = case.measured_rows[places], case.task.problem
-    own = cells.take(rows)
-    return [
-        {
-            "name": own.index[k],
-            "group": group_words(problem)[problem.groups.codes[row]],
-            "before": before.decisions[place],
-            "after": after.decisions[place],
-            "still_flips": after.flips[place].any(),
-            "cells": own.astype(object).iloc[k, :MOST_COLUMNS],
+    def described(self, reruns: pd.Series | None) -> dict[str, Any]:
+        """What we say of each changed row, and its own cells."""
+        case, problem, rows = self.case, self.case.task.problem, self.changed
+        labels, own = label_words(problem.labels), self.cells(rows)
+        ours = {
+            "Group": group_words(problem)[problem.groups.codes[rows]],
+            "Recorded label": labels[problem.labels.codes[rows]],
         }
-        for k, (place, row) in enumerate(zip(places, rows, strict=True))
-    ]
+        if (case.edits.codes != problem.labels.codes).any():
+            ours["New label"] = labels[case.edits.codes[rows]]
+        if case.task.action.divisible:
+            ours["Weight"] = np.array([f"× {factor:.3f}" for factor in case.edits.factors[rows]])
+        if not case.task.target.has_tolerance:
+            ours["Chance wrong"] = np.array(list(map(percent, case.outcome.scores[rows])))
+        if reruns is not None:
+            ours["Reruns"] = np.array([f"{share:.0%}" for share in reruns.iloc[rows]])
+        return {"ours": pd.DataFrame(ours), "cells": own.iloc[:, :MOST_COLUMNS], "all": own.columns}
+
+    def flipped(self) -> list[dict[str, Any]]:
+        """The first measured rows that had a twin with the other decision, before the repair."""
+        before, after = self.case.before.scores, self.case.after.scores
+        if not self.has_cells or before.flips is None or after.flips is None:
+            return []
+        places = np.flatnonzero(before.flips.any(axis=1))[:EXAMPLES]
+        rows, problem = self.case.measured_rows[places], self.case.task.problem
+        return [
+            {
+                "name": self.names[row],
+                "group": group_words(problem)[problem.groups.codes[row]],
+                "before": before.decisions[place],
+                "after": after.decisions[place],
+                "still_flips": after.flips[place].any(),
+                "cells": self.cells(np.array([row])).astype(object).iloc[0, :MOST_COLUMNS],
+            }
+            for place, row in zip(places, rows, strict=True)
+        ]
 
 
 def _lined_up(table: pd.DataFrame, problem: Problem) -> pd.DataFrame:

@@ -6,22 +6,9 @@ import math
 
 import pandas as pd
 
-from .._explain.text import MEASURE_NAMES, percent
+from .._explain.text import MEASURE_NAMES, NOT_SHARES, percent
 
 LONGEST_CELL = 100
-
-AIMS = {
-    "flips": "that a decision stays the same when only the person's group is changed",
-    "statistical_parity": "that every group is approved at the same rate",
-    "disparate_impact": "that no group's approval rate falls far short of another's",
-    "equal_opportunity": (
-        "that people with a favourable label are approved at the same rate in every group"
-    ),
-    "equalized_odds": (
-        "that people with the same label are approved at the same rate in every group"
-    ),
-    "label_bias": "to mend labels that seem to have been given by another standard in some groups",
-}
 
 _MEANINGS = {
     "statistical_parity": "Statistical parity: the highest rate less the lowest. 0 is equal.",
@@ -30,7 +17,7 @@ _MEANINGS = {
     "equalized_odds": "Equalized odds: the wider of the gaps among people with the same label.",
     "flips": "Each person beside a twin, who differs only in a protected value.",
     "selection_rate": "At 0% or 100% the model tells nobody apart.",
-    "accuracy": "The recorded labels may themselves be biased.",
+    "accuracy": "The share of decisions that agree with the label.",
     "auc": "How well the model ranks people. 0.5 is chance, and 1 is perfect.",
 }
 # Each measure's name and meaning.
@@ -46,9 +33,18 @@ GROUP_MEASURES = {
 }
 
 
+def leading(target: str, measures: pd.DataFrame) -> list[str]:
+    """The measures at the top of a page: the target's own, and those that always matter."""
+    wanted = dict.fromkeys([target, "disparate_impact", "flips", "selection_rate", "auc"])
+    return [name for name in wanted if name in measures.index]
+
+
 def figure(value: float, measure: str) -> str:
-    if measure in ("disparate_impact", "auc") and not math.isnan(value):
-        return f"{value:z.2f}".replace("inf", "∞").replace("-", "−")
+    """A ratio or an AUC as a number, a difference in points, and a share in percent."""
+    if measure == "difference":
+        return points(value)
+    if measure in NOT_SHARES and not math.isnan(value):
+        return f"{value:z.{3 if measure == 'auc' else 2}f}".replace("inf", "∞").replace("-", "−")
     return percent(value).replace("-", "−")
 
 
@@ -68,11 +64,13 @@ def cell(value: object) -> str:
 
 
 def clipped(value: object, longest: int) -> str:
-    """On one line, and cut in the middle, since long names often differ only at the end.
-
-    A control character would make a picture unreadable, or turn the text after it around.
-    """
+    """Cut in the middle, since long names often differ only at the end."""
     words = str(value)
     if len(words) > longest:
         words = f"{words[: longest // 2]}…{words[-((longest - 1) // 2) :]}"
+    return printable(words)
+
+
+def printable(words: str) -> str:
+    """A control character would make a picture unreadable, or turn the text after it around."""
     return "".join(each if each.isprintable() or each in "\u200c\u200d" else " " for each in words)

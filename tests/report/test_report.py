@@ -1,13 +1,11 @@
-import base64
-import html
 import re
-import shutil
-from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import as_dataset, biased_dataset, biased_frame, loans_table
 from matplotlib.figure import Figure
+from pages import FORMULA, MARKUP, in_a_browser, words, words_in_plots
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
@@ -21,10 +19,10 @@ from aif360_influence import (
     repair,
     write_report,
 )
+from aif360_influence._explain.binning import Binned
+from aif360_influence._explain.rules.conditions import Conditions
 
 pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.InfluenceWarning")
-MARKUP = "<script>document.title='ran'</script>"
-FORMULA = "$\\oops{$ <b>\x01"
 
 
 def repaired(frame=None, *, blind=True, **options):
@@ -39,22 +37,6 @@ def with_proxy():
     """Income differs by sex, so there is a gap without any flip."""
     frame = biased_frame(800, bias=2.5)
     return frame.assign(income=frame["income"] + frame["sex"])
-
-
-@pytest.fixture
-def page_of(tmp_path):
-    def written(*source, **options):
-        write_report(*source, tmp_path / "report.html", **options)
-        return (tmp_path / "report.html").read_text(encoding="utf-8")
-
-    return written
-
-
-def words(page, section=None):
-    """The text of the page, or of the element with this id."""
-    if section:
-        page = re.search(rf'<(\w+)[^>]* id="{section}".*?>(.*?)</\1>', page, re.DOTALL)[2]
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page)).split())
 
 
 @pytest.fixture(scope="module")
@@ -78,33 +60,51 @@ def test_it_is_self_contained_and_users_text_stays_text(report):
     page = path.read_text(encoding="utf-8")
     assert "<script" not in page and "{{ 7 * 7 }}&lt;img src=x&gt;" in page
     sources = re.findall(r'<\w+ [^>]*(?:src|href)="([^"#][^"]*)"', page)
-    assert [source[:5] for source in sources] == ["data:"] * 4
-    picture = ElementTree.fromstring(base64.b64decode(sources[0].split(",")[1]))
-    assert r"$\oops{$ <b>" in "".join(picture.itertext())
+    assert {source[:5] for source in sources} == {"data:"}
+    assert any(r"$\oops{$ <b>" in plot for plot in words_in_plots(page))
     assert len(removed_ids) and all(name in page for name in removed_ids)
     for statement in ("not a proven unfair decision", "Proxies are not covered"):
         assert statement in page
 
 
-@pytest.mark.parametrize("width", [1200, 375])
-def test_in_a_browser(report, width):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("Chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
+def test_in_a_browser(report):
     path, removed_ids = report
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page, problems = browser.new_page(viewport={"width": width, "height": 800}), []
-        page.on("console", lambda message: problems.append(message.text))
-        page.goto(path.as_uri())
-        assert page.title() == MARKUP and not problems
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 4
+    with in_a_browser(path) as page:
         assert page.locator("#changed tbody tr").count() == len(removed_ids)
         assert page.locator("#measures td").count() == 16
-        browser.close()
+
+
+def test_it_holds_no_ones_cells_unless_asked(page_of):
+    frame = with_proxy().round(6).set_axis([f"ID-{k}" for k in range(800)])
+    result = repaired(frame, blind=False, action="relabel")
+    person, changed = frame.drop(columns="granted").iloc[[0]], frame[result.rows["changed"]]
+    page, asked = page_of(result, person=person), page_of(result, cells=True)
+    cells = [*changed.index, *changed["income"].map("{:.12g}".format)]
+    assert all(cell in asked for cell in cells)
+    assert "ID-" not in page and not any(cell in page for cell in cells)
+    numbers = re.search(r"nobody's cells\. (.*)", words(page, "numbers"))[1].split(", ")
+    assert set(map(int, numbers)) <= set(np.flatnonzero(result.rows["changed"]) + 1)
+    assert len(numbers) == min(len(changed), 200) > 0
+    assert "Decisions that flip with the group" in words(page, "measures")
+
+
+def test_a_group_of_a_few_people_is_measured_but_not_named(page_of):
+    frame = with_proxy()
+    sex = frame["sex"].map({0: "female", 1: "male"}).mask(frame.index < 3, "femal")
+    result = repaired(frame.assign(sex=sex), privileged="male", action="relabel")
+    page = page_of(result)
+    assert not re.search(r"femal\b", " ".join([page, *words_in_plots(page)]))
+    assert "small group 1 3 " in words(page, "groups") and "sex: female" in words(page, "groups")
+    assert "sex: femal 3 " in words(page_of(result, cells=True), "groups")
+
+
+def test_a_rule_names_no_value_that_a_few_people_hold():
+    towns = pd.Series(["Ayr"] * 20 + ["Unst"], name="town")
+    pay = pd.Series([1000] * 20 + [73_519] + [90_000] * 20, name="pay")
+    for column, rare in (towns, "Unst"), (pay, "73519"), (towns[-1:], "Unst"):
+        conditions = Conditions.on(Binned.of(column, least=10))
+        usable = [k for k, holds in enumerate(conditions.holds) if holds.any()]
+        assert not any(rare in conditions.words(k) for k in usable)
 
 
 def test_the_figures_and_their_intervals_are_the_results_own(parity, page_of):
@@ -118,7 +118,7 @@ def test_the_figures_and_their_intervals_are_the_results_own(parity, page_of):
         assert f"{group} {row['rows']} {row['gained']:.1%} {row['lost']:.1%}" in words(page)
     assert all(rule in words(page, "edits") for rule in parity.rules()["rule"])
     assert parity.record["sha256"] in page and parity.record["date"] in page
-    assert words(page, "measures").startswith("Before and after rehearsal")
+    assert words(page, "measures").startswith("Before and after, on held-out rows rehearsal")
     assert words(page, "edits").startswith("What was changed delivered edits")
 
 
@@ -133,55 +133,62 @@ def test_stability_and_one_person_are_shown_on_request(parity, page_of):
 def test_a_wide_gap_is_not_hidden_under_a_headline_about_flips(page_of):
     result = repaired(with_proxy(), blind=False, target="flips", action="relabel")
     page, gap = page_of(result), result.measures.loc["statistical_parity", "after"]
-    assert words(page, "headline").startswith("Repair for flips:")
+    assert words(page, "headline").startswith("What was done. Repair for flips:")
     assert f"still differ between the groups, by {100 * gap:.1f} points" in words(page, "cautions")
 
 
 def test_a_long_list_of_rows_is_cut_short_in_print(parity, page_of):
-    page, changed = page_of(parity), parity.rows["changed"].sum()
+    page, changed = page_of(parity, cells=True), parity.rows["changed"].sum()
     assert page.count('<tr class="screen-only">') == changed - 200 > 0
     assert "On paper the list ends after 200 rows" in words(page, "rows")
 
 
-def test_a_missed_target_leads_the_page(page_of):
-    result = repaired(with_proxy(), target="equalized_odds", action="remove", max_changed=0.005)
-    assert words(page_of(result), "status") == "Target missed"
+def test_the_verdict_opens_the_page_and_only_a_pass_says_met(parity, page_of):
+    failed = repaired(with_proxy(), action="remove", max_changed=0.005)
+    passed = repaired(with_proxy(), action="relabel", tolerance=0.9)
+    for result, verdict in (failed, "fail"), (parity, "inconclusive"), (passed, "pass"):
+        page = words(page_of(result).partition("</h1>")[2])
+        assert f"input and settings {verdict.capitalize()} The " in page[:80]
+        assert bool(re.search(r"\bmet\b", page)) == (verdict == "pass")
 
 
-def test_probabilities_stand_beside_their_supposition(page_of):
-    result = repaired(target="label_bias", action="relabel")
+def test_a_validation_gives_the_leading_verdict_and_its_own_figures(page_of):
+    result = repaired(with_proxy(), action="relabel", tolerance=0.9)
+    later = biased_frame(3000, seed=1).assign(income=lambda f: f["income"] + 12 * f["sex"] - 6)
+    checked = result.validate(
+        later.iloc[:, 1:-1], later["granted"], sensitive_features=later["sex"]
+    )
     page = page_of(result)
-    assert result.notes[0] in words(page, "cautions") and result.notes[0] in words(page, "rows")
-    assert f"{result.rows['score'].max():.1%}" in words(page, "rows")
-    assert "tolerance" not in words(page)
+    assert words(page, "verdict").startswith("Fail") and checked.verdict == "fail"
+    assert words(page, "verdict-held-out").startswith("Pass")
+    gap = checked.measures.loc["statistical_parity", "after"]
+    assert f"{gap:.1%}" in words(page, "validation-1")
 
 
-@pytest.mark.parametrize(("reference", "trusted"), [("privileged", 1), ("unprivileged", 0)])
-def test_label_bias_leads_with_its_own_figures_and_names_who_is_trusted(
-    page_of, reference, trusted
-):
+def test_guessed_groups_are_given_for_nobody(page_of):
+    frame = with_proxy()
+    chances = pd.DataFrame({"m": 0.1 + 0.8 * frame["sex"], "f": 0.9 - 0.8 * frame["sex"]})
+    options = {"group_probabilities": chances, "model": LogisticRegression(), "seed": 0}
+    page = page_of(repair(frame.iloc[:, 1:-1], frame["granted"], **options), cells=True)
+    assert set(re.findall(r'</td><td class="ours short">([a-z][^<]*)<', page)) == {"no group"}
+    assert "Nothing checks that" in words(page, "cautions")
+
+
+@pytest.mark.parametrize("reference", ["privileged", "unprivileged"])
+def test_label_bias_gives_its_own_figures_beside_their_supposition(page_of, reference):
     result = repaired(target="label_bias", action="relabel", reference=reference)
-    page, found = page_of(result), result.findings["effects"].iloc[0]
-    before, after = result.measures.loc["selection_rate", ["before", "after"]]
-    top = words(page[page.index('id="leading"') : page.index('id="cautions"')]).replace("−", "-")
-    for text in top, repr(result):
-        assert f"{100 * found.effect:+.1f} points" in text and f"about {found.wrong:,.0f}" in text
-        assert f"like rows in 'sex: {trusted}'" in text
-        assert re.search(rf"pproval rate (went from )?{before:.1%} (to|→) {after:.1%}", text)
-        assert "gap" not in text and "ccuracy" not in text
-    assert "further apart" not in page
-    assert "reference" not in words(page[page.index("<main>") : page.index('id="record"')])
+    page, found = page_of(result, cells=True), result.findings["effects"].iloc[0]
+    assert f"{100 * found.effect:+.1f} points" in words(page, "headline")
+    assert f"{found.wrong:,.0f} {found.wrong_low:,.0f} to" in words(page, "labels")
+    assert result.notes[0] in words(page[: page.index('id="labels"')])
+    assert result.notes[0] in words(page, "rows")
+    assert f"{result.rows['score'].max():.1%}" in words(page, "rows")
+    assert "tolerance" not in words(page) and "further apart" not in page
 
 
 def test_a_model_that_decides_alike_for_everyone_is_not_passed_off_as_fair(page_of):
     page = page_of(repaired(model=DummyClassifier(), action="remove"))
-    assert "do not show that the data is fair" in words(page, "cautions")
-
-
-def test_a_group_of_one_row_gets_a_report_that_claims_no_gap(page_of):
-    dataset = as_dataset(biased_frame(60).assign(sex=1.0 * (np.arange(60) > 0)))
-    page = page_of(InfluencePruner(seed=0).fit(dataset), dataset)
-    assert "Widest gap in approval rates n/a too few rows to measure" in words(page)
+    assert "only because it learnt nothing" in words(page, "cautions")
 
 
 def test_each_protected_attribute_gets_its_own_flips(page_of):

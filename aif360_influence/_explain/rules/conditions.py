@@ -29,7 +29,7 @@ class Conditions:
         else:
             one = np.eye(count, count + 2, dtype=bool)
             two = [a | b for a, b in itertools.combinations(one, 2)]
-            holds = np.array([*one, *~one, *two]).reshape(-1, count + 2)
+            holds = np.array([*one, *~one, *two], bool).reshape(-1, count + 2)
             terms = np.repeat([1.0, 2.0], [2 * count, len(two)])
         return cls(column, np.vstack([holds, bins == count + 1]), np.append(terms, 1.0))
 

@@ -23,7 +23,7 @@ from ..listing import group_words
 from .conditions import Conditions
 from .evidence import Evidence
 from .scan import Scan
-from .signals import Concentration, Pocket
+from .signals import LEAST_ROWS, Concentration, Pocket
 
 COLUMNS = {
     "rule": object,
@@ -100,7 +100,7 @@ def _candidates(
     if frame.empty or not edits.any():
         return
     seen = [column for _, column in frame.iloc[sample].items()]
-    columns = [Conditions.on(Binned.of(column)) for column in seen]
+    columns = [Conditions.on(Binned.of(column, least=LEAST_ROWS)) for column in seen]
     scan = Scan(columns, [each.column.codes(c) for each, c in zip(columns, seen, strict=True)])
     # Of several groups, the one whose share of the edits most exceeds its share of the rows.
     group = int(np.argmax((edits / edits.sum() - weights / weights.sum()) @ alike.members))

@@ -1,0 +1,112 @@
+"""The page of an audit. Every figure is the audit's own, and it holds no rows."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from .._estimators.audit_result import Audit
+from .._targets import TARGETS
+from .drawing import BLUE, GREY, ORANGE, as_percent, label, list_down, picture
+from .page import Aliases, render
+from .text import leading
+
+Curves = dict[str, pd.DataFrame]
+
+MOST_RATIOS, MOST_CURVES = 20, 6
+FOUR_FIFTHS = 0.8
+# Ratios are drawn up to here. That of a small group can have an interval without end.
+GREATEST_RATIO = 2.0
+# Told apart by marker too, for print in grey.
+_STYLES = tuple(zip((BLUE, ORANGE, "#2a7f62", "#7b4ea3", "#a3344e", GREY), "osD^vP", strict=True))
+
+
+def audit_page(
+    found: Audit, title: str, *, cells: bool = False, file: dict[str, str] | None = None
+) -> bytes:
+    """``file`` is the record of the file that was audited."""
+    groups, record = found.groups, found.record
+    named = groups.query("role != 'blank'")["rows"].droplevel("attribute")
+    aliases = Aliases({} if cells else named.to_dict())
+    groups, cutoffs, calibration = aliases.last(groups), found.cutoffs, found.calibration
+    overall = found.measures["value"]["selection_rate"]
+    attributes: dict[str, dict[str, Any]] = {}
+    for name in groups.index.unique("attribute"):
+        own = groups.loc[name]
+        compared = _largest(own.query("role == 'compared' and rows > 0"), MOST_RATIOS)
+        attributes[name] = plots = {"groups": own}
+        if len(compared):
+            plots["ratios"] = picture(_plot_ratios, compared)
+        if curves := _curves(cutoffs, name, compared):
+            plots["cutoffs"] = picture(_plot_cutoffs, curves, overall)
+        if curves := _curves(calibration, name, own.query("role != 'blank'")):
+            plots["calibration"] = picture(_plot_calibration, curves)
+    return render(
+        "audit.html",
+        aliases,
+        title=title,
+        judged=found,
+        target=TARGETS[found.target],
+        leading=leading(found.target, found.measures),
+        columns=set(groups),
+        attributes=attributes,
+        most={"ratios": MOST_RATIOS, "curves": MOST_CURVES},
+        record=record | ({"file": file} if file else {}),
+        settings=record["settings"],
+    )
+
+
+def _largest(groups: pd.DataFrame, most: int) -> pd.DataFrame:
+    return groups[groups["rows"].rank(method="first", ascending=False) <= most]
+
+
+def _curves(table: pd.DataFrame | None, attribute: str, groups: pd.DataFrame) -> Curves:
+    """The table's rows for each of the largest groups. It does not know a group by an alias."""
+    parts = {} if table is None else dict(list(table.groupby(["attribute", "group"], sort=False)))
+    names = _largest(groups, MOST_CURVES).index
+    return {name: parts[attribute, name] for name in names if (attribute, name) in parts}
+
+
+def _plot_ratios(groups: pd.DataFrame, ax: Axes) -> None:
+    ratios = groups.filter(like="impact_ratio").clip(upper=GREATEST_RATIO).to_numpy()
+    colors = np.where(ratios[:, 0] < FOUR_FIFTHS, ORANGE, BLUE).tolist()
+    ax.hlines(range(len(groups)), ratios[:, 1], ratios[:, 2], colors=colors, lw=2)
+    ax.scatter(ratios[:, 0], range(len(groups)), c=colors, zorder=3, clip_on=False)
+    ax.axvline(1, color=GREY, lw=1)
+    ax.axvline(FOUR_FIFTHS, color=GREY, linestyle="--", lw=1)
+    list_down(ax, groups.index)
+    ax.set(xlabel="Impact ratio", xlim=(0, _ceiling(ratios)))
+
+
+def _plot_cutoffs(curves: Curves, approved: float, ax: Axes) -> None:
+    _draw_curves(curves, "overall_rate", "impact_ratio", ax)
+    ax.axhline(1, color=GREY, lw=1)
+    ax.axhline(FOUR_FIFTHS, color=GREY, linestyle="--", lw=1)
+    ax.axvline(approved, color="black", linestyle=":", lw=1.2)
+    top = _ceiling(pd.concat(curves)["impact_ratio"].to_numpy())
+    ax.set(xlabel="Share of all rows approved", ylabel="Impact ratio", xlim=(0, 1), ylim=(0, top))
+    as_percent(ax.xaxis)
+
+
+def _plot_calibration(curves: Curves, ax: Axes) -> None:
+    _draw_curves(curves, "mean_score", "favorable_rate", ax)
+    ax.set(xlabel="Mean score in the band", ylabel="Favourable labels", ylim=(0, 1))
+    as_percent(ax.yaxis)
+
+
+def _draw_curves(curves: Curves, x: str, y: str, ax: Axes) -> None:
+    lines = []
+    for curve, (color, marker) in zip(curves.values(), itertools.cycle(_STYLES)):
+        ends = (curve[f"{y}_{end}"].clip(upper=GREATEST_RATIO) for end in ("low", "high"))
+        ax.fill_between(curve[x], *ends, color=color, alpha=0.1, lw=0)
+        lines += ax.plot(curve[x], curve[y], color=color, marker=marker, ms=4)
+    names = [label(name, lines=2) for name in curves]
+    ax.figure.legend(lines, names, loc="outside lower center", ncols=2, frameon=False, fontsize=10)
+
+
+def _ceiling(ratios: Any) -> float:
+    return float(np.clip(1.05 * np.nanmax(ratios, initial=1), 1.1, GREATEST_RATIO))

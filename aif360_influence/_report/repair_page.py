@@ -1,0 +1,117 @@
+"""The page of a repair. Every figure is the result's own."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._estimators.result import Repair, case_of
+from .._explain import wording
+from .._explain.concerns import HEAVY_CHANGE
+from .._explain.proxies import ALL_COLUMNS
+from .._tables.problem import Problem
+from .._targets import TARGETS
+from . import plots
+from .cautions import cautions
+from .drawing import picture
+from .page import Aliases, render
+from .rows import Listing
+from .text import GROUP_MEASURES, leading
+
+MOST_GROUPS, MOST_PROXIES = 50, 8
+
+
+def repair_page(
+    result: Repair,
+    title: str,
+    table: pd.DataFrame | None = None,
+    *,
+    cells: bool = False,
+    stability: int = 0,
+    person: Any = None,
+    metadata: Mapping[str, Any] | None = None,
+) -> bytes:
+    """The arguments are those of ``write_report``, and a dataset's ``metadata``.
+
+    Without ``cells``, ``table`` lends only its index, which must hold a file's line numbers.
+    """
+    case = case_of(result)
+    target, aliases = case.task.target, Aliases({} if cells else _sizes(case.task.problem))
+    # The user's mistakes come to light before the slow parts.
+    listing = Listing.of(case, table, cells)
+    explained = None if person is None else result.explain(person, count=3)
+    reruns = result.stability(stability) if stability else None
+    try:
+        outcome, sentence, is_measured = result.verdict, case.verdict.sentence, True
+    except ValueError as error:
+        outcome, is_measured = "inconclusive", False
+        sentence = f"Inconclusive: the repair could not be measured on held-out rows. {error}"
+    changes = aliases.last(plots.changes_of(result).set_index("group")).reset_index()
+    unused = {name for each in TARGETS.values() for name in each.options} - set(target.options)
+    return render(
+        "repair.html",
+        aliases,
+        title=title,
+        result=result,
+        case=case,
+        target=target,
+        outcome=outcome,
+        sentence=sentence,
+        done_and_ending=f"{wording.headline(case)} {wording.ending(case)}",
+        cautions=cautions(result, changes, is_measured),
+        measured=_measured(result, aliases) if is_measured else None,
+        changes=changes,
+        heavy_change=HEAVY_CHANGE,
+        changes_plot=picture(plots.plot_changes, changes, case.task.options.action),
+        search_plot=picture(plots.plot_search, result) if len(result.history) > 1 else None,
+        proxies=_proxies(result),
+        runs=stability,
+        reruns=reruns,
+        person=explained,
+        listing=listing,
+        metadata=metadata or {},
+        record=result.record,
+        settings={k: v for k, v in result.record["settings"].items() if k not in unused},
+    )
+
+
+def _sizes(problem: Problem) -> dict[str, float]:
+    """Of each group, and of each combination of groups that is on record."""
+    groups, codes = problem.groups, problem.groups.codes
+    counts = np.bincount(codes[codes >= 0], minlength=len(groups.combinations))
+    sizes = dict(zip(groups.combinations, counts, strict=True))
+    return sizes | dict(zip(groups.names, groups.usual().weights.sum(axis=0), strict=True))
+
+
+def _measured(result: Repair, aliases: Aliases) -> dict[str, Any]:
+    """What needs held-out rows."""
+    case, groups = case_of(result), aliases.last(result.groups.query("rows > 0"))
+    shown = groups[groups["rows"].rank(method="first", ascending=False) <= MOST_GROUPS]
+    by_group, trade_off = aliases.last(result.group_measures), result.trade_off()
+    rates = by_group.xs("selection_rate", level="measure").loc[groups.index].join(groups["rows"])
+    can_cut = case.changed.any() and case.before.ranks_rows and case.task.target.has_tolerance
+    return {
+        "measures": result.measures,
+        "leading": leading(result.target, result.measures),
+        "groups": shown,
+        "groups_not_shown": len(groups) - len(shown),
+        "by_group": by_group,
+        "group_measures": GROUP_MEASURES,
+        "groups_plot": picture(plots.plot_groups, rates),
+        "cutoffs_plot": picture(plots.plot_cutoffs, result) if can_cut else None,
+        "rules": result.rules(),
+        "trade_off": trade_off,
+        "trade_off_plot": picture(plots.plot_trade_off, result) if len(trade_off) > 1 else None,
+    }
+
+
+def _proxies(result: Repair) -> dict[str, Any]:
+    try:
+        found = result.proxies()
+    except ValueError as error:
+        return {"reason": str(error)}
+    alone = found.drop(index=ALL_COLUMNS)
+    return {"together": found.iloc[0], "alone": alone[:MOST_PROXIES], "columns": len(alone)}
