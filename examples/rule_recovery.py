@@ -2,7 +2,7 @@
 
 Each real table gets a group drawn at random, so its labels start clean. Two columns are then
 picked, and where both meet a condition, 85% of one group's approvals are turned into denials.
-Last come the rules for German credit as it is. Times are CPU seconds.
+Times are CPU seconds.
 """
 
 import argparse
@@ -14,7 +14,6 @@ import pandas as pd
 from aif360.datasets import BinaryLabelDataset
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -86,21 +85,6 @@ def trial(X: pd.DataFrame, y: np.ndarray, target: str, planted: bool, seed: int)
     return facts | {"any_rule": len(rules) > 0, "exact": exact}
 
 
-def german(seeds: int) -> None:
-    """The first rule for the gap between applicants up to 25 and older ones."""
-    X, y = as_table(load_german("age"))
-    options = {"sensitive_features": "age", "action": "remove"}
-    for seed in range(seeds):
-        rules, facts = timed_rules(X, y, model=pipeline(LogisticRegression()), seed=seed, **options)
-        print(
-            f"\nGerman, age, seed {seed}:",
-            "repair {repair_s:.1f} s, rules {rules_s:.1f} s".format(**facts),
-        )
-        print(
-            rules[["rule", "support", "changed", "before", "effect"]].head(1).round(3).to_string()
-        )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=4)
@@ -122,7 +106,6 @@ def main() -> None:
         print(
             trials.groupby(["target", "planted", "table"], sort=False).mean().round(2).to_string()
         )
-    german(arguments.seeds)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ RUNS = [
     ("compare_techniques.py", "--splits 1 --techniques full greedy --plot p.png", r"greedy +\d"),
     ("paper_study.py", f"{STUDY} --steps 50 --lfr-rows 50", r"Table 8.*\| D3 \| [\d.]+ \(7\.8\)"),
     ("paper_study.py", f"{STUDY} --authors --techniques Full", r"Table 3"),
-    ("rule_recovery.py", "--seeds 1 --rows 1000 --targets label_bias", r"Adult.*German, age"),
+    ("rule_recovery.py", "--seeds 1 --rows 1000 --targets label_bias", r"exact.*Adult +\d"),
     ("verdict_simulation.py", "--draws 1 --sizes 200", r"false pass.*fails in \d"),
     ("benchmark_audit.py", "--rows 2000 --repeats 1", r"pandas: \d.*scores and labels: \d"),
     ("benchmark_speed.py", "--small", r"times faster.*influence_scores.*Jaccard"),

@@ -11,7 +11,6 @@ import pandas as pd
 
 from .._actions import edits_from
 from .._models.protocols import Attributor, Trained
-from .._search.labels.sides import Sides
 from .._search.options import Options
 from .._search.task import Outcome, Task
 from .._tables.problem import Edits, Problem
@@ -62,11 +61,6 @@ class Case:
     def aims_at_distance(self) -> bool:
         """Right labels may leave a gap, so for label bias the distance only describes."""
         return self.task.target.has_tolerance
-
-    @property
-    def trusted(self) -> str:
-        """For label bias, the names of the groups whose labels are supposed right."""
-        return Sides.of(self.task.problem, self.task.options.reference).trusted
 
     @cached_property
     def measured_rows(self) -> Ints:

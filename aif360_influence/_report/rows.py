@@ -75,7 +75,7 @@ class Listing:
         if case.task.action.divisible:
             ours["Weight"] = np.array([f"× {factor:.3f}" for factor in case.edits.factors[rows]])
         if not case.task.target.has_tolerance:
-            ours["Chance wrong"] = np.array(list(map(percent, case.outcome.scores[rows])))
+            ours["Score"] = np.array(list(map(percent, case.outcome.scores[rows])))
         if reruns is not None:
             ours["Reruns"] = np.array([f"{share:.0%}" for share in reruns.iloc[rows]])
         return {"ours": pd.DataFrame(ours), "cells": own.iloc[:, :MOST_COLUMNS], "all": own.columns}

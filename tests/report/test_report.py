@@ -143,10 +143,11 @@ def test_a_long_list_of_rows_is_cut_short_in_print(parity, page_of):
     assert "On paper the list ends after 200 rows" in words(page, "rows")
 
 
-def test_the_verdict_opens_the_page_and_only_a_pass_says_met(parity, page_of):
+def test_the_verdict_opens_the_page_and_only_a_pass_says_met(page_of):
+    unsure = repaired(with_proxy()[:200], action="relabel", tolerance=0.15)
     failed = repaired(with_proxy(), action="remove", max_changed=0.005)
     passed = repaired(with_proxy(), action="relabel", tolerance=0.9)
-    for result, verdict in (failed, "fail"), (parity, "inconclusive"), (passed, "pass"):
+    for result, verdict in (failed, "fail"), (unsure, "inconclusive"), (passed, "pass"):
         page = words(page_of(result).partition("</h1>")[2])
         assert f"input and settings {verdict.capitalize()} The " in page[:80]
         assert bool(re.search(r"\bmet\b", page)) == (verdict == "pass")
@@ -181,14 +182,28 @@ def test_label_bias_gives_its_own_figures_beside_their_supposition(page_of, refe
     assert f"{100 * found.effect:+.1f} points" in words(page, "headline")
     assert f"{found.wrong:,.0f} {found.wrong_low:,.0f} to" in words(page, "labels")
     assert result.notes[0] in words(page[: page.index('id="labels"')])
-    assert result.notes[0] in words(page, "rows")
+    assert "supposing the trusted group's labels are right" in words(page, "rows")
     assert f"{result.rows['score'].max():.1%}" in words(page, "rows")
     assert "tolerance" not in words(page) and "further apart" not in page
 
 
+def test_checked_labels_give_each_groups_share_of_wrong_ones(page_of):
+    frame = with_proxy()
+    truth = frame["granted"].mask((frame["sex"] == 0) & (frame["income"] > 0), 1.0)
+    result = repaired(
+        frame, target="label_bias", privileged=None, checked=truth[:300].reindex(frame.index)
+    )
+    page = page_of(result)
+    for _, row in result.findings["errors"].iterrows():
+        assert "{:.0f} {:.0f} {:.1%} {:.1%} to {:.1%}".format(*row["checked":]) in words(
+            page, "checked"
+        )
+    assert "against the true labels" in words(page)
+
+
 def test_a_model_that_decides_alike_for_everyone_is_not_passed_off_as_fair(page_of):
     page = page_of(repaired(model=DummyClassifier(), action="remove"))
-    assert "only because it learnt nothing" in words(page, "cautions")
+    assert "Every row gets the same decision" in words(page, "cautions")
 
 
 def test_each_protected_attribute_gets_its_own_flips(page_of):
