@@ -12,6 +12,7 @@ RUNS = [
     ("quickstart.py", "", r"Removed [1-9]\d? of 800 rows.*real rows +\d+\.\d+% +0\.\d+%"),
     ("blind_pipeline.py", "--rows 2000 --bounds 0.02", r"fairlearn.*Female +\d"),
     ("harder_gaps.py", "--rows 2000 --cases xgboost", r"xgboost +reweight +\d"),
+    ("guessed_groups.py", "--rows 1000 --draws 1", r"guessed.*blank.*true gap"),
     ("loan_table.py", "--seeds 2", r"ranking \[2, "),
     ("planted_bias.py", "--tables german --cases pocket --seeds 1", r"cleanlab.*label_bias +\d"),
     ("evaluate.py", "D3 --splits 1", r"logistic.*mean +\d"),

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from .._tables import frames
-from .._tables.alignment import as_mask, column_beside
+from .._tables.alignment import as_mask, column_beside, probability_columns
 from .._tables.grouping import Attribute, combined, read_attributes
 from .._tables.labels import read_checked
 from .._tables.problem import Edits, GroupRules, Labels, Problem
-from .._tables.reading import completed, probability_columns
+from .._tables.reading import completed
 from .._tables.table import Table
 from .._types import Membership
 from .._utils.arrays import Floats

@@ -48,6 +48,9 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
     blind : bool, default=False
         Keep all the protected attributes' columns from the model. They stay among the output's
         features, so leave them out of any model that you train on it yourself.
+    combine : {"intersections", "each"}, default="intersections"
+        "each" bounds the gap between the values of each attribute that the groups name, or
+        without groups of every protected attribute, and not just that between the two groups.
     approval_rate : float, pair of floats or None, default=(0.1, 0.9)
         As for :func:`repair`. By default a gap is closed at every cut-off that approves from 10%
         to 90%, so that you can choose the threshold afterwards.
@@ -89,6 +92,7 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
     _: KW_ONLY
     model: Any = None
     blind: bool = False
+    combine: str = "intersections"
     approval_rate: ApprovalRate = EVERY_CUTOFF
     result_: Repair = field(init=False)
 
@@ -99,6 +103,7 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
         *,
         subjects: Any = None,
         checked: Any = None,
+        group_probabilities: Any = None,
     ) -> Self:
         """Choose the edits. Instance weights count in training and in the measures.
 
@@ -110,6 +115,8 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
             The rows that may change; all by default.
         subjects, checked : array of shape (rows,), optional
             As for :func:`repair`.
+        group_probabilities : table of shape (rows, groups), optional
+            As for :func:`repair`. Its groups are compared in place of the dataset's.
         """
         options = Options.among(vars(self))
         target = TARGETS[options.target]
@@ -125,6 +132,8 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
             editable=editable,
             subjects=subjects,
             checked=checked,
+            combine=self.combine,
+            group_probabilities=group_probabilities,
         )
         result = carry_out(prepare(problem, options))
         for name in _FROM_RESULT:

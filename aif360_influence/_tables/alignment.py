@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils.arrays import Mask
-from .._utils.checks import listing
+from .._utils.arrays import Floats, Mask
+from .._utils.checks import as_weights, listing
 from . import frames
 from .errors import TableError
+
+# A longer list is taken for a column of values, and not for names.
+_MOST_NAMES = 10
 
 
 def shared_index(*parts: Any) -> pd.Index | None:
@@ -63,6 +66,65 @@ def as_mask(values: Any, what: str, rows: int, index: pd.Index | None = None) ->
             "not positions."
         )
     return column.to_numpy(bool, copy=True)
+
+
+def read_weights(sample_weight: Any, rows: int, index: pd.Index | None) -> Floats:
+    if sample_weight is None:
+        return np.ones(rows)
+    column = column_beside(sample_weight, "sample_weight", rows, index)
+    try:
+        return np.array(as_weights(column, rows))
+    except (TypeError, ValueError) as error:
+        what = "" if "sample_weight" in str(error) else "sample_weight must hold numbers: "
+        raise TableError(f"{what}{error}") from None
+
+
+def probability_columns(given: Any, rows: int, index: pd.Index | None) -> list[pd.Series]:
+    columns = [] if given is None else columns_beside(given, "group_probabilities", rows, index)
+    return [
+        each.rename(str(k if each.name is None else each.name)) for k, each in enumerate(columns)
+    ]
+
+
+def column_in(X: Any, given: Any, what: str, index: pd.Index | None) -> pd.Series:
+    """The values that are ``given``, or the column or index level of ``X`` that it names."""
+    if isinstance(given, str):
+        return _named_column(X, given, what)
+    return column_beside(given, what, X.shape[0], index)
+
+
+def columns_in(X: Any, given: Any, what: str, index: pd.Index | None) -> list[pd.Series]:
+    """As :func:`column_in`, for one column or several, each under a name of its own."""
+    rows = X.shape[0]
+    is_tuple_name = isinstance(given, tuple) and str(given) in frames.names_of(X)
+    if is_tuple_name or isinstance(given, str | int | float | np.number):
+        given = [str(given)]
+    elif isinstance(given, pd.Index) and len(given) < min(rows, _MOST_NAMES):
+        given = [str(name) for name in given]
+    is_list = isinstance(given, list | tuple) and 0 < len(given) < min(rows, _MOST_NAMES)
+    if is_list and all(isinstance(name, str | int | np.integer) for name in given):
+        return [_named_column(X, name, what) for name in dict.fromkeys(map(str, given))]
+    if isinstance(given, list | tuple) and given and all(isinstance(g, pd.Series) for g in given):
+        columns = [column_beside(each, what, rows, index) for each in given]
+    else:
+        columns = columns_beside(given, what, rows, index)
+    spare = ["group"] if len(columns) == 1 else [f"group {k}" for k in range(len(columns))]
+    own = [spare[k] if each.name is None else str(each.name) for k, each in enumerate(columns)]
+    if len(set(own)) < len(own):
+        raise TableError(f"{what} has the columns {listing(own)}. Name each once.")
+    return [column.rename(name) for column, name in zip(columns, own, strict=True)]
+
+
+def _named_column(X: Any, name: str, what: str) -> pd.Series:
+    """A column of ``X`` or, as ``aif360.sklearn`` has it, a level of its index."""
+    if name in (names := frames.names_of(X)):
+        return frames.column_of(X, names.index(name))
+    if name in (levels := list(filter(None, frames.index_of(X).names))):
+        return pd.Series(X.index.get_level_values(name), X.index, name=name)
+    raise TableError(
+        f"{what} names {name!r}, but X has {listing(names + levels) or 'no columns'}. To keep a "
+        "column from the model, give its values instead of its name."
+    )
 
 
 def _by_label(column: pd.Series, what: str, index: pd.Index) -> pd.Series:

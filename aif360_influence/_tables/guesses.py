@@ -149,4 +149,5 @@ def _classifier() -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    return make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=300))
+    # A strong penalty, as noise in the inverse chances costs more than a flatter fit does.
+    return make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=300))

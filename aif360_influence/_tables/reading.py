@@ -11,9 +11,17 @@ import pandas as pd
 
 from .._types import Membership
 from .._utils.arrays import Floats, Ints, Mask
-from .._utils.checks import as_weights, check_choice, listing
+from .._utils.checks import check_choice
 from . import frames
-from .alignment import as_mask, column_beside, columns_beside, shared_index
+from .alignment import (
+    as_mask,
+    column_beside,
+    column_in,
+    columns_in,
+    probability_columns,
+    read_weights,
+    shared_index,
+)
 from .columns import BLANKS, LITERAL, fold, read_numbers
 from .doubts import warn_of_restated, warn_of_wild_values
 from .errors import TableError, noting, refuse
@@ -26,9 +34,6 @@ from .space import FeatureSpace
 from .subjects import likely_subjects, numbered
 from .table import Table
 from .twins import holders, space_of
-
-# A longer list is taken for a column of values, and not for names.
-_MOST_NAMES = 10
 
 
 def read_problem(
@@ -54,10 +59,8 @@ def read_problem(
     """
     check_choice("combine", combine, ["intersections", "each"])
     index = shared_index(X, y, outcomes, sensitive_features, group_probabilities)
-    table, space = None, None
     if X is None and outcomes is not None:
         X = pd.DataFrame(index=pd.RangeIndex(len(outcomes)) if index is None else index)
-        table = Table(X, Schema((), ()), X.index)
     else:
         X = frames.as_table(X)
     rows, estimate = X.shape[0], isinstance(group_probabilities, str)
@@ -73,24 +76,21 @@ def read_problem(
         y = column_beside(y, "y", rows, index)
         labels = read_labels(y, favorable, weights, blanks=blank_labels)
         if checked is not None:
-            checked = read_checked(_column(X, checked, "checked", index), labels)
+            checked = read_checked(column_in(X, checked, "checked", index), labels)
     with noting(errors):
         mask = as_mask(editable, "editable", rows, index)
     with noting(errors):
         probabilities = [] if estimate else probability_columns(group_probabilities, rows, index)
-        only_guessed = sensitive_features is None and probabilities
-        columns = (
-            [] if only_guessed else _columns(X, sensitive_features, "sensitive_features", index)
-        )
+        columns = _sensitive_columns(X, sensitive_features, index, optional=bool(probabilities))
         attributes = read_attributes(columns, probabilities, privileged)
         groups = combined(attributes, combine, leave_out)
     refuse(errors)
 
-    if table is None and outcomes is not None:
-        # No model will see the table, so nothing in it can mislead one.
-        table = Table.read(X)
-    elif table is None:
+    if outcomes is None:
         table, space = _read_table(X, attributes, weights, labels.favorable)
+    else:
+        # No model will see the table, so nothing in it can mislead one.
+        table, space = Table.read(X) if X.shape[1] else Table(X, Schema((), ()), X.index), None
     cuts = {each.name: (each.cut, each.levels) for each in attributes if each.cut}
     rules = GroupRules(tuple(str(each.name) for each in columns), cuts, combine, estimate)
     problem = Problem(table, labels, groups, weights, mask, space, checked=checked, rules=rules)
@@ -125,10 +125,8 @@ def read_like(
     """Other rows, with the columns, the classes and the kinds of group that ``problem`` has."""
     X, rules = frames.as_table(X), problem.rules
     rows, index = X.shape[0], shared_index(X, y, sensitive_features)
-    columns = []
-    if sensitive_features is not None or rules.columns or group_probabilities is None:
-        given = list(rules.columns) or None if sensitive_features is None else sensitive_features
-        columns = _columns(X, given, "sensitive_features", index)
+    given = list(rules.columns) or None if sensitive_features is None else sensitive_features
+    columns = _sensitive_columns(X, given, index, optional=group_probabilities is not None)
     named = {str(column.name): column for column in columns}
     if len(named) == len(rules.columns):
         same = set(named) == set(rules.columns)
@@ -145,21 +143,16 @@ def read_like(
         rules, group_probabilities = replace(rules, estimated=True), None
     probabilities = probability_columns(group_probabilities, rows, index)
     attributes = read_attributes([c.rename(name) for name, c in named.items()], probabilities, None)
-    groups = marked_like(combined(attributes, rules.combine), problem.groups)
+    groups = _marked_like(combined(attributes, rules.combine), problem.groups)
     weights, table = read_weights(sample_weight, rows, index), problem.table.like(X)
     new = Problem(table, labels, groups, weights, np.ones(rows, bool), problem.space, rules=rules)
     return completed(new, attributes, subjects, index, outcomes)
 
 
-def read_weights(sample_weight: Any, rows: int, index: pd.Index | None) -> Floats:
-    if sample_weight is None:
-        return np.ones(rows)
-    column = column_beside(sample_weight, "sample_weight", rows, index)
-    try:
-        return np.array(as_weights(column, rows))
-    except (TypeError, ValueError) as error:
-        what = "" if "sample_weight" in str(error) else "sample_weight must hold numbers: "
-        raise TableError(f"{what}{error}") from None
+def _sensitive_columns(
+    X: Any, given: Any, index: pd.Index | None, *, optional: bool
+) -> list[pd.Series]:
+    return [] if given is None and optional else columns_in(X, given, "sensitive_features", index)
 
 
 def _read_table(
@@ -189,7 +182,7 @@ def _subjects(subjects: Any, problem: Problem, index: pd.Index | None) -> Ints |
     """The user's IDs; none for ``False``; and by default those that the rows themselves show."""
     X = problem.table.given
     if subjects is not None:
-        return None if subjects is False else numbered(_column(X, subjects, "subjects", index))
+        return None if subjects is False else numbered(column_in(X, subjects, "subjects", index))
     # aif360.sklearn keeps the protected attributes in the index.
     index = problem.table.index
     if set(map(str, index.names)) <= set(problem.rules.columns):
@@ -219,7 +212,7 @@ def _guessed(problem: Problem, attributes: list[Attribute], outcomes: Any) -> Me
     )
 
 
-def marked_like(groups: Membership, model: Membership) -> Membership:
+def _marked_like(groups: Membership, model: Membership) -> Membership:
     """``groups``, privileged or left out where their namesakes in ``model`` are."""
     places = {fold(name): place for place, name in enumerate(model.names)}
     found = [places.get(fold(name), -1) for name in groups.names]
@@ -229,52 +222,5 @@ def marked_like(groups: Membership, model: Membership) -> Membership:
     )
     if privileged is not None and not privileged.any():
         privileged = None
-    beside = groups.beside and model.beside and marked_like(groups.beside, model.beside)
+    beside = groups.beside and model.beside and _marked_like(groups.beside, model.beside)
     return replace(groups, privileged=privileged, left_out=left_out, beside=beside)
-
-
-def probability_columns(given: Any, rows: int, index: pd.Index | None) -> list[pd.Series]:
-    columns = [] if given is None else columns_beside(given, "group_probabilities", rows, index)
-    return [
-        each.rename(str(k if each.name is None else each.name)) for k, each in enumerate(columns)
-    ]
-
-
-def _column(X: Any, given: Any, what: str, index: pd.Index | None) -> pd.Series:
-    """The values that are ``given``, or the column or index level of ``X`` that it names."""
-    if isinstance(given, str):
-        return _named_column(X, given, what)
-    return column_beside(given, what, X.shape[0], index)
-
-
-def _columns(X: Any, given: Any, what: str, index: pd.Index | None) -> list[pd.Series]:
-    rows = X.shape[0]
-    is_tuple_name = isinstance(given, tuple) and str(given) in frames.names_of(X)
-    if is_tuple_name or isinstance(given, str | int | float | np.number):
-        given = [str(given)]
-    elif isinstance(given, pd.Index) and len(given) < min(rows, _MOST_NAMES):
-        given = [str(name) for name in given]
-    is_list = isinstance(given, list | tuple) and 0 < len(given) < min(rows, _MOST_NAMES)
-    if is_list and all(isinstance(name, str | int | np.integer) for name in given):
-        return [_named_column(X, name, what) for name in dict.fromkeys(map(str, given))]
-    if isinstance(given, list | tuple) and given and all(isinstance(g, pd.Series) for g in given):
-        columns = [column_beside(each, what, rows, index) for each in given]
-    else:
-        columns = columns_beside(given, what, rows, index)
-    spare = ["group"] if len(columns) == 1 else [f"group {k}" for k in range(len(columns))]
-    own = [spare[k] if each.name is None else str(each.name) for k, each in enumerate(columns)]
-    if len(set(own)) < len(own):
-        raise TableError(f"{what} has the columns {listing(own)}. Name each once.")
-    return [column.rename(name) for column, name in zip(columns, own, strict=True)]
-
-
-def _named_column(X: Any, name: str, what: str) -> pd.Series:
-    """A column of ``X`` or, as ``aif360.sklearn`` has it, a level of its index."""
-    if name in (names := frames.names_of(X)):
-        return frames.column_of(X, names.index(name))
-    if name in (levels := list(filter(None, frames.index_of(X).names))):
-        return pd.Series(X.index.get_level_values(name), X.index, name=name)
-    raise TableError(
-        f"{what} names {name!r}, but X has {listing(names + levels) or 'no columns'}. To keep a "
-        "column from the model, give its values instead of its name."
-    )
