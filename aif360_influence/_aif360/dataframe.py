@@ -188,7 +188,7 @@ def _encoded(rows: pd.DataFrame, schema: Schema, skipped: int, *, new: bool) -> 
     fields = tuple(each for each in (*schema.protected, schema.label) if each.name in rows)
     sides = Schema(tuple(each.name for each in fields), fields, cells=schema.cells)
     index = pd.Index([str(label) for label in rows.index], dtype=object)
-    numbers = pd.DataFrame(sides.numbers(rows, list(rows), new=new), index, list(sides.columns))
+    numbers = pd.DataFrame(sides.numbers(rows, rows.columns, new=new), index, list(sides.columns))
     features = schema.numbers(rows[list(schema.needed)], schema.needed, new=new)
     blanks = {each.name: each.blanks(features[:, span]) for each, span in schema.spans()}
     metadata = {

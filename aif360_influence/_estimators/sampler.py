@@ -167,7 +167,7 @@ def _protected_values(table: pd.DataFrame, prot_attr: Any) -> dict[str, pd.Serie
     """Each attribute's groups. The index has them if both do, as a column may hold the raw age."""
     levels = {str(name): k for k, name in enumerate(table.index.names) if name is not None}
     found = {}
-    for wanted in list(levels) or [None] if prot_attr is None else as_list(prot_attr):
+    for wanted in as_list(list(levels) if prot_attr is None and levels else prot_attr):
         name = str(wanted)
         if name not in table and isinstance(wanted, int) and 0 <= wanted < table.shape[1]:
             name = table.columns[wanted]

@@ -117,7 +117,6 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "Scores": ("_types.scores", "cutoffs decisions flips values"),
     "SideField": ("_tables.sides", "examples name others text wanted words"),
     "Table": ("_tables.table", "decoder given index schema"),
-    "TablePart": ("_tables.table", "decoder index rows schema whole"),
     "Task": ("_search.task", "options problem seed"),
     "TrainedEstimator": ("_models.estimator", "edits model problem seed"),
     "TrainedNetwork": ("_models.keras.learner", "edits fit model problem seed template"),

@@ -38,8 +38,14 @@ def _inputs(old: Fields) -> tuple[str, Fields]:
     return "Inputs", {name: old[name] for name in old.keys() - {"as_frame", "columns"}}
 
 
+def _table_part(old: Fields) -> tuple[str, Fields]:
+    part = old.pop("whole").take(old.pop("rows"))
+    return "Table", old | {"given": part.given}
+
+
 _STEPS: dict[str, Callable[[Fields], tuple[str, Fields]]] = {
     "Grouping": _grouping,
+    "TablePart": _table_part,
     "Inputs": _inputs,
     "Measurement": _measurement,
     "Predictions": _predictions,

@@ -220,12 +220,12 @@ def _intersections(
     each: Membership, attributes: Sequence[Attribute], left: list[str]
 ) -> Membership:
     """A group for each combination that occurs. A row with a blank is in none."""
-    codes, found = combinations_in(each.known, (each.known >= 0).all(axis=1))
+    codes, found = combinations_in(each.known, each.known.min(axis=1) >= 0)
     names, name = joined(each.names, found), " and ".join(each.by_attribute)
     groups = Membership.of_codes(codes, names, attribute=name)
     if each.privileged is not None:
         asked = [one.privileged is not None for one in attributes]
-        groups = replace(groups, privileged=each.privileged[found[:, asked]].all(axis=1))
+        groups = replace(groups, privileged=each.privileged[found[:, asked]].min(axis=1))
     left_out = ~each.compared[found].all(axis=1) | np.isin([fold(name) for name in names], left)
     return replace(groups, left_out=left_out if left_out.any() else None)
 

@@ -105,9 +105,9 @@ def doubly_robust(
     if probabilities is not None:
         predictors = np.c_[predictors, np.log(probabilities + 0.001), probabilities]
         supposes += _calibration(recorded[known], probabilities[known], names)
-    if known.all():
-        predicted, chances = recorded, np.ones(len(codes))
-    else:
+    predicted: Floats = recorded
+    chances: Floats = np.ones(len(codes))
+    if not known.all():
         ids = np.arange(len(codes)) if subjects is None else subjects
         folds = np.random.default_rng(0).permutation(ids.max() + 1)[ids] % _FOLDS
         predicted = _cross_fitted(predictors, codes, folds, len(names))

@@ -134,13 +134,14 @@ class Problem:
         )
 
     def take(self, rows: Ints) -> Problem:
-        by_row = {each.name: getattr(self, each.name) for each in fields(self)}
+        own = {each.name: getattr(self, each.name) for each in fields(self)}
+        by_row: dict[str, Any] = {k: v[rows] for k, v in own.items() if isinstance(v, np.ndarray)}
         return replace(
             self,
             table=self.table.take(rows),
             labels=replace(self.labels, codes=self.labels.codes[rows]),
             groups=self.groups.take(rows),
-            **{name: each[rows] for name, each in by_row.items() if isinstance(each, np.ndarray)},
+            **by_row,
         )
 
 

@@ -66,7 +66,7 @@ class RoleTable:
     def problem(self, **more: Any) -> Problem:
         """``more`` are further arguments of :func:`read_problem`."""
         privileged = {name: self._with_points(name) for name in self.roles.privileged}
-        arguments = {
+        arguments: dict[str, Any] = {
             "sensitive_features": self.groups or None,
             "favorable": self.favorable or None,
             "privileged": privileged or None,
@@ -111,7 +111,7 @@ def read_roles(
     A user's ``own_model`` may know what to do with free text or dates, so it gets them unread.
     """
     errors: list[TableError] = []
-    wanted = {roles.label: roles.favorable, **roles.privileged}
+    wanted = {str(roles.label): roles.favorable, **roles.privileged}
     read = {}
     for name in filter(None, dict.fromkeys([roles.label, *roles.protected, *required])):
         with noting(errors):

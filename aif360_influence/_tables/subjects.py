@@ -24,10 +24,10 @@ _BY_CHANCE = 0.01
 def numbered(ids: pd.Series) -> Ints | None:
     """A number for each ID, or ``None`` if none repeats. A blank is a subject of its own."""
     codes, distinct = pd.factorize(ids)
-    blank = (codes < 0) | np.isin(codes, np.flatnonzero(distinct.isin([""])))
+    blank = np.append(distinct.isin([""]), True)[codes]
     codes[blank] = len(distinct) + np.arange(blank.sum())
-    codes, distinct = pd.factorize(codes)
-    return codes if len(distinct) < len(codes) else None
+    codes = pd.factorize(codes)[0]
+    return codes if codes.max() + 1 < len(codes) else None
 
 
 def likely_subjects(

@@ -125,7 +125,9 @@ def _with_copies(category: Category, space: FeatureSpace, X: Floats) -> Category
     """A model could decide by a copy, such as a title or a year of birth, so that changes too."""
     levels, rows = category.codes(X), sample_rows(len(X))
     sample, codes = X[rows], levels[rows]
-    others = [(each.columns, each.codes(sample)) for each in space.categories]
+    others: list[tuple[Ints, Any]] = [
+        (each.columns, each.codes(sample)) for each in space.categories
+    ]
     others += [(np.array([column]), sample[:, column]) for column in space.numeric]
     copies = [
         columns

@@ -89,7 +89,10 @@ class Membership:
         if self.guess is None:
             return dict(zip(self.by_attribute, self.known.T < 0, strict=True))
         weights = self.guess.weights
-        return {name: ~weights[:, each].any(axis=1) for name, each in self.by_attribute.items()}
+        return {
+            name: np.count_nonzero(weights[:, each], axis=1) == 0
+            for name, each in self.by_attribute.items()
+        }
 
     @property
     def codes(self) -> Ints:
@@ -116,7 +119,7 @@ class Membership:
     def _combined(self) -> tuple[Ints, tuple[str, ...]]:
         if self.known.shape[1] == 1:
             return self.known[:, 0], self.names
-        codes, found = combinations_in(self.known, (self.known >= 0).any(axis=1))
+        codes, found = combinations_in(self.known, self.known.max(axis=1) >= 0)
         return codes, joined(self.names, found)
 
 

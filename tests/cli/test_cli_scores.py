@@ -176,3 +176,9 @@ def test_scores_need_no_library_of_models(tmp_path):
         "{'tensorflow', 'keras', 'aif360', 'sklearn', 'scipy.stats'} & set(sys.modules))"
     )
     assert run_python("-c", code, cwd=tmp_path).endswith("0 set()\n")
+
+
+@pytest.mark.parametrize("name", ["c{}", "district {}"])
+def test_groups_with_a_number_in_their_names_are_no_amounts(name, audited):
+    table = TABLE.assign(area=np.resize(["a", "b", *map(name.format, range(40))], len(TABLE)))
+    assert len(audited(f"{CUT} --protected area", table)["groups"]) == 42

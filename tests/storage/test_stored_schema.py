@@ -35,6 +35,8 @@ def make_objects():
     aware = {"sensitive_features": "sex", "favorable": "no", "seed": 0}
     blind = {"X": X.drop(columns="sex"), "y": y, "sensitive_features": X["sex"]}
     options = {"favorable": "no", "privileged": "male", "seed": 0}
+    recorded = X["sex"].where(X.index % 3 > 0)
+    partly_blank = {"sensitive_features": recorded, "group_probabilities": "estimate"}
     network = keras.Sequential([keras.Input((6,)), keras.layers.Dense(1)])
     trees = HistGradientBoostingClassifier(max_iter=5)
 
@@ -59,6 +61,7 @@ def make_objects():
         results[0].validate(X, y),
         results[0].explain(X.iloc[[0]]),
         package.audit(**blind, model=blind_pipeline(), **options),
+        package.repair(**blind | partly_blank, model=blind_pipeline(), **options),
         pruner,
         pruner.result_,
         pruner.model_,
