@@ -20,6 +20,7 @@ from ._estimators.result import Repair as Repair
 from ._estimators.sampler import InfluenceSampler as InfluenceSampler
 from ._estimators.validation import Validation as Validation
 from ._explain.person import Explanation as Explanation
+from ._models.cutoff import CutoffClassifier as CutoffClassifier
 from ._models.keras.architecture import KerasClassifier as KerasClassifier
 from ._models.keras.influence_scores import influence_scores as influence_scores
 from ._models.keras.mlp import MLP as MLP

@@ -34,6 +34,17 @@ def people(rows, seed=0):
     return X, X @ np.array([1.5, 1, 0.5, 0]) - 0.5 + rng.logistic(size=rows) > 0, group
 
 
+def proxied_people(rows=4000, seed=0, groups=2, bias=1.5):
+    """The area hints at the group, and the label depends on both merit and group."""
+    rng = np.random.default_rng(seed)
+    group = rng.integers(groups, size=rows)
+    standing = group / (groups - 1) - 0.5
+    X = pd.DataFrame({"merit": rng.normal(size=rows), "area": rng.normal(standing, 0.4)})
+    X["branch"] = rng.normal(group == 1, 0.7)
+    chances = 1 / (1 + np.exp(-2 * X["merit"] - bias * standing))
+    return X, 1 * (rng.random(rows) < chances), group
+
+
 def as_dataset(frame, protected=("sex",), **options):
     return BinaryLabelDataset(
         df=frame, label_names=["granted"], protected_attribute_names=list(protected), **options

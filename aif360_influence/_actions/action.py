@@ -21,14 +21,9 @@ class Action(Protocol):
     # The least and the greatest dose, and whether any between them may be given.
     doses: tuple[float, float]
     divisible: bool
-    # How many log-odds past the boundary edits should take like rows, for a model to follow.
-    clearance: float
 
     def push(self, favorable: Mask, chances: Floats) -> Floats:
         """How far a dose of 1 raises each label, in effect, given the model's ``chances``."""
-
-    def followed(self, chances: Floats) -> Floats:
-        """The share of decisions that edits can turn towards a label that has these ``chances``."""
 
     def dose_to_lower(self, chances: Floats, wanted: Floats) -> tuple[Floats, Floats]:
         """The mean doses that bring a label's share among like rows from ``chances`` down to

@@ -12,14 +12,9 @@ class Relabel:
     done = "relabelled"
     doses = (0.0, 1.0)
     divisible = False
-    # The rows stay, so a slim majority is enough.
-    clearance = 0.6
 
     def push(self, favorable: Mask, chances: Floats) -> Floats:
         return 1.0 - 2.0 * favorable
-
-    def followed(self, chances: Floats) -> Floats:
-        return np.ones(len(chances))
 
     def dose_to_lower(self, chances: Floats, wanted: Floats) -> tuple[Floats, Floats]:
         return 1 - wanted / chances, np.zeros(len(chances))

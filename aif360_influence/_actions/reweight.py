@@ -11,20 +11,18 @@ from .remove import Remove
 # Unbounded, a few rows would come to carry the model. No row is lost, so that none is removed
 # under another name.
 LEAST_FACTOR, GREATEST_FACTOR = 0.02, 4.0
-# The part of a change in log-odds that is made by adding weight, which costs more of the sample.
-RAISED_PART = 0.2
 
 
 class Reweight(Remove):
     done = "reweighted"
     doses = (1 - GREATEST_FACTOR, 1 - LEAST_FACTOR)
     divisible = True
-    clearance = 3.0
 
     def dose_to_lower(self, chances: Floats, wanted: Floats) -> tuple[Floats, Floats]:
-        # The other label gains a little, so that its rows are not drowned by their neighbours.
+        # Like rows would keep their whole weight without the root, and lose as much as by removal
+        # with no gain at all. Halfway between, the weights stay most even.
         kept = 1 - super().dose_to_lower(chances, wanted)[0]
-        raised = np.minimum(kept**-RAISED_PART, GREATEST_FACTOR)
+        raised = np.minimum(np.sqrt((1 - wanted) / (1 - chances)), GREATEST_FACTOR)
         return 1 - kept * raised, 1 - raised
 
     def apply(self, problem: Problem, doses: Floats) -> Edits:

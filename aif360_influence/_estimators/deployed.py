@@ -33,6 +33,7 @@ class RepairSummary:
     target: str
     action: str
     tolerance: float
+    threshold: float | None
     reached: bool
     stop_reason: StopReason
     history: pd.DataFrame
@@ -59,7 +60,7 @@ def _summarised(result: Repair) -> RepairSummary:
     case = case_of(result)
     always = ("target", "action", "tolerance", "reached", "stop_reason", "history", "notes")
     return RepairSummary(
-        **{name: getattr(result, name) for name in (*always, "record", "validations")},
+        **{name: getattr(result, name) for name in (*always, "threshold", "record", "validations")},
         verdict=result.verdict if case.is_measured else None,
         measures=result.measures if case.is_measured else None,
         _text=as_text(*wording.summary(case)),

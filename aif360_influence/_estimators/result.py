@@ -79,8 +79,18 @@ class Repair:
 
     @property
     def model(self) -> Any:
-        """A copy of the model, fitted to the repaired rows."""
+        """A copy of the model, fitted to the repaired rows.
+
+        For one ``approval_rate`` a :class:`CutoffClassifier` around it approves that share.
+        """
         return self._case.trained.model
+
+    @property
+    def threshold(self) -> float | None:
+        """For one ``approval_rate``, the probability of a favourable label above which
+        :attr:`model` approves; the ``decision_function``, if it has no probabilities."""
+        is_cut = isinstance(self._case.task.options.approval_rate, float)
+        return self.model.threshold if is_cut else None
 
     @property
     def full_model(self) -> Any:
@@ -288,17 +298,25 @@ class Repair:
     def trade_off(self) -> pd.DataFrame:
         """The repairs from none to this one, a row a point, without another search.
 
-        Each has the share ``changed``, and on held-out rows its ``distance`` from the target,
-        ``accuracy`` and ``selection_rate``. ``rehearsal`` is as in :attr:`measures_note`.
+        Each has the share ``changed``, and on held-out rows its ``distance`` from the target, the
+        least ``ratio`` of approval rates, ``accuracy``, ``auc`` and ``selection_rate``.
+        ``rehearsal`` is as in :attr:`measures_note`.
         """
         return self._trade_off.table.copy()
 
-    def at(self, point: int | None = None, *, tolerance: float | None = None) -> Repair:
-        """The repair at a ``point`` of :meth:`trade_off`, or the lightest within ``tolerance``.
+    def at(
+        self,
+        point: int | None = None,
+        *,
+        tolerance: float | None = None,
+        max_loss: float | None = None,
+    ) -> Repair:
+        """The repair at a ``point`` of :meth:`trade_off`, the lightest within ``tolerance``, or the
+        nearest to the target that loses at most ``max_loss`` of AUC.
 
         The target ``"label_bias"`` has no tolerance.
         """
-        return Repair(self._trade_off.at(point, tolerance))
+        return Repair(self._trade_off.at(point, tolerance, max_loss))
 
     def write_sheet(self, path: str | os.PathLike[str], *, check: int | None = None) -> None:
         """Write the edits to a .csv or .xlsx file, with a column ``verdict`` for a reviewer.

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._actions import edits_from
+from .._models.cutoff import TrainedWithCutoff
 from .._models.protocols import Attributor, Trained
 from .._search.options import Options
 from .._search.task import Outcome, Task
@@ -41,13 +42,24 @@ class Case:
 
     @cached_property
     def trained(self) -> Trained:
-        if self.outcome.trained is not None:
-            return self.outcome.trained
-        return self.task.train(self.edits) if self.changed.any() else self.full
+        if self.outcome.trained is None and not self.changed.any():
+            return self.full
+        return self._at_cutoff(self.outcome.trained, self.edits, 1)
 
     @cached_property
     def full(self) -> Trained:
-        return self.outcome.full or self.task.train(Edits.none(self.task.problem))
+        return self._at_cutoff(self.outcome.full, Edits.none(self.task.problem), 0)
+
+    def _at_cutoff(self, trained: Trained | None, edits: Edits, stage: int) -> Trained:
+        """The model for these edits, with a threshold if one approval rate was asked for."""
+        task, rehearsal = self.task, self.outcome.rehearsal
+        trained, rate = trained or task.train(edits), task.options.approval_rate
+        if not isinstance(rate, float):
+            return trained
+        samples = (
+            rehearsal.samples[stage] if rehearsal and rehearsal.samples else task.samples(edits)
+        )
+        return TrainedWithCutoff.approving(rate, trained, task.problem, samples)
 
     @cached_property
     def attributor(self) -> Attributor:
@@ -113,9 +125,12 @@ class Case:
             *(ByGroup(m, self.before).measures() for m in (self.before, self.after))
         )
 
-    def with_doses(self, doses: Floats) -> Case:
+    def with_doses(self, doses: Floats, rehearsed: Scores | None = None) -> Case:
         """Other edits to the same rows. What is known of the unedited model carries over."""
-        outcome = replace(self.outcome, doses=doses, trained=None, rehearsal=None)
+        rehearsal = None
+        if rehearsed is not None and self.outcome.rehearsal:
+            rehearsal = replace(self.outcome.rehearsal, after=rehearsed, samples=())
+        outcome = replace(self.outcome, doses=doses, trained=None, rehearsal=rehearsal)
         return self._pass_on(Case(self.task, outcome, self.record), "full", "before", "tested")
 
     def unedited(self) -> Case:

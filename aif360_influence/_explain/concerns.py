@@ -12,8 +12,6 @@ from .wording import ending
 
 # Past this share of one group's rows with one label, a person should look.
 HEAVY_CHANGE = 0.25
-# Likewise when less than this share of the approvals, or of the denials, is left.
-FEW_LEFT = 0.5
 
 
 def warn_of_concerns(case: Case) -> None:
@@ -24,7 +22,6 @@ def warn_of_concerns(case: Case) -> None:
     if not case.outcome.reached:
         warn(RepairWarning(ending(case)))
     _warn_of_heavy_change(case)
-    _warn_of_lost_decisions(case)
 
 
 def _warn_of_heavy_change(case: Case) -> None:
@@ -43,17 +40,3 @@ def _warn_of_heavy_change(case: Case) -> None:
         "or allow fewer to change."
     )
     warn(RepairWarning(message))
-
-
-def _warn_of_lost_decisions(case: Case) -> None:
-    history = case.outcome.history
-    before = history["selection_rate"].iloc[0]
-    after = history["selection_rate"][history["chosen"]].iloc[0]
-    if after < FEW_LEFT * before or 1 - after < FEW_LEFT * (1 - before):
-        lost = "approvals" if after < before else "denials"
-        message = (
-            f"The approval rate went from {percent(before)} to {percent(after)}, so over half of "
-            f"the {lost} are gone. Rates that rest on few {lost} are unsure: audit the model on "
-            "new rows, or allow a wider tolerance."
-        )
-        warn(RepairWarning(message))

@@ -15,7 +15,7 @@ from .._utils.arrays import Ints
 
 def group_words(problem: Problem) -> NDArray[Any]:
     """The name of each group. The code -1, of rows in no group, finds the last."""
-    return np.array([*problem.groups.names, "no group"], object)
+    return np.array([*problem.groups.combinations, "no group"], object)
 
 
 def label_words(labels: Labels) -> NDArray[Any]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._search.stop_reason import StopReason
-from .._utils.arrays import Floats
+from .._utils.checks import check_number
 from .case import Case
 
 # Each point between the two ends costs a model for each fold.
@@ -30,11 +30,13 @@ class TradeOff:
         table = pd.DataFrame([_row(point) for point in points]).rename_axis("point")
         return cls(points, table.assign(chosen=table.index == len(points) - 1))
 
-    def at(self, point: int | None, tolerance: float | None) -> Case:
-        if (point is None) == (tolerance is None):
-            raise ValueError("Give either a point of trade_off(), or a tolerance.")
+    def at(self, point: int | None, tolerance: float | None, max_loss: float | None) -> Case:
+        if sum(each is not None for each in (point, tolerance, max_loss)) != 1:
+            raise ValueError("Give either a point of trade_off(), or a tolerance, or max_loss.")
         if tolerance is not None:
             point = self._lightest_within(tolerance)
+        if max_loss is not None:
+            point = self._nearest_for(max_loss)
         if isinstance(point, bool) or point not in range(len(self.points)):
             raise ValueError(
                 f"point={point!r} is not in trade_off(). Give 0 to {len(self.points) - 1}."
@@ -54,6 +56,7 @@ class TradeOff:
             history=self.table.assign(chosen=self.table.index == point).rename_axis("round"),
             rounds=[each.outcome.doses for each in self.points],
             path=(),
+            path_scores=(),
             stop_reason=StopReason.PICKED,
             reached=bool(case.aims_at_distance and self.table["distance"][point] <= task.tolerance),
         )
@@ -89,6 +92,16 @@ class TradeOff:
             )
         return int(within[0])
 
+    def _nearest_for(self, max_loss: float) -> int:
+        check_number("max_loss", max_loss, 0, 0.5)
+        lost = self.table["auc"][0] - self.table["auc"]
+        if lost.isna().all():
+            raise ValueError(
+                f"max_loss={max_loss!r} needs an AUC, and the model gives no scores. Give a point "
+                "of trade_off(), or a tolerance."
+            )
+        return int(self.table["distance"].where(lost <= max_loss, np.inf).argmin())
+
 
 def point_of_size(case: Case, size: float) -> Case:
     """The point that changes nearest to this share. No model is trained."""
@@ -97,7 +110,7 @@ def point_of_size(case: Case, size: float) -> Case:
 
 
 def _nearest(points: list[Case], size: float) -> int:
-    return int(np.argmin([abs(each.edits.share(each.task.problem) - size) for each in points]))
+    return int(np.argmin([abs(_size(each) - size) for each in points]))
 
 
 def _points(case: Case) -> list[Case]:
@@ -106,11 +119,10 @@ def _points(case: Case) -> list[Case]:
         return [case]
     confirmed = case.with_doses(np.zeros(len(case.changed)))
     is_a_step = 0 < confirmed.changed.sum() < case.changed.sum()
-    lighter = [case.with_doses(doses) for doses in _lighter(case)]
-    return [case.unedited(), *([confirmed] if is_a_step else []), *lighter, case]
+    return [case.unedited(), *([confirmed] if is_a_step else []), *_lighter(case), case]
 
 
-def _lighter(case: Case) -> list[Floats]:
+def _lighter(case: Case) -> list[Case]:
     """The search's own lighter repairs or, if it made none, parts of the chosen one."""
     outcome, chosen = case.outcome, int(np.argmax(case.outcome.history["chosen"]))
     found = list(outcome.path or outcome.rounds[1:chosen])
@@ -121,21 +133,26 @@ def _lighter(case: Case) -> list[Floats]:
         rank[by_blame] = np.arange(1, len(edited) + 1) / max(len(edited), 1)
         found = [outcome.doses * (rank <= part) for part in (0.25, 0.5, 0.75)]
     picks = np.unique(np.linspace(0, len(found) - 1, MOST_LIGHTER).round().astype(int))
-    by_size = {_size(case, found[pick]): found[pick] for pick in picks}
-    least, most = _size(case, 0 * outcome.doses), _size(case, outcome.doses)
+    tried = dict(enumerate(outcome.path_scores))
+    by_size = {
+        _size(each): each for each in (case.with_doses(found[k], tried.get(k)) for k in picks)
+    }
+    least, most = _size(case.with_doses(0 * outcome.doses)), _size(case)
     return [by_size[size] for size in sorted(by_size) if least < size < most]
 
 
-def _size(case: Case, doses: Floats) -> float:
-    return case.with_doses(doses).edits.share(case.task.problem)
+def _size(point: Case) -> float:
+    return point.edits.share(point.task.problem)
 
 
 def _row(point: Case) -> dict[str, object]:
     measured = point.after
     return {
-        "changed": point.edits.share(point.task.problem),
+        "changed": _size(point),
         "distance": point.task.target.distance(point.tested, measured.scores),
+        "ratio": measured.overall["disparate_impact"].value,
         "accuracy": measured.overall["accuracy"].value,
+        "auc": measured.overall["auc"].value,
         "selection_rate": measured.overall["selection_rate"].value,
         "rehearsal": point.is_rehearsed,
     }

@@ -15,7 +15,7 @@ from .._utils.arrays import draw_seed
 from .._utils.checks import listing
 from .._utils.isolation import root_logger_untouched, single_blas_thread
 from .flips.methods import remove_flips
-from .gaps.shift import shift_boundary
+from .gaps.search import close_gaps
 from .labels.search import mend_labels
 from .options import Options
 from .task import Outcome, Progress, Task
@@ -23,7 +23,7 @@ from .task import Outcome, Progress, Task
 METHODS: dict[str, Callable[[Task, Progress], Outcome]] = {
     "labels": mend_labels,
     "flips": remove_flips,
-    "gaps": shift_boundary,
+    "gaps": close_gaps,
 }
 
 

@@ -21,6 +21,12 @@ class StopReason(StrEnum):
     REACHED = "reached", "The search found edits within the tolerance on these rows."
     ALREADY_MET = "already_met", "The model is within the tolerance on these rows."
     BUDGET = "budget", "Guard: more edits would pass the greatest share that may change."
+    MAX_LOSS = "max_loss", "Coming nearer would cost more AUC than is allowed."
+    FLIPS = (
+        "flips",
+        "Coming nearer taught the model to use a protected column. Train it without that column, "
+        "or allow flips.",
+    )
     NO_CANDIDATES = "no_candidates", "No more rows may be changed."
     STALLED = "stalled", "Further rounds gained too little."
     NOISE = (
@@ -29,7 +35,7 @@ class StopReason(StrEnum):
     )
     TOO_FEW_ROWS = (
         "too_few_rows",
-        "Fewer than two groups have enough rows to be measured.",
+        "Fewer than two groups have rows to be measured.",
     )
     COLLAPSE = (
         "collapse",

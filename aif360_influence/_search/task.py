@@ -13,6 +13,7 @@ import pandas as pd
 from sklearn.model_selection import check_cv
 
 from .._actions import ACTIONS, Action
+from .._models.cutoff import score_samples
 from .._models.learners import as_learner
 from .._models.protocols import Learner, Trained
 from .._models.scoring import folds_of, out_of_fold
@@ -93,6 +94,15 @@ class Task:
         arguments = self.learner, self.problem, edits, self.splits, self.model_seed
         return out_of_fold(*arguments, options.approval_rate, twins=twins, n_jobs=options.n_jobs)
 
+    def samples(self, edits: Edits) -> Floats:
+        """The ``score_samples`` of each split's model, trained with ``edits``."""
+        found = []
+        for train, test in self.splits:
+            own, new = self.problem.take(train), self.problem.take(test)
+            trained = self.learner.fit(own, edits.take(train), self.model_seed)
+            found.append(score_samples(trained, own, new))
+        return np.hstack(found)
+
 
 @dataclass(frozen=True)
 class Rehearsal:
@@ -103,6 +113,8 @@ class Rehearsal:
     after: Scores
     # True if the folds were instead given the delivered edits, which were chosen on all rows.
     delivered: bool = False
+    # For one approval rate, the ``score_samples`` of the models behind ``before`` and ``after``.
+    samples: tuple[Floats, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -130,5 +142,7 @@ class Outcome:
     findings: dict[str, pd.DataFrame] = field(default_factory=dict)
     # The doses of lighter repairs, lightest first, where the rounds do not pass through such.
     path: tuple[Floats, ...] = ()
+    # For each of those that a round has tried, its scores in the rehearsal.
+    path_scores: tuple[Scores | None, ...] = ()
     # What the search found, in a sentence or two that follow the reason why it ended.
     account: tuple[str, ...] = ()

@@ -18,6 +18,7 @@ PACKAGE = "aif360_influence"
 PUBLIC: dict[str, str] = {
     "Audit": "_cautions _note _proxies _record _tables _verdict",
     "Comparison": "approval_rate blind runs target test_size",
+    "CutoffClassifier": "",
     "Explanation": "against decisions note towards",
     "IndividualFairnessMetric": (
         "_decider _pools _protected _rates _sizes classified_dataset dataset privileged_groups "
@@ -44,8 +45,8 @@ PUBLIC: dict[str, str] = {
     "PreferentialSampling": "_params _rows copies_ scores_",
     "Repair": "_case _validations",
     "RepairSummary": (
-        "_text action history measures notes reached record stop_reason target tolerance "
-        "validations verdict"
+        "_text action history measures notes reached record stop_reason target threshold "
+        "tolerance validations verdict"
     ),
     "RepairedClassifier": "estimator_ result_",
     "Schema": "cells columns fields label protected unused weights",
@@ -103,7 +104,8 @@ PRIVATE: dict[str, tuple[str, str]] = {
     ),
     "Outcome": (
         "_search.task",
-        "account doses findings full history notes path reached rehearsal rounds scores "
+        "account doses findings full history notes path path_scores reached rehearsal rounds "
+        "scores "
         "stop_reason trained",
     ),
     "Problem": (
@@ -112,7 +114,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
         "table weights",
     ),
     "ProtectedColumns": ("_aif360.protected", "categories space values words"),
-    "Rehearsal": ("_search.task", "after before delivered rows"),
+    "Rehearsal": ("_search.task", "after before delivered rows samples"),
     "Scaling": ("_models.keras.scaling", "limit offset scale"),
     "Scores": ("_types.scores", "cutoffs decisions flips values"),
     "SideField": ("_tables.sides", "examples name others text wanted words"),
@@ -120,6 +122,7 @@ PRIVATE: dict[str, tuple[str, str]] = {
     "Task": ("_search.task", "options problem seed"),
     "TrainedEstimator": ("_models.estimator", "edits model problem seed"),
     "TrainedNetwork": ("_models.keras.learner", "edits fit model problem seed template"),
+    "TrainedWithCutoff": ("_models.cutoff", "favorable plain threshold"),
     "UniformPool": ("_tables.pairs", "seed similarity size space"),
     "Verdict": ("_explain.verdict", "coverage ends outcome rows_needed sentence tolerance"),
 }

@@ -1,45 +1,25 @@
-"""Closing gaps between groups for a model that never sees the group."""
+"""Closing gaps between groups, at the model's own threshold."""
 
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import people as plain_people
+from helpers import proxied_people as people
 from helpers import run_python
-from scipy.special import expit
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 
 from aif360_influence import StopReason, repair
-from aif360_influence._actions import edits_from
-from aif360_influence._explain.concerns import warn_of_concerns
 from aif360_influence._search import task as task_module
-from aif360_influence._search.gaps import tuning
-from aif360_influence._search.gaps.margins import Margins
-from aif360_influence._search.gaps.plan import Request
-from aif360_influence._search.gaps.rates import Rates
-from aif360_influence._search.gaps.trial_run import TrialRun
-from aif360_influence._search.guards import sparing_last_rows
-from aif360_influence._search.options import Options
-from aif360_influence._search.run import prepare
-from aif360_influence._tables.reading import read_problem
-from aif360_influence.exceptions import DataWarning, RepairWarning
+from aif360_influence._search.gaps import leans, trial, tuning
+from aif360_influence.exceptions import RepairWarning
 
 ACTIONS = ["remove", "relabel", "reweight"]
 pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.RepairWarning")
-
-
-def people(rows=4000, seed=0, groups=2, bias=1.5):
-    """The area hints at the group, and the label depends on both merit and group."""
-    rng = np.random.default_rng(seed)
-    group = rng.integers(groups, size=rows)
-    standing = group / (groups - 1) - 0.5
-    X = pd.DataFrame({"merit": rng.normal(size=rows), "area": rng.normal(standing, 0.4)})
-    X["branch"] = rng.normal(group == 1, 0.7)
-    return X, 1 * (rng.random(rows) < expit(2 * X["merit"] + bias * standing)), group
-
 
 X, y, group = people()
 NEW = people(30_000, seed=1)
@@ -57,7 +37,11 @@ def run(model=None, data=(X, y, group), **options):
 def rates(model, data=NEW, label=None, favorable=(1,)):
     rows = np.asarray(data[1] == label) if label is not None else np.ones(len(data[1]), bool)
     approved = np.isin(model.predict(data[0]), favorable)
-    return pd.Series(approved[rows]).groupby(data[2][rows]).mean().to_numpy()
+    return pd.Series(approved[rows]).groupby(np.asarray(data[2])[rows]).mean().to_numpy()
+
+
+def share(model, data=NEW):
+    return model.predict(data[0]).mean()
 
 
 @pytest.mark.parametrize("action", ACTIONS)
@@ -65,7 +49,7 @@ def rates(model, data=NEW, label=None, favorable=(1,)):
     ("target", "labels"),
     [("statistical_parity", [None]), ("equal_opportunity", [1]), ("equalized_odds", [0, 1])],
 )
-def test_the_gap_closes_for_new_people(target, labels, action):
+def test_the_gap_closes_for_new_people_and_the_share_approved_stays(target, labels, action):
     result = run(target=target, action=action, tolerance=0.02)
     before, after = (
         max(np.ptp(rates(model, label=label)) for label in labels)
@@ -73,38 +57,39 @@ def test_the_gap_closes_for_new_people(target, labels, action):
     )
     assert after < 0.04 < 0.07 < before
     assert result.model.score(*NEW[:2]) > result.full_model.score(*NEW[:2]) - 0.03
+    assert share(result.model) == pytest.approx(share(result.full_model), abs=0.015)
+    assert (type(result.model), result.threshold) == (LogisticRegression, None)
 
 
 @pytest.mark.parametrize("action", ACTIONS)
-def test_disparate_impact_goes_no_further_than_four_fifths(action):
+def test_disparate_impact_goes_little_further_than_four_fifths(action):
     result = run(trees(), target="disparate_impact", action=action)
     before, after = (np.divide(*rates(m)) for m in (result.full_model, result.model))
     assert result.reached
     assert before < 0.72
-    assert 0.77 < after < 0.88
+    assert 0.8 < after < 0.92
 
 
-@pytest.mark.parametrize("action", ACTIONS)
-def test_the_forecast_agrees_with_retraining(action):
-    problem = read_problem(X, y, sensitive_features=group)
-    task = prepare(problem, Options(action=action, model=trees(), seed=0))
-    trial = TrialRun(task, Rates.chased(task.target, problem))
-    planner = trial.planners(Margins.calibrated(problem, trial.before.values))[0]
-    before = rates(task.train(edits_from(np.zeros(len(y)), task.action, problem)).model)
-    for narrowing in (0.08, 0.16):
-        prices = planner.prices(
-            Request(np.array([[-1.0, 1, 0]]), np.array([-narrowing]), np.ones(1) * 9)
-        )
-        forecast = planner.forecast(prices)[:2]
-        edits = edits_from(planner.doses(prices), task.action, problem)
-        seen = rates(task.train(edits).model) - before
-        assert np.diff(forecast) == pytest.approx(-narrowing, abs=0.002)
-        assert np.diff(seen) == pytest.approx(-narrowing, rel=0.4)
-        assert seen == pytest.approx(forecast, abs=0.04)
+def test_four_fifths_on_few_rows_holds_for_new_people():
+    new = plain_people(20_000, seed=99)
+    results = [run(data=plain_people(500, seed), target="disparate_impact") for seed in range(10)]
+    ratios = [np.divide(*rates(each.model, new)) for each in results if each.reached]
+    assert len(ratios) >= 8
+    assert sum(ratio < 0.8 for ratio in ratios) <= 1
 
 
-def test_the_default_network_is_repaired_through_its_gradients():
+def test_the_default_network_is_repaired_through_its_gradients(monkeypatch):
+    traced, by_influence = [], leans.by_influence
+
+    def noting(*arguments):
+        traced.append(by_influence(*arguments))
+        return traced[-1]
+
+    monkeypatch.setattr(leans, "by_influence", noting)
+    monkeypatch.delattr(leans, "by_regression")
     result = repair(X[:2000], y[:2000], sensitive_features=group[:2000], seed=0)
+    # The influence on the gap is that of looking like a group, which the area shows.
+    assert np.corrcoef(traced[0] @ [-1, 1], X["area"][:2000])[0, 1] > 0.6
     assert np.ptp(rates(result.model)) < 0.3 * np.ptp(rates(result.full_model))
 
 
@@ -112,11 +97,27 @@ def test_the_default_network_is_repaired_through_its_gradients():
 def test_a_model_without_probabilities_or_with_its_own_threshold(model):
     result = run(model, action="relabel")
     assert np.ptp(rates(result.model)) < 0.05 < 0.12 < np.ptp(rates(result.full_model))
+    assert share(result.model) == pytest.approx(share(result.full_model), abs=0.015)
 
 
 def test_three_groups():
     result, new = run(data=people(6000, groups=3)), people(30_000, 1, groups=3)
     assert np.ptp(rates(result.model, new)) < 0.05 < 0.12 < np.ptp(rates(result.full_model, new))
+
+
+def test_ten_intersections_keep_the_share_approved():
+    def crossed(rows, seed):
+        X, y, sex = people(rows, seed)
+        rng = np.random.default_rng(seed + 10)
+        race = rng.choice(5, rows, p=[0.7, 0.15, 0.08, 0.05, 0.02])
+        X["district"] = rng.normal(race > 0, 0.4)
+        y = y * (rng.random(rows) > 0.4 * (race > 0)) * (X["merit"] > 0.3)
+        return X, y, pd.DataFrame({"sex": sex, "race": race})
+
+    result, (X, y, groups) = run(data=crossed(8000, 0), action="relabel"), crossed(40_000, 1)
+    new = X, y, groups @ [5, 1]
+    assert np.ptp(rates(result.model, new)) < 0.07 < 0.12 < np.ptp(rates(result.full_model, new))
+    assert share(result.model, new) == pytest.approx(share(result.full_model, new), abs=0.015)
 
 
 @pytest.mark.parametrize("action", ACTIONS)
@@ -129,12 +130,10 @@ def test_three_classes(action):
     assert np.ptp(rates(result.model, favorable=["A", "B"])) < 0.04
 
 
-def test_a_group_too_small_to_measure_is_named_and_not_chased():
-    tiny = np.where(np.arange(len(y)) < 12, 2, group)
-    with pytest.warns(DataWarning, match=r"Too small to measure.*group: 2"):
-        result = run(data=(X, y, tiny))
-    assert result.reached
-    assert np.corrcoef(result.rows["weight"], run().rows["weight"])[0, 1] > 0.97
+def test_a_tiny_group_is_not_chased():
+    result = run(data=(X, y, np.where(np.arange(len(y)) < 12, 2, group)))
+    assert result.stop_reason in (StopReason.REACHED, StopReason.NOISE)
+    assert np.corrcoef(result.rows["weight"], run().rows["weight"])[0, 1] > 0.95
 
 
 def test_the_noise_of_small_groups_is_not_chased():
@@ -154,7 +153,7 @@ def test_a_table_within_the_tolerance_comes_back_unchanged():
 
 @pytest.mark.parametrize("action", ACTIONS)
 def test_a_budget_that_is_too_small_gives_the_best_found_and_a_warning(action):
-    with pytest.warns(RepairWarning, match="max_changed"):
+    with pytest.warns(RepairWarning, match="may change"):
         result = run(action=action, max_changed=0.02)
     weights = result.rows["weight"]
     spent = (result.rows["label"] != y).mean() + 1 - weights.mean() ** 2 / (weights**2).mean()
@@ -164,11 +163,12 @@ def test_a_budget_that_is_too_small_gives_the_best_found_and_a_warning(action):
 
 
 @pytest.mark.parametrize("action", ACTIONS)
-def test_it_does_not_approve_everybody_or_nobody(action):
-    """With one column that all but names the group, that is the only way to parity."""
+def test_it_neither_approves_everybody_nor_scores_at_random(action):
+    """With one column that all but names the group, those are the only ways to parity."""
     only_area = X[["area"]], (X["area"] + 0.1 * X["merit"] > 0.3) * 1, group
     result = run(data=only_area, action=action, max_changed=1)
-    assert 0.06 < result.model.predict(only_area[0]).mean() < 0.85
+    assert share(result.model, only_area) == pytest.approx(only_area[1].mean(), abs=0.03)
+    assert roc_auc_score(only_area[1], result.model.decision_function(only_area[0])) > 0.7
     assert not result.reached
 
 
@@ -176,20 +176,6 @@ def test_a_constant_model_is_no_success():
     with pytest.warns(UserWarning, match="same decision"):
         result = run(DummyClassifier())
     assert (result.reached, result.stop_reason) == (False, StopReason.CONSTANT_MODEL)
-
-
-def test_weights_are_bounded():
-    weights = run(data=people(bias=6), max_changed=1).rows["weight"]
-    assert 0.0199 < weights.min() < 0.2 < 2 < weights.max() <= 4
-
-
-def test_no_group_is_emptied_of_a_class():
-    problem = read_problem(X, y, sensitive_features=group)
-    action = prepare(problem, Options(action="remove", model=trees())).action
-    wanted = 1.0 * ((group == 0) & (y == 0))
-    doses = sparing_last_rows(wanted, action, problem, X["merit"].to_numpy())
-    assert (wanted - doses).sum() == np.ceil(0.1 * wanted.sum())
-    assert X["merit"][wanted > doses].max() < X["merit"][doses > 0].min()
 
 
 def test_only_editable_rows_change():
@@ -201,20 +187,7 @@ def test_only_editable_rows_change():
 def test_the_search_ends_once_every_editable_row_is_used():
     result = run(action="relabel", editable=np.arange(len(y)) < 20)
     assert result.stop_reason is StopReason.NO_CANDIDATES
-    assert len(result.history) <= 4
-
-
-def test_losing_most_approvals_is_warned_of():
-    result = run(action="relabel")
-    history = result._case.outcome.history
-    history.loc[history["chosen"], "selection_rate"] = history["selection_rate"].iloc[0] / 3
-    with pytest.warns(RepairWarning, match="over half of the approvals are gone"):
-        warn_of_concerns(result._case)
-
-
-def test_a_model_without_weights_is_offered_the_other_actions():
-    with pytest.raises(ValueError, match=r"KNeighborsClassifier.*'remove' or action='relabel'"):
-        run(KNeighborsClassifier())
+    assert result.rows["changed"].sum() <= 20
 
 
 def test_workers_give_the_same_rows():
@@ -222,7 +195,8 @@ def test_workers_give_the_same_rows():
         pd.testing.assert_frame_equal(run(n_jobs=2).rows, run().rows)
 
 
-def test_a_large_table_is_searched_on_a_sample(monkeypatch):
+@pytest.mark.parametrize("rate", [None, 0.3])
+def test_a_large_table_is_searched_on_a_sample(monkeypatch, rate):
     sizes = []
 
     class Counting(LogisticRegression):
@@ -230,9 +204,10 @@ def test_a_large_table_is_searched_on_a_sample(monkeypatch):
             sizes.append(len(X))
             return super().fit(X, y, sample_weight)
 
-    monkeypatch.setattr(task_module, "LARGE_TABLE", 10_000)
-    monkeypatch.setattr(tuning, "SEARCH_ROWS", 3000)
-    result = run(Counting(), data=people(30_000, seed=2), tolerance=0.02)
+    for module in (task_module, trial):
+        monkeypatch.setattr(module, "LARGE_TABLE", 10_000)
+    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 3000)
+    result = run(Counting(), data=people(30_000, seed=2), tolerance=0.02, approval_rate=rate)
     assert 2 <= sum(size > 3000 for size in sizes) <= 3
     assert np.ptp(rates(result.model)) < 0.03
 

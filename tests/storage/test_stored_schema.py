@@ -48,6 +48,7 @@ def make_objects():
         package.repair(X, y, target="flips", action="relabel", **aware),
         package.repair(X, three_classes, model=package.MLP(()), **aware),
         package.repair(**blind, model=blind_pipeline(), target="label_bias", **options),
+        package.repair(**blind, model=blind_pipeline(), approval_rate=0.5, **options),
     ]
     for result in results:
         result.summary()

@@ -7,75 +7,93 @@ of a label at x on that rate, in a model flexible enough to follow the label.
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import expit
-from sklearn.ensemble import HistGradientBoostingClassifier
+from scipy import linalg
+from scipy.special import expit, logit
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ..._models.protocols import Trained
+from ..._models.training import repeated_rows
 from ..._tables.problem import Problem
+from ..._types import Contrasts
 from ..._utils.arrays import Floats, Ints, blocks, rows_per_block
 from . import tuning
-from .margins import Margins
-from .rates import Rates
-from .resampling import repeated_rows
 
 
-def by_influence(trained: Trained, problem: Problem, rates: Rates, seed: int) -> Floats:
+def by_influence(trained: Trained, problem: Problem, contrasts: Contrasts, seed: int) -> Floats:
     """From a network's own gradients, for the rows it was trained on: shape (rows, rates)."""
     attributor = trained.attributor(np.random.default_rng(seed))
     chances = expit(trained.logits(problem.table))
-    members = rates.members(problem) * problem.weights
     # The slope of each rate of probabilities in each row's logit.
-    slopes = members / members.sum(axis=1, keepdims=True) * chances * (1 - chances)
-    shares = np.where(problem.weights > 0, problem.weights, 1) / problem.weights.sum()
-    return np.asarray((attributor.responses(problem.table, slopes) / shares).T)
+    slopes = contrasts.shares.T.toarray() * chances * (1 - chances)
+    return np.asarray(attributor.responses(problem.table, slopes).T / _shares(problem)[:, None])
 
 
-def by_regression(problem: Problem, margins: Margins, rates: Rates, seed: int) -> Floats:
-    """From a model of who belongs to which group, for any classifier: shape (rows, rates)."""
-    rng, by_label = np.random.default_rng(seed), rates.labels[0] is not None
-    rows = np.flatnonzero(problem.weights)
-    if len(rows) > tuning.SEARCH_ROWS:
-        rows = np.sort(rng.choice(rows, tuning.SEARCH_ROWS, replace=False))
-    sample, chances = problem.take(rows), margins.chances
-    codes = np.where(np.isin(sample.groups.codes, rates.groups), sample.groups.codes, -1)
-    inputs = [sample.table.numbers, chances[rows], *([sample.labels.favorable] if by_label else [])]
-    model = _GroupModel(np.column_stack(inputs), codes, sample.weights, seed)
-    columns = np.array(rates.groups)[:, None] == model.groups
-
-    memberships = np.empty((len(problem), len(rates)))
-    for block in blocks(len(problem), rows_per_block(len(problem.table.names), 2**23)):
-        numbers, p = problem.table.take(block).numbers, chances[block]
-        for label in set(rates.labels):
-            # P(group and label | x) = P(label | x) P(group | x, label)
-            given = [] if label is None else [np.full(len(p), float(label))]
-            of_label = np.ones(len(p)) if label is None else p if label else 1 - p
-            joint = of_label[:, None] * model.predict(np.column_stack([numbers, p, *given]))
-            these = np.array([each == label for each in rates.labels])
-            memberships[block, these] = joint @ columns[these].T
-    overall = np.average(memberships, axis=0, weights=problem.weights)
-    return memberships / np.maximum(overall, 1e-12)
+def is_linear(trained: Trained, problem: Problem) -> bool:
+    """Whether a model's scores are linear in the columns, so that it can follow no other lean."""
+    table = problem.table.take(slice(None, None, 1 + len(problem) // tuning.PLANNING_ROWS))
+    X, scores = StandardScaler().fit_transform(table.numbers), trained.scores(table)
+    # Probabilities that were rounded to 0 or 1 hide the line.
+    shown = np.abs(scores) < 30
+    if shown.sum() <= 2 * X.shape[1]:
+        return False
+    return bool(
+        Ridge(1e-3).fit(X[shown], scores[shown]).score(X[shown], scores[shown]) > tuning.LINEAR_FIT
+    )
 
 
-class _GroupModel:
+def by_regression(
+    problem: Problem, contrasts: Contrasts, chances: Floats, columns: Ints, linear: bool, seed: int
+) -> Floats:
+    """From a regression of membership on these ``columns``, for any model: shape (rows, rates)."""
+
+    def inputs(rows: Ints | slice) -> Floats:
+        numbers = problem.table.take(rows).numbers[:, columns]
+        return np.column_stack([numbers, logit(chances[rows]) if linear else chances[rows]])
+
+    leans, members = np.empty((len(problem), len(contrasts))), contrasts.shares.tocsr()
+    for label in dict.fromkeys(contrasts.labels):
+        # P(group and label | x) = P(label | x) P(group | x, label)
+        counted = problem.weights * (label is None or problem.labels.favorable == label)
+        of_label = np.ones(len(problem)) if label is None else chances if label else 1 - chances
+        rates = np.flatnonzero([each == label for each in contrasts.labels])
+        rows = repeated_rows(counted, problem.groups.codes)
+        if len(rows) > tuning.SAMPLE_ROWS:
+            rows = np.random.default_rng(seed).choice(rows, tuning.SAMPLE_ROWS, replace=False)
+        targets = members[rows][:, rates].toarray() / _shares(problem)[rows, None]
+        regression = _Regression(inputs(rows), targets, linear, seed)
+        for block in blocks(len(problem), rows_per_block(len(columns) + 1, 2**23)):
+            leans[block, rates] = of_label[block, None] * regression.predict(inputs(block))
+    return leans
+
+
+def _shares(problem: Problem) -> Floats:
+    return np.asarray(np.where(problem.weights > 0, problem.weights, 1) / problem.weights.sum())
+
+
+class _Regression:
     """A linear model finds what many columns say faintly, and trees find the rest."""
 
-    def __init__(self, X: Floats, codes: Ints, weights: Floats, seed: int) -> None:
-        self.groups = np.unique(codes)
-        weights = weights / weights.mean()
-        scaler, members = StandardScaler().fit(X), 1.0 * (codes[:, None] == self.groups)
-        ridge = Ridge(tuning.GROUP_RIDGE).fit(scaler.transform(X), members, weights)
-        self._linear = make_pipeline(scaler, ridge)
-        self._trees = HistGradientBoostingClassifier(**tuning.GROUP_TREES, random_state=seed)
-        # A row of each group is kept, however light, so that both models know the same groups.
-        rows = repeated_rows(weights)
-        lost = np.unique(codes, return_index=True)[1][~np.isin(self.groups, codes[rows])]
-        rows = np.append(rows, lost)
-        self._trees.fit(np.column_stack([X, self._linear.predict(X)])[rows], codes[rows])
+    def __init__(self, X: Floats, targets: Floats, linear: bool, seed: int) -> None:
+        # An attribute's last group follows from its others, and needs no trees of its own.
+        self._means = targets.mean(axis=0)
+        triangle, order = linalg.qr(targets - self._means, mode="r", pivoting=True)
+        sizes = np.abs(np.diag(triangle))
+        free = (targets - self._means)[:, order[: max(1, np.sum(sizes > 1e-8 * sizes[0]))]]
+        self._mixing = np.linalg.lstsq(free, targets - self._means, rcond=None)[0]
+        self._linear = make_pipeline(StandardScaler(), Ridge(tuning.RIDGE)).fit(X, free)
+        both = np.column_stack([X, self._linear.predict(X)])
+        self._trees = [
+            HistGradientBoostingRegressor(**tuning.TREES, random_state=seed).fit(both, column)
+            for column in free.T
+            if not linear
+        ]
 
     def predict(self, X: Floats) -> Floats:
-        linear = self._linear.predict(X)
-        trees = self._trees.predict_proba(np.column_stack([X, linear]))
-        return np.asarray(trees + tuning.GROUP_LINEAR_SHARE * (np.clip(linear, 0, 1) - trees))
+        found = self._linear.predict(X).reshape(len(X), -1)
+        both = np.column_stack([X, found])
+        for k, trees in enumerate(self._trees):
+            found[:, k] += (1 - tuning.LINEAR_SHARE) * (trees.predict(both) - found[:, k])
+        return np.asarray(self._means + found @ self._mixing)

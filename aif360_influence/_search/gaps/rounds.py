@@ -1,160 +1,182 @@
-"""Plan, retrain out of fold, and correct the plan, until the user's model meets the target."""
+"""Plan, retrain out of fold, and correct the plan, until the user's model meets the aim."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from ..._actions import edits_from
-from ..._targets.rates import EqualRates
-from ..._types import Scores
+from ..._models.protocols import Trained
+from ..._tables.problem import Edits
 from ..._utils.arrays import Floats
 from ..stop_reason import StopReason
 from ..task import Progress
-from ..tuning import COLLAPSED_SHARE
 from . import tuning
-from .controller import Controller
-from .margins import Margins
-from .plan import Planner
-from .trial_run import TrialRun
+from .aims import Aims, Footing, gain_of
+from .budget import Budget
+from .chances import Chances, effects_by_level
+from .plan import Plan, Rule
+from .trial import Reading, Trial
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Round:
-    """Edits to all rows, and what the same plan gave out of fold."""
+    """A rule's edits to all rows, and what the same rule gave out of fold."""
 
-    prices: Floats
+    rule: Rule | None
     doses: Floats
-    changed: float
-    predictions: Scores
-    # Each rate, and last the overall rate.
-    measured: Floats
+    reading: Reading
     distance: float
-    accuracy: float
 
 
 class Rounds:
     """The rounds of one search. Round 0 is without edits."""
 
-    def __init__(self, trial: TrialRun, progress: Progress) -> None:
-        self.trial, self._progress, task = trial, progress, trial.task
-        self._target, self._tolerance = cast(EqualRates, task.target), task.tolerance
+    def __init__(self, trial: Trial, progress: Progress) -> None:
+        self.trial, self._task, self._progress = trial, trial.task, progress
+        problem, nothing = trial.task.problem, np.zeros(len(trial.task.problem))
+        self._contrasts = trial.contrasts(trial.tested)
         self.all: list[Round] = []
-        self.planner: Planner | None = None
-        self.best_models = trial.models
-        nothing = np.zeros(len(trial.rates) + 1), np.zeros(len(task.problem))
-        self._record(*nothing, 0.0, trial.before)
-        if task.problem.confirmed is not None and task.problem.confirmed.any():
-            self._record(*nothing, self._share(nothing[1]), trial.with_confirmed()[1])
+        self.plans: list[Plan] = []
+        self.full: Trained | None = None
+        self.best_models, before = trial.unedited
+        self.budget = Budget(trial.task, before, trial.hides_columns)
+        self._record(None, nothing, before)
+        if problem.confirmed is not None and problem.confirmed.any():
+            self.best_models, reading = trial.with_confirmed()
+            self._record(None, nothing, reading)
         # A reviewer's confirmed edits stay, so the search starts from them.
-        self._first = len(self.all) - 1
-        self.controller = Controller(
-            self._target, trial.rates, task.problem, self._tolerance, self.all[-1].measured
-        )
+        self.first = self.best = self.all[-1]
+
+    @cached_property
+    def aims(self) -> Aims:
+        subjects, before = self.trial.tested.subjects, self.all[0].reading.rates
+        return Aims(self._contrasts, subjects, self._task.tolerance, before)
 
     def reason_not_to_start(self) -> StopReason | None:
-        if not len(self.trial.rates):
+        if not self._contrasts.pairs.size:
             return StopReason.TOO_FEW_ROWS
-        if self.all[0].measured[-1] in (0, 1):
+        approvals = self.all[0].reading.scores.approvals
+        if not (self.trial.tells_rows_apart and approvals.any() and not approvals.all()):
             return StopReason.CONSTANT_MODEL
-        if self._meets(self.all[-1]):
-            return StopReason.REACHED if self._first else StopReason.ALREADY_MET
-        if self.controller.excess(self.all[-1].measured, tuning.ERRORS_TO_START) <= 0:
+        if self._meets(self.first):
+            return StopReason.ALREADY_MET if self.first is self.all[0] else StopReason.REACHED
+        if self.aims.within_noise(self.first.reading.rates):
             return StopReason.NOISE
-        return None if self.trial.task.problem.candidates.any() else StopReason.NO_CANDIDATES
+        return None if self._task.problem.candidates.any() else StopReason.NO_CANDIDATES
 
-    def run(self, margins: Margins, most: int) -> StopReason:
-        self.planner, fold_planners = self.trial.planners(margins)
-        was_cut, reason = False, StopReason.STALLED
+    def run(self, chances: Chances, most: int, sample: Rounds | None = None) -> StopReason:
+        """At ``most`` so many rounds. They go on from those on a ``sample``, if one is given."""
+        task, trial = self._task, self.trial
+        if trial.uses_influence:
+            self.full = task.train(Edits.none(task.problem))
+        plan, *of_splits = self.plans = trial.plans(chances, self.aims.shares, self.full)
+        self.footing = self._continued(sample) if sample else self.start
+        steps = [self.footing]
         for _ in range(most):
-            request = self.controller.request()
-            prices = self.planner.prices(request)
-            scale, doses, changed = self.afford(self.planner, prices)
-            if scale < 1 and (was_cut or not doses.any()):
-                reason = StopReason.BUDGET
+            rule, doses = self._step(self.footing)
+            if self._repeats(self.all[-1], rule, doses):
                 break
-            if self._is_held_back(doses):
-                reason = StopReason.NO_CANDIDATES
+            models, reading = trial.rehearse(of_splits, rule)
+            latest = self._record(rule, doses, reading)
+            if self._rank(latest) < self._rank(self.best):
+                self.best, self.best_models = latest, models
+            if self._is_final(latest):
                 break
-            was_cut = scale < 1
-            models, predictions = self.trial.rehearse(fold_planners, request, scale)
-            latest = self._record(scale * prices, doses, changed, predictions)
-            if self.all[self.best] is latest:
-                self.best_models = models
-            self.controller.observe(self.planner.forecast(latest.prices), latest.measured)
-            if self._is_final(latest) or len(self.all) - 1 - self.best >= tuning.GAP_PATIENCE:
+            offsets = rule.offsets + trial.offsets(reading)
+            steps.append(Footing(plan.forecast(rule), reading.rates, offsets))
+            self.footing = replace(steps[-1], gain=gain_of(steps))
+            self.budget.observe(plan, rule, reading)
+        return self._ending()
+
+    def deliver(self, rule: Rule) -> tuple[Rule, Floats, Trained]:
+        """With half as many rows again, a model follows a rule further than the splits' models did.
+
+        So its rates on new rows are estimated as those on its own rows, plus what those models
+        showed between their own rows and new ones. If that misses the aim, the rule is corrected.
+        """
+        task, trial, doses, tried = self._task, self.trial, self.best.doses, []
+        on_new_rows = self.best.reading.rates - trial.on_own_rows(self.best_models)
+        for _ in range(tuning.DELIVERY_FITS):
+            trained = task.train(edits_from(doses, task.action, task.problem))
+            reading = trial.read(trained, task.problem)
+            expected = reading.rates + on_new_rows
+            # A rule that a budget holds back can come no nearer.
+            gap = self.aims.miss(expected) if rule.strength == 1 else 0
+            miss = max(gap, reading.flips.max() if trial.hides_columns else 0)
+            tried.append(((self.budget.raises_flips(reading), miss), rule, doses, trained))
+            if miss <= tuning.TRAINING_NOISE:
                 break
-        if self._meets(self.all[self.best]):
-            return StopReason.REACHED
-        errors = tuning.ERRORS_TO_START if reason is StopReason.STALLED else 0
-        if self._within_noise(self.all[self.best], errors):
-            return StopReason.NOISE
-        return StopReason.COLLAPSE if self._collapsed(self.all[-1]) else reason
+            offsets = rule.offsets
+            if reading.effects is not None:
+                offsets = offsets + effects_by_level(task.problem, reading.effects)
+            footing = Footing(self.plans[0].forecast(rule), expected, offsets, self.footing.gain)
+            rule, doses = self._step(footing)
+        return min(tried, key=lambda each: each[0])[1:]
 
-    @property
-    def best(self) -> int:
-        """The round that meets the target with the least change or, failing that, comes nearest."""
+    @cached_property
+    def start(self) -> Footing:
+        plan, trial, reading = self.plans[0], self.trial, self.first.reading
+        measured = reading.rates
+        if trial.hides_columns:
+            # No lean shows what an end to the direct effects will do, so that is measured.
+            blind = replace(reading.scores, values=plan.chances.merit[self._task.tested_rows])
+            rate = self._task.options.approval_rate or float(self.aims.shares[0])
+            measured = trial.rates(trial.tested, blind.cut(rate, trial.tested.weights))
+        return Footing(plan.forecast(plan.unpriced), measured, 0 * trial.offsets(reading))
 
-        def rank(number: int) -> tuple[bool, bool, float]:
-            each = self.all[number]
-            meets = self._meets(each)
-            excess = max(0, self.controller.excess(each.measured))
-            return self._spoilt(each), not meets, excess + tuning.WORTH_OF_CHANGE * each.changed
+    def _continued(self, sample: Rounds) -> Footing:
+        """The sample's best round, as a change from where these rows start."""
+        ours, theirs, best = self.start, sample.start, sample.best
+        self.budget.ceiling = sample.budget.ceiling
+        if best.rule is None:
+            return ours
+        forecast = ours.forecast + sample.plans[0].forecast(best.rule) - theirs.forecast
+        measured = ours.measured + best.reading.rates - theirs.measured
+        offsets = ours.offsets + best.rule.offsets.mean(axis=0)
+        return Footing(forecast, measured, offsets, sample.footing.gain)
 
-        return min(range(self._first, len(self.all)), key=rank)
+    def _step(self, footing: Footing) -> tuple[Rule, Floats]:
+        plan, requests = self.plans[0], self.aims.requests(footing)
+        prices = np.array([plan.prices(request) for request in requests])
+        shares = np.array([request.share for request in requests])
+        return self.budget.afford(plan, Rule(prices, shares, footing.offsets))
 
-    def _record(self, prices: Floats, doses: Floats, changed: float, predictions: Scores) -> Round:
-        measured = self.trial.measure(self.trial.tested, predictions.decisions)
-        distance = self.trial.rates.spread(measured[:-1])
-        right = predictions.decisions == self.trial.tested.labels.favorable
-        accuracy = float(np.average(right, weights=self.trial.tested.weights))
-        self.all.append(Round(prices, doses, changed, predictions, measured, distance, accuracy))
-        self._progress(f"gap {distance:.1%}, changed {changed:.1%}")
-        return self.all[-1]
+    def _repeats(self, last: Round, rule: Rule, doses: Floats) -> bool:
+        """Whether the edits are the last again, or a budget leaves too short a step to try."""
+        if last.rule and self.budget.held_by and not self.budget.is_passed(last.reading):
+            step = self.plans[0].forecast(rule) - self.footing.forecast
+            return bool(np.abs(step).max() <= tuning.TRAINING_NOISE)
+        return np.array_equal(doses, last.doses)
 
-    def afford(self, planner: Planner, prices: Floats) -> tuple[float, Floats, float]:
-        """The greatest share of the prices that the budget allows, its doses, and their cost."""
-        task = self.trial.task
-        low, scale, high = 0.0, 1.0, 1.0
-        best = 0.0, self.all[self._first].doses, self.all[self._first].changed
-        while high - low > 1e-3 * high and high > 1e-5:
-            doses = planner.doses(scale * prices)
-            if (changed := self._share(doses)) <= task.max_changed:
-                low, best = scale, (scale, doses, changed)
-            else:
-                high = scale
-            scale = (low + high) / 2
-        return best
-
-    def _share(self, doses: Floats) -> float:
-        task = self.trial.task
-        return edits_from(doses, task.action, task.problem).share(task.problem)
+    def _is_final(self, latest: Round) -> bool:
+        if self.best.rule and self.best not in self.all[-tuning.PATIENCE :]:
+            return True
+        near = tuning.TRAINING_NOISE * (2 if self._meets(latest) else 1)
+        return latest is self.best and self.aims.miss(latest.reading.rates) <= near
 
     def _meets(self, each: Round) -> bool:
-        return each.distance <= self._tolerance and not self._spoilt(each)
+        return each.distance <= self._task.tolerance
 
-    def _within_noise(self, each: Round, errors: float = 0) -> bool:
-        return self.controller.excess(each.measured, errors) <= 0 and not self._spoilt(each)
+    def _rank(self, each: Round) -> tuple[bool, bool, float]:
+        """The best round keeps the share approved, the budget and the tolerance, and is nearest the aim."""
+        strays = np.abs(each.reading.rates[:, -1] - self.aims.shares).max() > tuning.SHARE_DRIFT
+        overspends = each.rule is not None and (strays or self.budget.is_passed(each.reading))
+        miss = self.aims.miss(each.reading.rates) - tuning.WORTH_OF_AUC * each.reading.auc
+        return bool(overspends), not self._meets(each), miss
 
-    def _is_held_back(self, doses: Floats) -> bool:
-        """Whether asking for more changed nothing, because the rows it needs may not be edited."""
-        restricted = not self.trial.task.problem.candidates.all()
-        tried = len(self.all) - 1 > self._first
-        return restricted and tried and np.array_equal(doses, self.all[-1].doses)
+    def _ending(self) -> StopReason:
+        if self._meets(self.best):
+            return StopReason.REACHED
+        if self.aims.within_noise(self.best.reading.rates):
+            return StopReason.NOISE
+        if not self._task.problem.candidates.all() and self.budget.held_by != StopReason.BUDGET:
+            return StopReason.NO_CANDIDATES
+        return self.budget.held_by or StopReason.STALLED
 
-    def _is_final(self, each: Round) -> bool:
-        needless = self.controller.excess(each.measured) < -tuning.NEEDLESS_GAIN
-        return self._within_noise(each) and not (needless and self._meets(each))
-
-    def _spoilt(self, each: Round) -> bool:
-        start = self.all[self._first]
-        worth = tuning.ACCURACY_BY_GAP * max(0, start.distance - each.distance)
-        too_dear = start.accuracy - each.accuracy > tuning.ACCURACY_FOR_FREE + worth
-        return too_dear or self._collapsed(each)
-
-    def _collapsed(self, each: Round) -> bool:
-        before, now = self.all[0].measured[-1], each.measured[-1]
-        least = COLLAPSED_SHARE
-        return bool(now in (0, 1) or now < least * before or 1 - now < least * (1 - before))
+    def _record(self, rule: Rule | None, doses: Floats, reading: Reading) -> Round:
+        self.all.append(Round(rule, doses, reading, self._contrasts.distance(reading.scores)))
+        self._progress(f"gap {self.all[-1].distance:.1%}, AUC {reading.auc:.3f}")
+        return self.all[-1]

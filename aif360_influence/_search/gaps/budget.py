@@ -1,0 +1,73 @@
+"""Weaken a rule until it keeps within what may be changed, lost and taught."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..._actions import edits_from
+from ..._utils.arrays import Floats
+from ..stop_reason import StopReason
+from ..task import Task
+from . import tuning
+from .plan import Plan, Rule
+from .trial import Reading
+
+
+class Budget:
+    """``max_changed`` is known before training. A loss of AUC and a rise in flips are not, so
+    each round corrects a ``ceiling`` on the loss that a plan forecasts."""
+
+    def __init__(self, task: Task, before: Reading, limits_flips: bool) -> None:
+        self._task, self._auc = task, before.auc
+        given = task.options.max_loss
+        self._max_loss = tuning.LOSS_OF_LEAD * abs(before.auc - 0.5) if given is None else given
+        self._max_flips = np.maximum(before.flips, tuning.TRAINING_NOISE) if limits_flips else 1
+        self.ceiling = tuning.SPENT_SHARE * self._max_loss, StopReason.MAX_LOSS
+        self._rises = 0
+        # What held the last rule back, if anything did.
+        self.held_by: StopReason | None = None
+
+    def afford(self, plan: Plan, rule: Rule) -> tuple[Rule, Floats]:
+        """The rule, as strong as is allowed, and its doses."""
+        most, reason = self.ceiling
+        rule = _strongest(rule, lambda each: plan.forecast_loss(each) <= most)
+        self.held_by = reason if rule.strength < 1 else None
+        if self.changed(doses := plan.doses(rule)) > (share := self._task.max_changed):
+            rule = _strongest(rule, lambda each: self.changed(plan.doses(each)) <= share)
+            doses, self.held_by = plan.doses(rule), StopReason.BUDGET
+        return rule, doses
+
+    def observe(self, plan: Plan, rule: Rule, reading: Reading) -> None:
+        forecast, (most, reason) = plan.forecast_loss(rule), self.ceiling
+        # The offsets take two rounds to catch up with the prices.
+        self._rises = self._rises + 1 if self.raises_flips(reading) else 0
+        if self._rises > 2:
+            self.ceiling = min(most, forecast / 3), StopReason.FLIPS
+        elif reason is StopReason.MAX_LOSS and forecast > 0:
+            # A loss that is lost in the noise says only that there is room for some more.
+            lost = max(self._auc - reading.auc, self._max_loss / 3, 1e-9)
+            spendable = forecast * tuning.SPENT_SHARE * self._max_loss / lost
+            self.ceiling = spendable if self.is_passed(reading) or self.held_by else most, reason
+
+    def changed(self, doses: Floats) -> float:
+        task = self._task
+        return edits_from(doses, task.action, task.problem).share(task.problem)
+
+    def raises_flips(self, reading: Reading) -> bool:
+        return bool(np.any(reading.flips > self._max_flips))
+
+    def is_passed(self, reading: Reading) -> bool:
+        return self._auc - reading.auc > self._max_loss or self.raises_flips(reading)
+
+
+def _strongest(rule: Rule, is_allowed: Callable[[Rule], bool]) -> Rule:
+    """The rule at the greatest strength that is allowed, up to its own, by bisection."""
+    if is_allowed(rule):
+        return rule
+    low, high = 0.0, 1.0
+    while high - low > 0.01 * high and high > 1e-5:
+        middle = (low + high) / 2
+        low, high = (middle, high) if is_allowed(rule.scaled(middle)) else (low, middle)
+    return rule.scaled(low)
