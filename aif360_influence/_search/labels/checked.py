@@ -16,19 +16,21 @@ from ..._utils.intervals import proportion
 from ..stop_reason import StopReason
 from ..task import Progress, Task
 from ..tilting import tilt
-from .bins import Codes
 from .cross_fit import CrossFit
 from .diagnosis import Diagnosis
 from .logistic import fit_logistic
-from .tuning import (
-    COLUMN_SPREADS,
-    ERROR_COLUMNS,
-    ERROR_PRIOR,
-    GROUP_SPREADS,
-    LEAST_ERRORS,
-    MOST_ROWS,
-)
+from .models import Codes
+from .tuning import LEAST_ERRORS, MOST_ROWS
 from .wording import LABELS, of_errors, unsampled_labels
+
+# The prior mean and spread of the error model's intercept and slopes. For a denial with a chance P
+# of approval, a higher bar makes the log-odds of an error log P plus a constant, and a flat rate
+# log P - log(1 - P). The last slope is for what the group costs the row in log-odds.
+ERROR_PRIOR = ((-3.0, 3.0), (1.0, 0.5), (0.5, 0.5), (0.5, 1.0))
+# The prior spreads of a group's effect and of all columns' together. The checked rows weigh them.
+GROUP_SPREADS, COLUMN_SPREADS = (0.5, 2.0), (0.1, 0.5, 1.5)
+# The error model reads at most this many columns.
+ERROR_COLUMNS = 200
 
 
 def diagnose_checked(task: Task, progress: Progress) -> Diagnosis:
@@ -41,9 +43,12 @@ def diagnose_checked(task: Task, progress: Progress) -> Diagnosis:
     logits = cross_fit.logits(1.0 * favorable, cross_fit.weights, everyone, _dummies(problem))
     progress("learnt the recorded labels")
 
-    # Row 0 is the chance of an error if the label were unfavourable, and row 1 if favourable.
+    # Each row's chance of an error if its label were unfavourable, and if it were favourable.
+    # Only the ``doubted`` part has evidence enough for edits.
     wrong, doubted = np.zeros((2, 2, len(problem)))
-    observations = _observations(problem, sample)
+    # A subject counts once. A row's chance of being checked depends only on what the error model
+    # sees, and so needs no weight.
+    observations = 1 / np.bincount(problem.owners, sample).clip(1)[problem.owners]
     for label in np.unique(favorable[sample]).astype(int):
         known = sample & (favorable == label)
         evidence = groups, cross_fit.bins.codes, mistaken, observations * known
@@ -72,14 +77,6 @@ def _dummies(problem: Problem) -> Mask:
     if reference is None:
         reference = np.arange(len(groups.names)) == np.argmax(groups.weights.sum(axis=0))
     return np.asarray(groups.codes[:, None] == np.flatnonzero(~reference))
-
-
-def _observations(problem: Problem, sample: Mask) -> Floats:
-    """How much each checked row teaches: a subject counts once.
-
-    The chance of being checked depends only on what the error model sees, so it needs no weight.
-    """
-    return np.asarray(sample / np.bincount(problem.owners, sample).clip(1)[problem.owners])
 
 
 def _chances_of_error(

@@ -13,9 +13,8 @@ from ..._types import Splits
 from ..._utils.arrays import Floats, Ints, Mask, draw_seed
 from ..._utils.workers import parallel
 from ..task import Task
-from .bins import Bins
 from .logistic import fit_logistic
-from .models import Examples, fit_and_predict
+from .models import Bins, Examples, fit_and_predict
 from .tuning import FOLDS, GREATEST_LOGIT, MOST_ROWS, STACKING_PRIOR
 
 

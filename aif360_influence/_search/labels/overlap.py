@@ -7,18 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from ..._utils.arrays import Floats, Ints, Mask, blocks
-from .bins import Codes
-from .comparison import Comparison
+from ..._utils.arrays import Floats, Ints, Mask
 from .cross_fit import CrossFit
-from .shapes import Posterior, Rows
-from .tuning import (
-    LEAST_MATCHED_SHARE,
-    LEAST_ROWS,
-    MISSING_COUNTERPARTS,
-    MOST_ROWS,
-    RAREST_COUNTERPARTS,
-)
+from .models import Codes
+from .tuning import LEAST_MATCHED_SHARE, LEAST_ROWS, MISSING_COUNTERPARTS, RAREST_COUNTERPARTS
 
 
 @dataclass(frozen=True)
@@ -26,7 +18,6 @@ class Overlap:
     """``matched`` dummies the group's rows that have counterparts, and ``compared`` lists the rows
     of both sides to test on. ``propensity`` is each one's chance of being in the group."""
 
-    codes: Codes
     matched: Mask
     compared: Ints
     propensity: Floats
@@ -39,28 +30,12 @@ class Overlap:
         within &= ~_unseen_in_reference(cross_fit.bins.codes, member & used, reference & used)
         if np.mean(within[member & used]) < LEAST_MATCHED_SHARE:
             within[:] = False
-        return cls(cross_fit.bins.codes, member & within, np.flatnonzero(within & used), propensity)
+        return cls(member & within, np.flatnonzero(within & used), propensity)
 
     @property
     def is_testable(self) -> bool:
         member = self.matched[self.compared]
         return bool(min(member.sum(), (~member).sum()) >= LEAST_ROWS)
-
-    def comparison(
-        self, approved: Mask, weights: Floats, logits: Floats, subjects: Ints
-    ) -> Comparison:
-        weights = weights / weights[self.compared].mean()
-        by_row = self.codes, self.matched, approved, weights, logits, self.propensity, subjects
-        return Comparison(*(each[self.compared] for each in by_row))
-
-    def wrong(self, posterior: Posterior, logits: Floats, denied: Ints) -> Floats:
-        """The chance that each of these denials is wrong."""
-        by_row = self.codes, logits, self.propensity, self.matched
-        wrong = np.zeros(len(denied))
-        for block in blocks(len(denied), MOST_ROWS):
-            rows = Rows.of(posterior.pockets, *(each[denied[block]] for each in by_row))
-            wrong[block] = posterior.wrong(rows)
-        return wrong
 
 
 def _unseen_in_reference(codes: Codes, member: Mask, reference: Mask) -> Mask:

@@ -18,9 +18,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from ..._utils.arrays import Floats, Mask
-from .bins import Codes
-from .comparison import Comparison
-from .pockets import Pocket
+from .comparison import Comparison, Pocket
 from .tuning import CORRECTION_SPREAD, MOST_PARTS, USUAL_BAR, USUAL_RATE
 
 
@@ -42,17 +40,14 @@ class Rows:
 
     logits: Floats
     corrections: Floats
-    inside: dict[Pocket, Floats]
+    inside: dict[Pocket, Mask]
 
     @classmethod
-    def of(
-        cls, pockets: list[Pocket], codes: Codes, logits: Floats, propensity: Floats, member: Mask
-    ) -> Rows:
-        holds = {pocket: pocket.holds(codes) for pocket in (Pocket(), *pockets)}
-        corrections = np.column_stack([*holds.values(), logits / 2, 2 * propensity - 1])
-        return cls(
-            logits, corrections, {pocket: 1.0 * (member & held) for pocket, held in holds.items()}
-        )
+    def of(cls, pockets: list[Pocket], rows: Comparison) -> Rows:
+        holds = {pocket: pocket.holds(rows.codes) for pocket in (Pocket(), *pockets)}
+        corrections = np.column_stack([*holds.values(), rows.logits / 2, 2 * rows.propensity - 1])
+        inside = {pocket: rows.member & held for pocket, held in holds.items()}
+        return cls(rows.logits, corrections, inside)
 
     def chances(self, parts: tuple[Part, ...], theta: Floats) -> tuple[Floats, Floats, Floats]:
         """p, the same after the bar, and P. ``theta`` is the corrections, then the log sizes."""
@@ -64,10 +59,6 @@ class Rows:
         barred = expit(fair - bar)
         return expit(fair), barred, barred * np.exp(-rate)
 
-    def wrong(self, parts: tuple[Part, ...], theta: Floats) -> Floats:
-        deserved, _, recorded = self.chances(parts, theta)
-        return np.clip((deserved - recorded) / (1 - recorded).clip(1e-12), 0, 1)
-
 
 @dataclass(frozen=True)
 class Shape:
@@ -78,38 +69,23 @@ class Shape:
     log_posterior: float
 
 
-@dataclass(frozen=True)
-class Posterior:
-    pockets: list[Pocket]
-    shapes: list[Shape]
-
-    @property
-    def shares(self) -> Floats:
-        return np.asarray(softmax([shape.log_posterior for shape in self.shapes]))
-
-    @property
-    def in_pocket(self) -> float:
-        """The probability that some of the bias is confined to a pocket."""
-        confined = [any(part.pocket.conditions for part in shape.parts) for shape in self.shapes]
-        return float(self.shares @ confined)
-
-    def wrong(self, rows: Rows) -> Floats:
-        """The chance that each row's label is wrong, if it is a denial."""
-        shares = self.shares
-        biased = np.array([bool(shape.parts) for shape in self.shapes])
-        likely = np.flatnonzero(biased & (shares >= 1e-3 * shares[biased].max()))
-        return np.sum(
-            [shares[i] * rows.wrong(self.shapes[i].parts, self.shapes[i].theta) for i in likely],
-            axis=0,
-        )
-
-
-def weigh_shapes(comparison: Comparison) -> Posterior:
-    """Fit each likely part alone, then add parts to the best shape for as long as they help."""
+def wrong_denials(comparison: Comparison, denials: Comparison) -> tuple[Floats, float]:
+    """The chance that each of the ``denials`` is wrong, and that some bias keeps to a pocket."""
     pockets = comparison.likely_pockets()
-    rows = Rows.of(
-        pockets, comparison.codes, comparison.logits, comparison.propensity, comparison.member
-    )
+    shapes = _likely_shapes(comparison, Rows.of(pockets, comparison))
+    rows = Rows.of(pockets, denials)
+    shares, wrong = softmax([shape.log_posterior for shape in shapes]), np.zeros(len(rows.logits))
+    # The first shape is "no bias", which adds nothing.
+    for share, shape in zip(shares[1:], shapes[1:], strict=True):
+        if share >= 1e-3 * shares[1:].max():
+            deserved, _, recorded = rows.chances(shape.parts, shape.theta)
+            wrong += share * np.clip((deserved - recorded) / (1 - recorded).clip(1e-12), 0, 1)
+    confined = [any(part.pocket.conditions for part in shape.parts) for shape in shapes]
+    return wrong, float(shares @ confined)
+
+
+def _likely_shapes(comparison: Comparison, rows: Rows) -> list[Shape]:
+    """Fit each likely part alone, then add parts to the best shape for as long as they help."""
     # A pocket was picked from many, and pays for that with a low prior.
     choices = max(2, len(comparison.flat_evidence.by_pocket(comparison.codes, comparison.member)))
     priors = {
@@ -131,7 +107,7 @@ def weigh_shapes(comparison: Comparison) -> Posterior:
         if leader.log_posterior <= best.log_posterior:
             break
         best = leader
-    return Posterior(pockets, shapes)
+    return shapes
 
 
 def _fit(

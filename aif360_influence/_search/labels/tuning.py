@@ -53,11 +53,3 @@ MOST_PARTS = 3
 
 # Unchecked labels of one kind change only if so many of that kind were found wrong.
 LEAST_ERRORS = 5
-# The prior mean and spread of the error model's intercept and slopes. For a denial with a chance P
-# of approval, a higher bar makes the log-odds of an error log P plus a constant, and a flat rate
-# log P - log(1 - P). The last slope is for what the group costs the row in log-odds.
-ERROR_PRIOR = ((-3.0, 3.0), (1.0, 0.5), (0.5, 0.5), (0.5, 1.0))
-# The prior spreads of a group's effect and of all columns' together. The checked rows weigh them.
-GROUP_SPREADS, COLUMN_SPREADS = (0.5, 2.0), (0.1, 0.5, 1.5)
-# The error model reads at most this many columns.
-ERROR_COLUMNS = 200

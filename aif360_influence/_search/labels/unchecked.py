@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import expit
 
 from ..._tables.problem import Problem
-from ..._utils.arrays import Floats
+from ..._utils.arrays import Floats, Ints
 from ..stop_reason import StopReason
 from ..task import Progress, Task
 from .comparison import Comparison
@@ -21,7 +21,7 @@ from .cross_fit import CrossFit
 from .diagnosis import Diagnosis
 from .doses import doses_for_denials
 from .overlap import Overlap
-from .shapes import weigh_shapes
+from .shapes import wrong_denials
 from .sides import Sides
 from .tuning import LEAST_ROWS, NEGLIGIBLE_CHANCE, SIGNIFICANCE
 from .wording import Z_95, account, of_effects, unmatched_rows
@@ -55,24 +55,28 @@ def diagnose_unchecked(task: Task, progress: Progress) -> Diagnosis:
         dummies = np.column_stack([overlap.matched for overlap in overlaps.values()])
         weights = cross_fit.weights * (dummies.any(axis=1) | sides.reference)
 
+        def compare(overlap: Overlap, logits: Floats, denied: Ints) -> list[Comparison]:
+            known = cross_fit.bins.codes, overlap.matched, approved, weights
+            everyone = Comparison(*known, logits, overlap.propensity, problem.owners)
+            return [everyone.take(overlap.compared), everyone.take(denied)]
+
         # First, models that see the group predict everybody as one of the reference.
         logits = cross_fit.logits(1.0 * approved, weights, weights > 0, dummies)[1]
         for group, overlap in overlaps.items():
-            comparison = overlap.comparison(approved, weights, logits, problem.owners)
-            found[group] = _tested(found[group], comparison, len(overlaps), sides.reverse)
             denied = np.flatnonzero(overlap.matched & ~approved & (weights > 0))
-            wrong[denied] = overlap.wrong(weigh_shapes(comparison), logits, denied)
+            comparison, denials = compare(overlap, logits, denied)
+            found[group] = _tested(found[group], comparison, len(overlaps), sides.reverse)
+            wrong[denied], _ = wrong_denials(comparison, denials)
         progress("tested for an effect")
 
         # Then blind models learn from mended labels, so that every row teaches the standard.
         mended = approved + wrong * (wrong > NEGLIGIBLE_CHANCE)
         logits = cross_fit.logits(mended, weights, dummies.any(axis=1) & ~approved)[0]
         for group, overlap in overlaps.items():
-            posterior = weigh_shapes(overlap.comparison(approved, weights, logits, problem.owners))
             denied = np.flatnonzero(overlap.matched & ~approved)
-            wrong[denied] = overlap.wrong(posterior, logits, denied)
+            wrong[denied], in_pocket = wrong_denials(*compare(overlap, logits, denied))
             if found[group].evidence:
-                found[group] = _counted(found[group], wrong[denied], posterior.in_pocket, sides)
+                found[group] = _counted(found[group], wrong[denied], in_pocket, sides)
                 rows = denied[problem.weights[denied] > 0]
                 doses[rows] = doses_for_denials(task.action, wrong[rows], expit(logits[rows]))
     names = pd.Index([problem.groups.names[group] for group in found], name="group")
