@@ -1,7 +1,9 @@
 import re
 
+import numpy as np
 import pytest
 from helpers import TESTS, run_python
+from planted import planted
 
 pytestmark = pytest.mark.example
 EXAMPLES = TESTS.parent / "examples"
@@ -15,6 +17,9 @@ RUNS = [
     ("guessed_groups.py", "--rows 1000 --draws 1", r"guessed.*blank.*true gap"),
     ("loan_table.py", "--seeds 2", r"ranking \[2, "),
     ("planted_bias.py", "--tables german --cases pocket --seeds 1", r"cleanlab.*label_bias +\d"),
+    ("checked_simulation.py", "unbiased --rows 600 --draws 1", r"right +[\d.]+ +100.0 +100.0"),
+    ("checked_simulation.py", "planted --rows 400 --draws 1", r"cover.*gain.*pocket +-?\d"),
+    ("missed_diagnoses.py", "nhanes.csv --checked 200 --splits 1", r"uniform sample +\d"),
     ("evaluate.py", "D3 --splits 1", r"logistic.*mean +\d"),
     ("compare_techniques.py", "--splits 1 --techniques full greedy --plot p.png", r"greedy +\d"),
     ("paper_study.py", f"{STUDY} --steps 50 --lfr-rows 50", r"Table 8.*\| D3 \| [\d.]+ \(7\.8\)"),
@@ -37,5 +42,11 @@ def test_every_example_is_run():
 
 @pytest.mark.parametrize(("script", "arguments", "expected"), RUNS, ids=[run[0] for run in RUNS])
 def test_example(tmp_path, script, arguments, expected):
+    if "nhanes.csv" in arguments:
+        # Made-up rows under the survey's column names.
+        data = planted(rows=1000)
+        labels = {"diagnosed": data.y, "diagnosed_or_hba1c": data.truth}
+        table = data.X.assign(race=np.where(data.low, "Black", "White"), wtmec8yr=1)
+        table.assign(**labels).to_csv(tmp_path / "nhanes.csv", index=False)
     output = run_python(EXAMPLES / script, *arguments.split(), cwd=tmp_path)
     assert re.search(expected, output, re.DOTALL), output
