@@ -19,8 +19,8 @@ MAX_BYTES = 2**30
 class Layout(NamedTuple):
     """How a file is written, and what is wanted of it.
 
-    ``needed`` columns tell a header from a title. With ``only_needed``, no other column need
-    keep its spelling.
+    ``needed`` columns tell a header from a title. With ``only_needed``, the others need not
+    keep their spelling, nor need those that hold ``numbers``. That is far quicker.
     """
 
     separator: str = ","
@@ -31,12 +31,13 @@ class Layout(NamedTuple):
     sheet: str | None = None
     needed: Sequence[str] = ()
     only_needed: bool = False
+    numbers: Sequence[str] = ()
 
     def names(self, header: Iterable[object], *remedies: Remedy) -> list[str]:
         """The columns' names. The ``remedies`` are for a header without any needed one."""
         given = ["" if name is None else str(name).strip() for name in header]
         names = pd.Index([name or f"column {k}" for k, name in enumerate(given, 1)])
-        if self.needed and not any(map(self.needs, names)):
+        if self.needed and not among(names, self.needed):
             raise TableError(
                 f"The columns {listing(self.needed)} are not in the header, which has "
                 f"{listing(names, 60) or 'nothing'}.",
@@ -46,9 +47,6 @@ class Layout(NamedTuple):
             twice = names[names.duplicated()].unique()
             raise TableError(f"Two columns are named {listing(twice)}. Rename one of each pair.")
         return list(names)
-
-    def needs(self, name: str) -> bool:
-        return fold(name) in map(fold, self.needed)
 
     def check_size(self, rows: int, columns: int) -> None:
         check_size(rows, max(columns - len(self.needed), 0))
@@ -105,6 +103,10 @@ class TableFile:
     def edited(self, changes: Changes, path: Path) -> bytes | None:
         """This very file with the changes and no others, if ``path`` can hold it."""
         return None
+
+
+def among(names: Iterable[str], wanted: Sequence[str]) -> list[str]:
+    return [name for name in names if fold(name) in map(fold, wanted)]
 
 
 def check_bytes(path: Path, size: int) -> None:

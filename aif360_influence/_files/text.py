@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import gzip
 import io
+import itertools
 import re
 import warnings
 import zlib
@@ -22,10 +23,14 @@ from .table_file import (
     Changes,
     Layout,
     TableFile,
+    among,
     check_bytes,
     suffix,
 )
 
+# 1.169 is not among these, as its point may be a thousands mark.
+_FRACTION = re.compile(r"-?(?:0\.\d+|\d+\.(?:\d\d?|\d{4,}))")
+_NO_NUMBER = ["", "NA", "N/A", "NaN", "nan", "NULL", "null"]
 _MARK = "\ufeff"
 _SEPARATOR = Remedy("split lines at another mark, such as ';', tab or space", "separator", "MARK")
 
@@ -109,8 +114,7 @@ def read(path: Path, layout: Layout) -> TextFile:
     names = layout.names(names, _SEPARATOR, *HEADER_REMEDIES)
     count = text.count("\n") + (not text.endswith("\n")) - start
     layout.check_size(count, len(names))
-    # Columns that nobody wants are left to pandas' own types, which it reads far faster.
-    wanted = [name for name in names if layout.needs(name) or not layout.only_needed]
+    wanted = _as_text(text, layout, start, names) if layout.only_needed else names
     try:
         cells = _parsed(lines, layout.separator, names, wanted)
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
@@ -162,9 +166,21 @@ def _lines(text: str) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(text.removeprefix(_MARK).encode()), "utf-8", newline="")
 
 
+def _as_text(text: str, layout: Layout, start: int, names: list[str]) -> list[str]:
+    """The needed columns, but for numbers whose first rows leave no doubt how they are written."""
+    head = itertools.islice(records(_lines(text[: 2**16]), layout.separator, start), 100)
+    cells = (pair for *_, row in head for pair in zip(names, row, strict=False))
+    plain = {name for name, cell in cells if layout.decimal == "." and _FRACTION.fullmatch(cell)}
+    return [
+        name for name in among(names, layout.needed) if name not in among(plain, layout.numbers)
+    ]
+
+
 def _parsed(
     lines: io.TextIOWrapper, separator: str, names: list[str], as_text: list[str]
 ) -> pd.DataFrame:
+    # One place more, for rows that end in a separator.
+    blanks = {k: [""] if name in as_text else _NO_NUMBER for k, name in enumerate([*names, ""])}
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         warnings.simplefilter("error", pd.errors.ParserWarning)
         return pd.read_csv(
@@ -174,7 +190,7 @@ def _parsed(
             index_col=False,
             dtype=dict.fromkeys(as_text, object),
             keep_default_na=False,
-            na_values=[""],
+            na_values=blanks,
             skipinitialspace=True,
             skip_blank_lines=False,
         )
@@ -182,7 +198,7 @@ def _parsed(
 
 def _refuse_second_header(cells: pd.DataFrame) -> None:
     for name in cells.columns:
-        cells = cells[cells[name] == name]
+        cells = cells[cells[name].to_numpy() == name]
     if len(cells):
         raise TableError(
             f"Line {cells.index[0]} repeats the column names. Delete that line, or leave out "

@@ -177,10 +177,13 @@ def read_numbers(column: pd.Series, cells: CellFormat) -> pd.Series:
 
 def _plain_numbers(column: pd.Series, cells: CellFormat) -> pd.Series | None:
     """Text that is all numbers as Python writes them, read at once and not cell by cell."""
-    if cells.thousands or cells.point != "." or pd.api.types.infer_dtype(column) != "string":
+    head = column.iloc[:1000].dropna().astype(str)
+    if cells.thousands or cells.point != "." or not head.str.contains(r"\d").any():
         return None
-    if column.iloc[:1000].dropna().str.fullmatch(r"\s*-?\d{1,3}(?:\.\d{3})?\s*").all():
+    if head.str.fullmatch(r"\s*-?\d{1,3}(?:\.\d{3})?\s*").all():
         return None  # The point may be a thousands mark.
+    if pd.api.types.infer_dtype(column) != "string":
+        return None
     filled = column.notna() & ~column.isin([*cells.blanks, *map(str.upper, cells.blanks)])
     text, values = column[filled].to_numpy(object), np.full(len(column), np.nan)
     try:

@@ -112,13 +112,18 @@ def test_what_is_saved_serves_without_the_command(capsys):
     model, result = pickle.loads(Path("m.pkl").read_bytes()), Repair.load("r.pkl")
     digest = hashlib.sha256(Path("in.csv").read_bytes()).hexdigest()
     assert result.record["file"]["sha256"] == digest
-    page, changed = Path("r.html").read_text("utf-8"), result.rows.query("changed").index
-    assert digest in page and any(name in page for name in TABLE["id"][changed - 2])
+    assert digest in Path("r.html").read_text("utf-8")
     before, after = (gap(m.predict(TABLE), TABLE["sex"]) for m in (result.full_model, model))
     assert after < before / 3
 
     TABLE.iloc[:, ::-1].assign(extra="x").to_csv("in.csv", index=False)
     assert audited(capsys, f"{ROLES} --fitted m.pkl")["distance"] == pytest.approx(after)
+
+
+def test_a_report_holds_cells_only_on_request():
+    for option, has_cells in ("", False), ("--cells", True):
+        assert run(f"repair in.csv {BLIND} --action remove --report r.html {option}") == 0
+        assert bool(re.search(r"L-\d{4}", Path("r.html").read_text("utf-8"))) == has_cells
 
 
 def test_a_threshold_relabels_to_the_nearest_value_across_it(capsys):
@@ -362,7 +367,7 @@ def test_a_repair_remembers_the_rows_without_a_label(capsys):
     write_report(Repair.load("r.pkl"), "again.html")
     for name in ("r.html", "again.html"):
         page = Path(name).read_text(encoding="utf-8")
-        assert "Rows with a blank label took no part, and were not changed: 7." in page
+        assert "Rows with a blank label took no part: 7." in page
     found = audited(capsys, BLIND)
     assert found["record"]["skipped_rows"] == 7
     assert found["cautions"] == ["Rows with a blank label took no part: 7."]

@@ -77,6 +77,19 @@ def test_a_rule_is_written_as_the_file_writes_numbers(audited):
     assert audited(options, sep=";", decimal=",")["distance"] == pytest.approx(GAP)
 
 
+def test_a_point_that_may_group_thousands_is_not_guessed(audited):
+    table = TABLE.assign(score=[f"{30 * score:,.0f}".replace(",", ".") for score in TABLE["score"]])
+    options = "--scores score --approve '>=1050' --protected race"
+    assert "--thousands ." in audited(options, table, status=2)
+    assert audited(f"{options} --thousands .", table)["distance"] == pytest.approx(GAP)
+
+
+def test_the_report_opens_with_the_verdict_and_names_the_file(audited):
+    audited(f"{CUT} --protected race --report page.html")
+    page = Path("page.html").read_text("utf-8")
+    assert "in.csv" in page and page.index("Fail") < page.index(f"{RATES['black']:.1%}")
+
+
 def test_decisions_are_spelt_as_the_file_spells_them(audited):
     table = TABLE.assign(made=np.where(HIRED, np.where(TABLE.index % 2, "Hired", "Y"), "declined"))
     found = audited("--decisions made --approve hired --approve Y --protected race", table)
@@ -86,7 +99,7 @@ def test_decisions_are_spelt_as_the_file_spells_them(audited):
 
 def test_blank_scores_are_counted_and_stated(audited):
     table = TABLE.assign(score=TABLE["score"].astype(object))
-    table.loc[:9, "score"] = [None] * 6 + ["NA"] * 4
+    table.loc[:9, "score"] = [None] * 6 + ["NA"] * 3 + ["?"]
     found = audited(f"{CUT} --protected race", table)
     assert found["record"]["skipped_rows"] == 10
     assert "Rows with a blank score took no part: 10." in found["cautions"]

@@ -6,6 +6,7 @@ import json
 import sys
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -27,6 +28,11 @@ def run(options: Namespace) -> Status:
     source = open_source(options)
     found = _of_columns(source) if options.scores or options.decisions else _of_model(source)
     files = {}
+    if options.report:
+        from ..._report.audit_page import audit_page
+
+        title = f"Audit: {Path(options.file).name}"
+        files[options.report] = audit_page(found, title, cells=options.cells, file=source.record())
     # Standard output holds nothing but the JSON, if that is where it goes.
     stream = sys.stderr if options.json == "-" else sys.stdout
     if stream is sys.stdout or options.verbose:
