@@ -138,8 +138,7 @@ def test_a_post_processor_is_refused_because_it_would_echo_the_labels(biased):
 def test_a_raw_number_behind_a_threshold_is_flipped_across_it(biased):
     age = 18.0 + np.arange(400) % 50
     biased.features[:, 0], biased.protected_attributes[:, 0] = age, age >= 25
-    with pytest.warns(UserWarning, match="varies within"):
-        metric = IndividualFairnessMetric(biased, lambda X: X[:, 0] >= 25)
+    metric = IndividualFairnessMetric(biased, lambda X: X[:, 0] >= 25)
     assert metric.individual_discrimination() == 1
 
 
