@@ -23,7 +23,7 @@ class Footing:
     forecast: Floats
     measured: Floats
     offsets: Floats
-    gain: float = 1.0
+    gain: float = tuning.GAINS[0]
 
 
 class Aims:

@@ -190,8 +190,8 @@ def _spread_out(wanted: Floats, merit: Floats, sample: Floats) -> Floats:
     ranks = np.linspace(0, 1, 21)
     levels, firsts = np.unique([0, *np.quantile(sample, ranks[1:-1]), 1], return_index=True)
     before, after = np.interp([merit, wanted], levels, ranks[firsts])
-    least = tuning.SPREADING * np.abs(after - before).mean() * np.diff(ranks[firsts])
-    steps = np.maximum(np.diff(levels), least)
+    slope = tuning.SPREADING * min(np.abs(after - before).mean() / tuning.FAR_MOVE, 1)
+    steps = np.maximum(np.diff(levels), slope * np.diff(ranks[firsts]))
     return np.asarray(np.interp(wanted, levels, np.append(0, steps.cumsum()) / steps.sum()))
 
 

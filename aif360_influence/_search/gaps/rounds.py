@@ -161,7 +161,7 @@ class Rounds:
         return each.distance <= self._task.tolerance
 
     def _rank(self, each: Round) -> tuple[bool, bool, float]:
-        """The best round keeps the share approved, the budget and the tolerance, and is nearest the aim."""
+        """The best round is within budget, then within the tolerance, then nearest the aim."""
         strays = np.abs(each.reading.rates[:, -1] - self.aims.shares).max() > tuning.SHARE_DRIFT
         overspends = each.rule is not None and (strays or self.budget.is_passed(each.reading))
         miss = self.aims.miss(each.reading.rates) - tuning.WORTH_OF_AUC * each.reading.auc

@@ -14,7 +14,8 @@ ERRORS_INSIDE = 1.645
 CHASED_ERROR = 0.02
 # The widest of several fair gaps can be this many times that part. It is then put down to noise.
 ERRORS_OF_NOISE = 2.5
-# How far a model follows a plan is first taken as 1, and kept within these bounds.
+# Bounds on how far a model follows a plan. Most follow a first one only in part, so a search
+# starts from the lower; steps that suppose still less overshoot.
 GAINS = (0.75, 3.0)
 # That gain changes by about this much for each unit that a rate moves.
 CURVATURE = 2.0
@@ -41,8 +42,8 @@ GREATEST_PRICE = 10.0
 FADING = 2.5
 # A model smooths edits away, so they ask for margins this many times as steep as the plan's.
 SHARPENING = 4.0
-# Wanted chances rise with rank at least this many times as fast as the mean rank is to move.
-SPREADING = 2.5
+# If ranks are to move this far on average, wanted chances rise with rank at least so steeply.
+FAR_MOVE, SPREADING = 0.1, 0.35
 # Calibration moves them by at most so many log-odds. More would put great weight on rare labels.
 DRIFT = 0.4
 
