@@ -45,8 +45,8 @@ def cautions(measured: Measurement) -> Iterator[str]:
         unlabelled := np.count_nonzero((measured.label_weights == 0) & (measured.weights > 0))
     ):
         yield (
-            f"{unlabelled:,} row(s) have a blank label, or were not checked. They count in approval "
-            "rates, but not in accuracy, AUC or error rates."
+            f"{unlabelled:,} row(s) have a blank label, or were not checked. They count in "
+            "approval rates, but not in accuracy, AUC or error rates."
         )
 
 

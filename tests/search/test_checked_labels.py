@@ -7,7 +7,7 @@ from planted import mend, planted
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, log_loss
 
-from aif360_influence import Repair, RepairedClassifier
+from aif360_influence import InfluenceRepairer, Repair, RepairedClassifier, from_dataframe
 from aif360_influence.exceptions import DataWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.RepairWarning")
@@ -138,6 +138,18 @@ def test_the_classifier_learns_from_checked_rows():
     chances = model.fit(data.X, data.y, sensitive_features=data.group, checked=known).predict_proba
     plain = LogisticRegression().fit(data.X, data.y).predict_proba
     assert log_loss(data.truth, chances(data.X)) < log_loss(data.truth, plain(data.X)) - 0.02
+
+
+def test_the_transformer_corrects_checked_rows_while_it_removes_others():
+    data = planted(rows=800)
+    frame = data.X.assign(group=data.group, y=data.y)
+    dataset = from_dataframe(frame, label="y", favorable=1, protected="group", privileged="a")
+    options = {"model": LogisticRegression(), "target": "label_bias", "action": "remove", "seed": 0}
+    repairer = InfluenceRepairer([{"group": 0}], [{"group": 1}], **options)
+    known = np.where(np.arange(800) < 200, data.truth, np.nan)
+    repaired = repairer.fit_transform(dataset, checked=known)
+    assert len(repaired.labels) < 780
+    assert np.array_equal(repaired.labels[:200, 0], data.truth[:200])
 
 
 @pytest.mark.parametrize(
