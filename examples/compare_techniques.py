@@ -1,7 +1,7 @@
 """Compare the techniques on one of the paper's experiments. It needs the extra 'compare'.
 
-python examples/compare_techniques.py D3 --splits 5 --plot german.png
-python examples/compare_techniques.py D1 --splits 1 --blind --trees
+python examples/compare_techniques.py D3 --plot german.png
+python examples/compare_techniques.py D1 --blind --trees --approval-rate 0.3
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ def main() -> None:
     parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--blind", action="store_true", help="hide the group from the model")
     parser.add_argument("--target", help="what to aim at, such as equal_opportunity")
+    parser.add_argument("--approval-rate", type=float, help="the share that all must approve")
     parser.add_argument("--trees", action="store_true", help="boosted trees, not the network")
     parser.add_argument("--results-dir", help="keep finished results here, and resume from them")
     parser.add_argument("--jobs", type=int, dest="n_jobs")

@@ -128,7 +128,9 @@ def compare(
         seed = store.settings.get("seed", draw_seed(np.random.default_rng()))
     rows = partial(_split, data, groups, terms, test_size, seed)
     first, _ = rows(0)
-    TARGETS[terms.aim].check(first.problem_of(first.train))
+    problem = first.problem_of(first.train)
+    if target:
+        TARGETS[target].check(problem)
     if store.folder:
         given = {"data": digest(data), "groups": asdict(groups), "test_size": test_size}
         _claim(store, terms, given | {"kind": "compare", "seed": seed})

@@ -32,16 +32,15 @@ class _Limits(reductions.DemographicParity):
     def __init__(self, split: Split) -> None:
         super().__init__()
         target: Any = TARGETS[split.terms.gap]
-        contrasts = target.contrasts(split.problem_of(split.train))
-        signs, self.bounds = contrasts.limits(target.tolerance)
-        self.effects = signs @ contrasts.shares.T
+        self.contrasts = target.contrasts(split.problem_of(split.train))
+        self.signs, self.bounds = self.contrasts.limits(target.tolerance)
 
     @property
     def index(self) -> pd.Index:
         return self.bound().index
 
     def gamma(self, predictor: Callable[[Floats], Ints]) -> pd.Series:
-        return pd.Series(self.effects @ predictor(self.X))
+        return pd.Series(self.signs @ (self.contrasts.shares.T @ predictor(self.X)))
 
     def bound(self) -> pd.Series:
         return pd.Series(self.bounds)
@@ -50,7 +49,7 @@ class _Limits(reductions.DemographicParity):
         return prices
 
     def signed_weights(self, prices: pd.Series) -> pd.Series:
-        return pd.Series(-self.total_samples * (prices.to_numpy() @ self.effects))
+        return pd.Series(-len(self.X) * self.contrasts.shares @ (prices.to_numpy() @ self.signs))
 
 
 def mixture(split: Split) -> Fitted:
@@ -63,10 +62,8 @@ def grid_search(split: Split) -> Fitted:
     """Of its grid, the most accurate model within the limits, or else the nearest to them."""
     constraint = getattr(reductions, _CONSTRAINTS.get(split.terms.gap, _PARITY)[0])()
     model, limits = _fit(reductions.GridSearch, constraint, split), _Limits(split)
-    X = split.without_group(features_of(split.train))
-    excess = [
-        max(0, *limits.effects @ each.predict(X) - limits.bounds) for each in model.predictors_
-    ]
+    limits.X = split.without_group(features_of(split.train))
+    excess = [max([0, *limits.gamma(each.predict) - limits.bounds]) for each in model.predictors_]
     return _drawn(split, [model.predictors_[np.lexsort((model.objectives_, excess))[0]]], [1.0])
 
 
