@@ -64,14 +64,14 @@ def group_thresholds(train: Rows, test: Rows) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=48_842)
-    parser.add_argument("--bounds", type=float, nargs="+", default=[0.06, 0.03, 0.005])
+    parser.add_argument("--bounds", type=float, nargs="*", default=[0.06, 0.03, 0.005])
     options = parser.parse_args()
     table = adult_table().sample(options.rows, random_state=0)
     train, test = map(Rows, train_test_split(table, test_size=0.4, random_state=0))
 
     print(audit(train.X, train.y, sensitive_features=train.sex, model=pipeline(), seed=0).summary())
 
-    results, curves, runs = {}, {}, {}
+    results, runs = {}, {}
     for action in ("reweight", "relabel", "remove"):
         started = time.perf_counter()
         results[action] = result = repair(
@@ -81,9 +81,11 @@ def main() -> None:
         deployed = pickle.loads(pickle.dumps(result.model))
         scores = test.scores(deployed.predict(test.X))
         runs[action] = scores | {"seconds": time.perf_counter() - started}
-        lighter = [result.at(point).model for point in result.trade_off().index]
-        curves[action] = pd.DataFrame(test.scores(each.predict(test.X)) for each in lighter)
     runs["no repair"] = test.scores(result.full_model.predict(test.X))
+    weighted = results["reweight"]
+    lighter = [weighted.at(point).model for point in weighted.trade_off().index]
+    curve = pd.DataFrame(test.scores(each.predict(test.X)) for each in lighter).sort_values("gap")
+    print("\nThe trade-off of weights on test rows, in %\n", curve.round(1).to_string())
 
     rivals = {
         f"fairlearn's ExponentiatedGradient, bound {bound}": (exponentiated_gradient, bound)
@@ -93,12 +95,9 @@ def main() -> None:
         started = time.perf_counter()
         runs[name] = test.scores(rival(train, test, *settings))
         runs[name]["seconds"] = time.perf_counter() - started
-        for action, curve in curves.items():
-            points = curve.sort_values("gap").to_numpy().T
-            runs[name][f"{action} at that gap"] = np.interp(runs[name]["gap"], *points)
+        runs[name]["ours at that gap"] = np.interp(runs[name]["gap"], *curve.to_numpy().T)
     print("\nOn test rows, in %\n", pd.DataFrame(runs).T.round(1).to_string(na_rep=""))
 
-    weighted = results["reweight"]
     before, after = (each.predict(test.X) for each in (weighted.full_model, weighted.model))
     costs = {
         "approved before": before,

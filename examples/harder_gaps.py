@@ -1,4 +1,4 @@
-"""The widest gap on test rows, before and after, for other targets, groups and libraries.
+"""The widest gap on test rows, before and after, for other targets and models.
 
 python examples/harder_gaps.py    # needs xgboost and lightgbm, and downloads COMPAS
 """
@@ -19,8 +19,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from xgboost import XGBClassifier
 
-from aif360_influence import audit, repair
-from aif360_influence.datasets import adult_table, load_compas
+from aif360_influence import MLP, audit, repair
+from aif360_influence.datasets import adult_table, load_adult, load_compas
 
 TREES = HistGradientBoostingClassifier(max_iter=60, max_leaf_nodes=15, early_stopping=False)
 
@@ -44,6 +44,12 @@ def adult(classifier: Any, *columns: str) -> Case:
     return Case(X, table["income"], table[list(columns)], model, options)
 
 
+def network(model: Any) -> Case:
+    X = load_adult("sex").convert_to_dataframe()[0]
+    y, sex = X.pop("income"), X.pop("sex")
+    return Case(X, y, sex.to_frame(), model, {"target": "statistical_parity"})
+
+
 def compas() -> Case:
     X = load_compas().convert_to_dataframe()[0]
     y, race = X.pop("two_year_recid"), X.pop("race")
@@ -52,9 +58,11 @@ def compas() -> Case:
 
 CASES: dict[str, Callable[[], Case]] = {
     "compas_odds": compas,
-    "sex_by_race": functools.partial(adult, TREES, "sex", "race"),
     "xgboost": functools.partial(adult, XGBClassifier(), "sex"),
     "lightgbm": functools.partial(adult, LGBMClassifier(verbose=-1), "sex"),
+    "network_by_influence": lambda: network(MLP()),
+    # In a Pipeline a network is a model like any other, whose gradients are not read.
+    "network_by_regression": lambda: network(make_pipeline(MLP(seed=0))),
 }
 
 

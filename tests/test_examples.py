@@ -15,6 +15,12 @@ RUNS = [
     ("blind_pipeline.py", "--rows 2000 --bounds 0.02", r"fairlearn.*Female +\d"),
     ("harder_gaps.py", "--rows 2000 --cases xgboost", r"xgboost +reweight +\d"),
     ("guessed_groups.py", "--rows 1000 --draws 1", r"guessed.*blank.*true gap"),
+    (
+        "several_groups.py",
+        "--rows 3000 --cases each guessed",
+        r"over_40.*after +\d.*white.*after +\d",
+    ),
+    ("validation_threshold.py", "--rows 3000", r"Reweighing +\d.*InfluenceRepairer +\d"),
     ("loan_table.py", "--seeds 2", r"ranking \[2, "),
     ("planted_bias.py", "--tables german --cases pocket --seeds 1", r"cleanlab.*label_bias +\d"),
     ("checked_simulation.py", "unbiased --rows 600 --draws 1", r"right +[\d.]+ +100.0 +100.0"),
