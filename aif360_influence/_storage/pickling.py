@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from .. import _format_1
-from .plain import Flattener, Restorer
-from .schema import FORMAT, PACKAGE, fields_of
+from .plain import FORMAT, PACKAGE, Flattener, Restorer, fields_of
 
 Class = TypeVar("Class", bound=type)
 

@@ -1,4 +1,4 @@
-"""From format 2 to today's. Each step takes a private object's fields, already restored."""
+"""From format 2 to today's. Each step gives today's kind and fields for a private object."""
 
 from __future__ import annotations
 
@@ -6,11 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 Fields = dict[str, Any]
-
-
-def upgraded(kind: str, fields: Fields) -> tuple[str, Fields]:
-    """Today's kind and fields for an object of format 2."""
-    return _STEPS[kind](fields) if kind in _STEPS else (kind, fields)
 
 
 def _grouping(old: Fields) -> tuple[str, Fields]:
@@ -43,7 +38,7 @@ def _table_part(old: Fields) -> tuple[str, Fields]:
     return "Table", old | {"given": part.given}
 
 
-_STEPS: dict[str, Callable[[Fields], tuple[str, Fields]]] = {
+FROM_FORMAT_2: dict[str, Callable[[Fields], tuple[str, Fields]]] = {
     "Grouping": _grouping,
     "TablePart": _table_part,
     "Inputs": _inputs,

@@ -1,4 +1,4 @@
-"""Every public object pickles by public names alone, and as the schema says."""
+"""Every public object pickles by public names alone, with the fields that are listed."""
 
 import dataclasses
 import io
@@ -18,7 +18,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import aif360_influence as package
 from aif360_influence import study
-from aif360_influence._storage import pickling, plain, schema
+from aif360_influence._storage import pickling, plain
 
 NOTHING_TO_STORE = {"Technique"}
 
@@ -109,10 +109,10 @@ def names_in(value):
 
 def stored_fields(objects, monkeypatch):
     """The fields that pickling these objects writes, by class."""
-    found = {}
+    found, fields_of = {}, plain.fields_of
 
     def noting(owner):
-        fields = schema.fields_of(owner)
+        fields = fields_of(owner)
         options = owner.get_params(deep=False) if hasattr(owner, "get_params") else ()
         declared = (
             [f.name for f in dataclasses.fields(owner)] if dataclasses.is_dataclass(owner) else []
@@ -146,8 +146,10 @@ def test_what_was_opened_from_format_1_is_saved_without_private_names():
     assert ours == {"aif360_influence", "aif360_influence.study"}
 
 
-def test_the_schema_lists_exactly_what_is_stored(objects, monkeypatch):
-    listed = {kind: set(schema.listed_fields(kind)) for kind in schema.PUBLIC | schema.PRIVATE}
+def test_the_stored_fields_are_the_listed_ones(objects, monkeypatch):
+    """A new field needs a default on its class. Any other change needs an upgrade."""
+    lines = (TESTS / "storage" / "stored_fields.txt").read_text().splitlines()
+    listed = {kind: set(names.split()) for kind, names in (line.split(":") for line in lines)}
     assert stored_fields(objects, monkeypatch) == listed
 
 
