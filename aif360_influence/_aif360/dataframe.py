@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from .._tables import frames
-from .._tables.columns import BLANKS, CellFormat, fold
+from .._tables.columns import CellFormat
 from .._tables.doubts import warn_of_wild_values
-from .._tables.fields import learn_field
+from .._tables.fields import BLANK_LEVEL, SideField, blank_flag, learn_field
 from .._tables.grouping import privileged_by_name
 from .._tables.matching import as_list
-from .._tables.roles import Roles, check_roles, complete_rows, read_roles, read_weight_column
-from .._tables.schema import Field, Schema, check_distinct
-from .._tables.sides import SideField
+from .._tables.roles import Roles, check_roles, complete_rows, read_weight_column
+from .._tables.schema import Schema
 from .._utils.checks import listing
 
 if TYPE_CHECKING:
@@ -69,7 +67,8 @@ def from_dataframe(
     decimal, thousands : str, optional
         The marks in numbers that are held as text.
     not_missing : text values
-        Those of the ways of writing a blank that are real values here, as ``NA`` may be.
+        Those of the ways of writing a blank that are real values here. Among the names of
+        groups, ``NA`` always is.
     keep_protected : bool, default=False
         Keep a protected column's own values, such as years of age, among the features. Twins then
         take real values of the other group. By default the features hold just 1 or 0.
@@ -103,28 +102,28 @@ def from_dataframe(
     >>> from_dataframe({"age": 23, "job": "cook"}, schema=data.metadata["schema"]).features
     array([[ 0.,  1., 23.]])
     """
+    df = df if schema is None else frames.as_rows(df)
+    if not frames.has_names(df):
+        raise TypeError(f"The table is a {type(df).__name__}. Give a pandas or polars DataFrame.")
+    df = frames.as_pandas(frames.as_table(df))
+    cells = CellFormat(decimal, thousands, as_list(missing), as_list(not_missing))
     needed = {"label": label, "favorable": favorable}
     needed |= {"protected": protected, "privileged": privileged}
-    cells = CellFormat(decimal, thousands, as_list(missing), as_list(not_missing))
     if schema is not None:
         options = [*needed.values(), weights, decimal, thousands, keep_protected or None]
         lists = [*as_list(ignore), *as_list(categorical), *cells.missing, *cells.not_missing]
         if lists or any(option is not None for option in options):
             raise TypeError("schema already says how the table is read. Give no other option.")
-        return _later_rows(_with_text_names(frames.as_rows(df)), schema)
+        return _later_rows(df, schema)
     if absent := [name for name, value in needed.items() if value is None or not as_list(value)]:
         raise TypeError(f"from_dataframe() needs {listing(absent)}, or else a schema.")
-    df = _with_text_names(df)
-    given = {"label": [label], "protected": protected, "ignore": ignore, "categorical": categorical}
-    given["weights"] = [] if weights is None else [weights]
+    label, weights = str(label), None if weights is None else str(weights)
+    given = {"protected": protected, "ignore": ignore, "categorical": categorical}
     named = {role: [str(name) for name in as_list(names)] for role, names in given.items()}
-    check_roles(named, list(df))
-    privileged = privileged_by_name(named["protected"], privileged, every=True)
-    weights = None if weights is None else str(weights)
-    roles = Roles(
-        str(label), favorable, named["protected"], privileged, weights, named["categorical"], cells
-    )
-    names = [name for name in df if name not in (roles.label, weights, *named["ignore"])]
+    check_roles(named | {"label": [label], "weights": [weights] if weights else []}, list(df))
+    wanted = {label: favorable} | privileged_by_name(named["protected"], privileged)
+    roles = Roles(label, named["protected"], wanted, weights, named["categorical"], cells)
+    names = [name for name in df if name not in (label, weights, *named["ignore"])]
     return dataset_of(df, roles, names, keep_protected)
 
 
@@ -132,33 +131,19 @@ def dataset_of(
     df: pd.DataFrame, roles: Roles, names: list[str], keep_protected: bool
 ) -> BinaryLabelDataset:
     """Fit a schema to the table, with the features ``names``, and encode it."""
-    wanted = {str(roles.label): roles.favorable, **roles.privileged}
-    read = read_roles(df, roles, names, list(wanted))
-    rows, columns = df.iloc[read.positions], read.columns
+    if absent := [name for name in roles.protected if name not in roles.wanted]:
+        raise ValueError(f"Column {listing(absent)} has no privileged value. Give one for each.")
+    columns, positions = roles.read(df, names, list(roles.wanted), own_model=False)
+    rows, sides = df.iloc[positions], {}
     warn_of_wild_values(columns[name] for name in names)
-    # A value that is named as favourable or privileged is not a blank in later rows either.
-    values = {fold(value) for each in wanted.values() for value in as_list(each)} & BLANKS
-    cells = replace(roles.cells, not_missing=(*roles.cells.not_missing, *sorted(values - {""})))
-    sides = {
-        name: SideField.learn(
-            rows[name],
-            columns[name],
-            each,
-            "favorable" if name == roles.label else "privileged",
-            cells,
-        )
-        for name, each in wanted.items()
-    }
-    fields: list[Field] = [
-        sides[name]
-        if name in sides and not keep_protected
-        else learn_field(rows[name], columns[name])
-        for name in names
-        if columns[name].notna().any()
-    ]
-    check_distinct(fields)
+    for name, wanted in roles.wanted.items():
+        role = "favorable" if name == roles.label else "privileged"
+        sides[name] = SideField.learn(rows[name], columns[name], wanted, role, roles.cells)
+    recoded = {} if keep_protected else sides
+    filled = [name for name in names if columns[name].notna().any()]
+    fields = tuple(recoded.get(name) or learn_field(rows[name], columns[name]) for name in filled)
     label, protected = sides[str(roles.label)], tuple(sides[name] for name in roles.protected)
-    schema = Schema(tuple(names), tuple(fields), {}, cells, label, protected, roles.weights)
+    schema = Schema(tuple(names), fields, {}, roles.cells, label, protected, roles.weights)
     return _encoded(rows, schema, len(df) - len(rows), new=False)
 
 
@@ -170,12 +155,12 @@ def _later_rows(df: pd.DataFrame, schema: Schema) -> BinaryLabelDataset:
             'metadata["schema"] of a dataset that from_dataframe made.'
         )
     frames.lined_up(df, schema.needed)
-    sides = [each for each in (*schema.protected, schema.label) if each.name in df]
+    label = schema.label
+    if label.name in df and label.read(df[label.name], schema.cells).isna().all():
+        df = df.drop(columns=label.name)
+    sides = [each for each in (*schema.protected, label) if each.name in df]
     required = {each.name: each.read(df[each.name], schema.cells) for each in sides}
-    if schema.label.name in required and required[schema.label.name].isna().all():
-        del required[schema.label.name]
-        df = df.drop(columns=schema.label.name)
-    rows = df.iloc[complete_rows(df, required)]
+    rows = df.iloc[complete_rows(len(df), required)]
     return _encoded(rows, schema, len(df) - len(rows), new=True)
 
 
@@ -190,13 +175,13 @@ def _encoded(rows: pd.DataFrame, schema: Schema, skipped: int, *, new: bool) -> 
     index = pd.Index([str(label) for label in rows.index], dtype=object)
     numbers = pd.DataFrame(sides.numbers(rows, rows.columns, new=new), index, list(sides.columns))
     features = schema.numbers(rows[list(schema.needed)], schema.needed, new=new)
-    blanks = {each.name: each.blanks(features[:, span]) for each, span in schema.spans()}
+    marks = {mark: n for n in schema.needed for mark in (blank_flag(n), f"{n}={BLANK_LEVEL}")}
+    sums = zip(schema.feature_names, features.sum(axis=0), strict=True)
     metadata = {
         "schema": schema,
-        "label_maps": [schema.label.map],
-        "protected_attribute_maps": [each.map for each in schema.protected],
-        "blank_cells": {name: count for name, count in blanks.items() if count},
-        "merged_columns": [f.name for f in schema.fields if not f.restores(rows[f.name])],
+        "label_maps": [{0.0: schema.label.words[0], 1.0: schema.label.words[1]}],
+        "protected_attribute_maps": [{0.0: f.words[0], 1.0: f.words[1]} for f in schema.protected],
+        "blank_cells": {marks[name]: int(count) for name, count in sums if name in marks and count},
         "skipped_rows": skipped,
         "integer_index": pd.api.types.is_integer_dtype(rows.index),
     }
@@ -217,9 +202,3 @@ def _encoded(rows: pd.DataFrame, schema: Schema, skipped: int, *, new: bool) -> 
     if schema.weights in rows:
         dataset.instance_weights = np.array(read_weight_column(rows[schema.weights], schema.cells))
     return dataset
-
-
-def _with_text_names(df: Any) -> pd.DataFrame:
-    if not frames.has_names(df):
-        raise TypeError(f"The table is a {type(df).__name__}. Give a pandas or polars DataFrame.")
-    return frames.as_pandas(frames.as_table(df))

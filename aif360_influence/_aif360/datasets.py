@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,26 +39,18 @@ class NotFittedError(transformer.NotFittedError, exceptions.NotFittedError):
         return cls(f"This {type(owner).__name__} is not fitted yet. Call fit(dataset) first.")
 
 
-class Coding(NamedTuple):
-    """The two labels."""
-
-    favorable: Any
-    unfavorable: Any
+def coding_of(dataset: BinaryLabelDataset) -> tuple[Any, Any]:
+    return dataset.favorable_label, dataset.unfavorable_label
 
 
-def check_coding(labels: Any, coding: Coding, subject: str) -> None:
+def check_coding(labels: Any, dataset: BinaryLabelDataset, subject: str) -> None:
     """Require labels in the data's coding, which AIF360's metrics take on trust."""
-    values = list(pd.unique(np.ravel(labels)))
+    values, coding = pd.unique(np.ravel(labels)), coding_of(dataset)
     if any(value not in coding for value in values):
-        favorable, unfavorable = (listing([label]) for label in coding)
         raise ValueError(
-            f"{subject} {listing(values, 6)}, but the dataset codes favourable as {favorable} "
-            f"and unfavourable as {unfavorable}. Use the dataset's coding."
+            f"{subject} {listing(values, 6)}, but the dataset codes favourable and unfavourable "
+            f"as {listing(coding)}. Use the dataset's coding."
         )
-
-
-def coding_of(dataset: BinaryLabelDataset) -> Coding:
-    return Coding(dataset.favorable_label, dataset.unfavorable_label)
 
 
 def is_favorable(dataset: BinaryLabelDataset) -> Mask:

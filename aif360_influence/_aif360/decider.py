@@ -11,22 +11,16 @@ import numpy as np
 import pandas as pd
 
 from .._models.adapter import FittedModel
-from .._tables.sides import SideField
+from .._tables.columns import LITERAL
+from .._tables.matching import matching_any
 from .._tables.table import Table
 from .._utils.alerts import warn
 from .._utils.arrays import Floats, Ints, Mask, blocks, rows_per_block
 from .._utils.checks import listing
 from .._utils.isolation import global_seed, root_logger_untouched
 from ..exceptions import ModelWarning
-from .datasets import (
-    BinaryLabelDataset,
-    Transformer,
-    check_coding,
-    coding_of,
-    derived,
-    is_favorable,
-    unlabelled,
-)
+from . import datasets
+from .datasets import BinaryLabelDataset, Transformer, check_coding, is_favorable
 from .inputs import Inputs
 from .metadata import schema_of
 from .protected import ProtectedColumns
@@ -67,8 +61,8 @@ class Decider:
     def decide(self, X: Floats, rows: Ints) -> Mask:
         """Whatever ``X`` cannot hold of an individual comes from its row of the dataset."""
         if isinstance(self.classifier, Transformer):
-            individuals = unlabelled(self.dataset, X, self.protected.protected_attributes(X))
-            return self._from_algorithm(individuals)[0]
+            groups = self.protected.protected_attributes(X)
+            return self._from_algorithm(datasets.unlabelled(self.dataset, X, groups))[0]
         if self.threshold is None:
             return self._ask(self._model.decide, X, rows)
         return self._ask(self._model.chances, X, rows) > self.threshold
@@ -76,17 +70,24 @@ class Decider:
     def classify_dataset(self) -> tuple[Mask, Floats]:
         """The decisions on the dataset itself, and their probabilities."""
         if isinstance(self.classifier, Transformer):
-            return self._from_algorithm(derived(self.dataset, metadata={}))
+            return self._from_algorithm(datasets.derived(self.dataset, metadata={}))
         X, rows = features_of(self.dataset), np.arange(len(self.dataset.labels))
         self._favors(getattr(self.classifier, "classes_", ()), "The classifier's classes are")
         parts = [(X[part], rows[part]) for part in blocks(len(X), rows_per_block(X.shape[1]))]
         decisions = np.concatenate([self.decide(*part) for part in parts])
-        self._warn_if_inverted(decisions)
+        agreement = np.mean(decisions == is_favorable(self.dataset))
+        if agreement < _LEAST_AGREEMENT and np.ptp(1 * decisions):
+            message = (
+                f"The classifier agrees with only {agreement:.0%} of the labels. If it gives the "
+                "probability of the unfavourable one, give a function that returns 1 minus it. If "
+                "it learnt the labels that from_dataframe has since recoded, pass table=."
+            )
+            warn(ModelWarning(message))
         return decisions, np.concatenate([self._ask(self._model.chances, *part) for part in parts])
 
     @property
     def _model(self) -> FittedModel:
-        classes = sorted(coding_of(self.dataset))
+        classes = sorted(datasets.coding_of(self.dataset))
         return FittedModel(self.classifier, self._favors, classes, self.seed)
 
     @cached_property
@@ -94,19 +95,14 @@ class Decider:
         features = Table.of_numbers(features_of(self.dataset), self.dataset.feature_names)
         return self.inputs.originals or features
 
-    @property
-    def _label(self) -> SideField | None:
-        schema = schema_of(self.dataset)
-        return schema.label if schema else None
-
     def _favors(self, labels: Any, subject: str) -> Mask:
         """A model of the user's table may speak in the table's labels, and not the dataset's."""
-        labels, field = np.asarray(labels), self._label
-        if field and (self.inputs.originals is not None or labels.dtype.kind in "OU"):
-            classes = pd.unique(np.ravel(getattr(self.classifier, "classes_", labels)))
-            if len(classes) and field.knows(classes):
-                return field.matches(pd.Series(labels))
-        check_coding(labels, coding_of(self.dataset), subject)
+        labels, label = np.asarray(labels), getattr(schema_of(self.dataset), "label", None)
+        if label and (self.inputs.originals is not None or labels.dtype.kind in "OU"):
+            classes = pd.Series(np.ravel(getattr(self.classifier, "classes_", labels)))
+            if label.knows(classes):
+                return matching_any(label.read(pd.Series(labels), LITERAL), label.wanted, LITERAL)
+        check_coding(labels, self.dataset, subject)
         return np.asarray(labels == self.dataset.favorable_label)
 
     def _ask(self, method: Callable[..., Any], X: Floats, rows: Ints) -> Any:
@@ -127,32 +123,11 @@ class Decider:
             predicted = self.classifier.predict(individuals)
         scores = np.asarray(predicted.scores, np.float64).ravel()
         if self.threshold is None:
-            check_coding(predicted.labels, coding_of(self.dataset), "The classifier predicts")
+            check_coding(predicted.labels, self.dataset, "The classifier predicts")
             return is_favorable(predicted), scores
         if np.array_equal(predicted.scores, individuals.scores):
             raise self._no_scores()
         return scores > self.threshold, scores
-
-    def _warn_if_inverted(self, decisions: Mask) -> None:
-        """Where favourable is the lower label, as in COMPAS, models tend to score the other."""
-        favorable, unfavorable = coding_of(self.dataset)
-        agreement = np.mean(decisions == is_favorable(self.dataset))
-        if agreement >= _LEAST_AGREEMENT:
-            return
-        found = f"The classifier agrees with only {agreement:.0%} of the labels."
-        if not self._model.gives_labels and favorable < unfavorable:
-            reading = (
-                f"Its output is read as the probability of the favourable label, {favorable:g}. "
-                f"If it is that of {unfavorable:g}, give a function that returns 1 minus it."
-            )
-            warn(ModelWarning(f"{found} {reading}"))
-        elif self._model.gives_labels and self._label and len(np.unique(decisions)) > 1:
-            reading = (
-                f"The favourable {self._label.name!r} is {self._label.words[1]} in the table, "
-                "and 1 in the dataset. Train it on the dataset's labels, or on the table's and "
-                "pass table=."
-            )
-            warn(ModelWarning(f"{found} {reading}"))
 
     def _no_scores(self) -> ValueError:
         return ValueError(

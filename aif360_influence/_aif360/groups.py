@@ -43,23 +43,22 @@ class Groups:
             raise ValueError("The dataset has no protected attribute. Name one when you build it.")
         if unprivileged is None and privileged is None:
             every_dict_matches = False
-            groups = cls(
-                [{names[0]: float(v)} for v in dataset.unprivileged_protected_attributes[0]],
-                [{names[0]: float(v)} for v in dataset.privileged_protected_attributes[0]],
-                names,
-                given=False,
-            )
+            low = [{names[0]: float(v)} for v in dataset.unprivileged_protected_attributes[0]]
+            high = [{names[0]: float(v)} for v in dataset.privileged_protected_attributes[0]]
+            groups = cls(low, high, names, given=False)
         else:
             low = _well_formed("unprivileged_groups", unprivileged, names)
             high = _well_formed("privileged_groups", privileged, names)
             named = {name for group in low + high for name in group}
             groups = cls(low, high, tuple(name for name in names if name in named))
-        for option, side in (
-            ("unprivileged", groups.unprivileged),
-            ("privileged", groups.privileged),
-        ):
+        for side in (groups.unprivileged, groups.privileged):
             for part in [[group] for group in side] if every_dict_matches else [side]:
-                _check_matches(dataset, option, part, groups.attributes)
+                if not _members(dataset, part).any():
+                    seen = zip(names, map(np.unique, dataset.protected_attributes.T), strict=True)
+                    raise ValueError(
+                        f"The group {part} matches no row. Use the values of protected_attributes: "
+                        + "; ".join(f"{name!r} has {listing(values, 12)}" for name, values in seen)
+                    )
         if (shared := np.logical_and(*groups.masks(dataset))).any():
             raise ValueError(
                 f"{shared.sum():,} rows are in both {groups.unprivileged} and {groups.privileged}. "
@@ -102,29 +101,9 @@ def _well_formed(option: str, groups: Any, names: tuple[str, ...]) -> GroupList:
             f"[{{{names[0]!r}: 1}}], or neither."
         )
     for name, value in (item for group in groups for item in group.items()):
-        if name not in names:
+        if name not in names or not isinstance(value, Real | np.bool_):
             raise ValueError(
-                f"{option} names {name!r}, which is not a protected attribute of the dataset. "
-                f"Choose from {listing(names)}."
-            )
-        if not isinstance(value, Real | np.bool_):
-            raise ValueError(
-                f"{option} gives {name!r} the value {value!r}. Use its number in "
-                "dataset.protected_attributes."
+                f"{option} names {name!r}, with the value {value!r}. Choose from {listing(names)}, "
+                "and give its number in dataset.protected_attributes."
             )
     return [dict(group) for group in groups]
-
-
-def _check_matches(
-    dataset: BinaryLabelDataset, side: str, groups: GroupList, attributes: tuple[str, ...]
-) -> None:
-    if _members(dataset, groups).any():
-        return
-    columns = dict(
-        zip(dataset.protected_attribute_names, dataset.protected_attributes.T, strict=True)
-    )
-    seen = "; ".join(f"{name!r} has {listing(np.unique(columns[name]), 12)}" for name in attributes)
-    raise ValueError(
-        f"The {side} group {groups} matches no row. Use values that occur in "
-        f"dataset.protected_attributes: {seen}."
-    )

@@ -15,7 +15,7 @@ from .._tables.frames import sample_rows
 from .._tables.space import FeatureSpace
 from .._tables.twins import flippable, locate, warn_of_guesses
 from .._utils.arrays import Floats
-from .._utils.checks import listing
+from .._utils.checks import check_choice
 from .datasets import BinaryLabelDataset, is_favorable
 from .metadata import protected_words, schema_of
 from .validation import features_of
@@ -46,12 +46,9 @@ class ProtectedColumns:
             category = locate(space, X, name, column)
             if name in flipped:
                 category = flippable(category, space, X, name)
-            if category is None:
-                values[name] = column[:1]
-                continue
-            categories[name] = category
-            values[name] = np.full(len(category), column[0])
-            values[name][category.codes(X)] = column
+            values[name] = np.full(len(category) if category else 1, column[0])
+            if category:
+                categories[name], values[name][category.codes(X)] = category, column
         if flipped:
             space = space.protecting([categories[name] for name in flipped])
         return cls(space, categories, values, protected_words(dataset))
@@ -62,9 +59,8 @@ class ProtectedColumns:
         # from_dataframe has warned of these already.
         if schema_of(dataset) is None:
             index = pd.Index(dataset.instance_names, dtype=object)
-            warn_of_wild_values(
-                pd.Series(X[:, k], index, name=space.names[k]) for k in space.numeric
-            )
+            numbers = (pd.Series(X[:, k], index, name=space.names[k]) for k in space.numeric)
+            warn_of_wild_values(numbers)
         rows = sample_rows(len(X))
         hidden = {
             name: pd.factorize(dataset.protected_attributes[rows, names.index(name)])[0]
@@ -75,30 +71,24 @@ class ProtectedColumns:
         sample = space.decode(X[rows]).drop(columns=own, errors="ignore")
         warn_of_restated(sample, hidden, is_favorable(dataset)[rows])
 
+    @property
+    def flipped(self) -> dict[str, Category]:
+        """Each attribute that is flipped, as twins take it. The dummies of a block share one."""
+        by_column = {each.columns[0]: each for each in self.space.protected}
+        firsts = {name: category.columns[0] for name, category in self.categories.items()}
+        return {name: by_column[first] for name, first in firsts.items() if first in by_column}
+
     def attribute(self, name: str) -> Category:
         """A flipped attribute, by its own name or by that of one of its dummies."""
-        flipped = {each.name: each for each in self.space.protected}
-        by_column = {each.columns[0]: each for each in self.space.protected}
-        found = flipped.get(name)
-        if found is None and name in self.categories:
-            found = by_column.get(self.categories[name].columns[0])
-        if found is None:
-            raise ValueError(f"attribute={name!r} is not flipped. Choose from {listing(flipped)}.")
-        return found
-
-    def is_flipped(self, name: str) -> bool:
-        flipped = {each.columns[0] for each in self.space.protected}
-        return name in self.categories and self.categories[name].columns[0] in flipped
+        known = self.flipped | {each.name: each for each in self.space.protected}
+        check_choice("attribute", name, known)
+        return known[name]
 
     def protected_attributes(self, X: Floats) -> Floats:
         """The ``protected_attributes`` that go with these features."""
+        codes = {name: category.codes(X) for name, category in self.categories.items()}
         none = np.zeros(len(X), dtype=int)
-        return np.column_stack(
-            [
-                values[self.categories[name].codes(X) if name in self.categories else none]
-                for name, values in self.values.items()
-            ]
-        )
+        return np.column_stack([own[codes.get(name, none)] for name, own in self.values.items()])
 
     def level_names(self, name: str) -> list[Any]:
         return list(self.attribute(name).level_names) or self._values_in_words(name)
@@ -106,14 +96,12 @@ class ProtectedColumns:
     def decode(self, X: Floats) -> pd.DataFrame:
         """Rows for reading, with one-hot blocks and protected values by name."""
         table = self.space.decode(X)
-        flipped = {attribute.name for attribute in self.space.protected}
         for name, category in self.categories.items():
             if category.level_names or category.members is not None:
                 continue
             # Unless it is flipped, a number behind the groups, such as age, stays a number.
-            if name in flipped or (
-                name in self.words and table[name].isin(category.level_values).all()
-            ):
+            is_named = name in self.words and table[name].isin(category.level_values).all()
+            if is_named or name in self.flipped:
                 names = self._values_in_words(name)
                 table[name] = [names[code] for code in category.codes(X)]
         return table

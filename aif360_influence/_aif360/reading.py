@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from .._tables import frames
-from .._tables.alignment import as_mask, column_beside, probability_columns
+from .._tables.alignment import as_mask, column_beside
 from .._tables.grouping import Attribute, combined, read_attributes
+from .._tables.guesses import probability_columns
 from .._tables.labels import read_checked
 from .._tables.problem import Edits, GroupRules, Labels, Problem
 from .._tables.reading import completed
@@ -50,11 +51,9 @@ def read_dataset(
     """
     check_trainable(dataset, multiclass=True)
     check_choice("combine", combine, ["intersections", "each"])
-    groups, rows = (
-        Groups.resolve(dataset, unprivileged_groups, privileged_groups),
-        len(dataset.labels),
-    )
-    mask, labels = as_mask(editable, mask_name, rows), _labels(dataset)
+    groups = Groups.resolve(dataset, unprivileged_groups, privileged_groups)
+    rows, labels = len(dataset.labels), _labels(dataset)
+    mask = as_mask(editable, mask_name, rows)
     if blind and twins:
         raise ValueError(
             "blind=True leaves no protected column to flip. Choose a target other than 'flips'."
@@ -62,7 +61,8 @@ def read_dataset(
     if checked is not None:
         checked = read_checked(column_beside(checked, "checked", rows, None), labels)
     seen = without_protected(dataset) if blind else dataset
-    flipped = groups.attributes if twins else _flippable(seen, groups.attributes)
+    own = (seen.features[:, _columns_of(seen, name)] for name in groups.attributes)
+    flipped = groups.attributes if twins or all((X[0] != X).any() for X in own) else ()
     protected = ProtectedColumns.learn(seen, flipped)
     protected.warn_of_doubts(seen, groups.attributes)
     X, space = frames.snapshot(features_of(seen)), protected.space if flipped else None
@@ -70,7 +70,7 @@ def read_dataset(
     combine = combine if twins or combine == "each" else _TWO_SIDES
     rules = GroupRules(combine=combine, sides=groups.as_given())
     attributes = read_attributes([], probability_columns(group_probabilities, rows, None), None)
-    members = combined(attributes, "each") if attributes else _members(dataset, table, rules)
+    members = combined(attributes, "each") if attributes else _members(dataset, rules)
     weights = np.array(dataset.instance_weights, np.float64)
     problem = Problem(table, labels, members, weights, mask, space, checked=checked, rules=rules)
     return completed(problem, attributes, subjects, None)
@@ -83,7 +83,7 @@ def read_dataset_like(
     X, old, rules = features_named(dataset, problem.table.names), problem.table, problem.rules
     table = Table(X, old.schema, row_index(dataset, np.arange(len(X))), old.decoder)
     codes = read_checked(pd.Series(dataset.labels.ravel(), name="labels"), problem.labels)
-    labels, members = replace(problem.labels, codes=codes), _members(dataset, table, rules)
+    labels, members = replace(problem.labels, codes=codes), _members(dataset, rules)
     weights, mask = np.array(dataset.instance_weights, np.float64), np.ones(len(X), bool)
     new = Problem(table, labels, members, weights, mask, problem.space, rules=rules)
     return completed(new, [], subjects, None)
@@ -126,30 +126,21 @@ def with_edits(dataset: BinaryLabelDataset, labels: Labels, edits: Edits) -> Bin
 
 def without_protected(dataset: BinaryLabelDataset) -> BinaryLabelDataset:
     """The dataset without its protected attributes' columns, or their dummies, as features."""
-    names, hidden = list(dataset.feature_names), set()
-    for attribute in dataset.protected_attribute_names:
-        block = attribute.partition("=")[0]
-        hidden |= {name for name in names if name == attribute or name.startswith(f"{block}=")}
+    names = dataset.feature_names
+    hidden = {k for name in dataset.protected_attribute_names for k in _columns_of(dataset, name)}
     if schema_of(dataset) is None:
-        found = ProtectedColumns.learn(dataset, ()).categories.values()
-        hidden |= {names[column] for category in found for column in category.columns}
-    kept = [column for column, name in enumerate(names) if name not in hidden]
+        hidden.update(*(c.columns for c in ProtectedColumns.learn(dataset, ()).categories.values()))
+    kept = [column for column in range(len(names)) if column not in hidden]
     if not kept:
         raise ValueError(f"The only features are {listing(names)}, so a blind model sees nothing.")
     features = np.ascontiguousarray(dataset.features[:, kept])
     return derived(dataset, features=features, feature_names=[names[column] for column in kept])
 
 
-def _flippable(dataset: BinaryLabelDataset, attributes: Sequence[str]) -> Sequence[str]:
-    """All the attributes if each has a column that varies, and otherwise none."""
-    names = dataset.feature_names
-    for attribute in attributes:
-        columns = [
-            k for k, n in enumerate(names) if n == attribute or n.startswith(f"{attribute}=")
-        ]
-        if not np.ptp(dataset.features[:, columns].astype(float), axis=0).any():
-            return ()
-    return attributes
+def _columns_of(dataset: BinaryLabelDataset, attribute: str) -> list[int]:
+    """The features that are named for the attribute, or are dummies of the same category."""
+    names, prefix = dataset.feature_names, attribute.partition("=")[0] + "="
+    return [k for k, name in enumerate(names) if name == attribute or name.startswith(prefix)]
 
 
 def _labels(dataset: BinaryLabelDataset) -> Labels:
@@ -160,31 +151,21 @@ def _labels(dataset: BinaryLabelDataset) -> Labels:
     return Labels(codes, classes, favored, str(dataset.label_names[0]), named)
 
 
-def _members(dataset: BinaryLabelDataset, table: Table, rules: GroupRules) -> Membership:
-    """The two sides, each attribute's own values, or the combinations that twins can have."""
-    groups, protected = Groups.resolve(dataset, *rules.sides), table.decoder
-    masks, words = groups.masks(dataset), protected_words(dataset)
-    if rules.combine == "each":
-        attributes = []
-        for name in groups.attributes:
-            column = dataset.protected_attributes[:, dataset.protected_attribute_names.index(name)]
-            values, codes = np.unique(column, return_inverse=True)
-            levels = tuple(words.get(name, {}).get(value, value) for value in values.tolist())
-            own = np.isin(values, column[masks[1]])
-            attributes.append(Attribute(name, codes, levels, None if own.all() else own))
-        return combined(attributes, "each")
-    if (
-        rules.combine == _TWO_SIDES
-        or not isinstance(protected, ProtectedColumns)
-        or not protected.space.protected
-    ):
+def _members(dataset: BinaryLabelDataset, rules: GroupRules) -> Membership:
+    """The two sides, each attribute's own values, or their combinations."""
+    groups, words = Groups.resolve(dataset, *rules.sides), protected_words(dataset)
+    masks, attributes = groups.masks(dataset), []
+    if rules.combine == _TWO_SIDES:
         sides = groups.unprivileged, groups.privileged
         names = tuple(group_in_words(dataset, side) for side in sides)
         return Membership.of_codes(np.select(masks, [0, 1], -1), names, np.array([False, True]))
-    attributes = [
-        Attribute(each.name, each.codes(table.numbers), tuple(protected.level_names(each.name)))
-        for each in protected.space.protected
-    ]
-    crossed = combined(attributes, "intersections")
-    counts = crossed.weights.sum(axis=0)
-    return replace(crossed, privileged=masks[1] @ crossed.weights > counts / 2)
+    for name in groups.attributes:
+        column = dataset.protected_attributes[:, dataset.protected_attribute_names.index(name)]
+        values, codes = np.unique(column, return_inverse=True)
+        levels = tuple(words.get(name, {}).get(value, value) for value in values.tolist())
+        own = np.isin(values, column[masks[1]])
+        attributes.append(Attribute(name, codes, levels, None if own.all() else own))
+    members = combined(attributes, rules.combine)
+    if rules.combine == "each":
+        return members
+    return replace(members, privileged=masks[1] @ members.weights > 0)

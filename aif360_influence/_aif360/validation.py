@@ -7,13 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._utils.checks import as_weights, check_finite, check_size, listing
-from .datasets import (
-    BinaryLabelDataset,
-    MulticlassLabelDataset,
-    check_coding,
-    coding_of,
-    is_favorable,
-)
+from .datasets import BinaryLabelDataset, MulticlassLabelDataset, check_coding, is_favorable
 
 
 def check_dataset(dataset: Any, *, multiclass: bool = False) -> None:
@@ -24,11 +18,7 @@ def check_dataset(dataset: Any, *, multiclass: bool = False) -> None:
             "from_dataframe() makes one from a table."
         )
     features = dataset.features
-    if (
-        not isinstance(features, np.ndarray)
-        or features.ndim != 2
-        or features.dtype.kind not in "biuf"
-    ):
+    if not isinstance(features, np.ndarray) or features.ndim != 2 or features.dtype.kind in "OU":
         raise TypeError(
             f"dataset.features is a {type(features).__name__} of shape {np.shape(features)}. "
             "Set it to a two-dimensional NumPy array of numbers."
@@ -50,25 +40,20 @@ def check_dataset(dataset: Any, *, multiclass: bool = False) -> None:
                 f"{rows}. Select rows with dataset.subset(), which keeps the fields aligned."
             )
     check_finite(features, "dataset.features", dataset.feature_names)
-    check_finite(
-        dataset.protected_attributes,
-        "dataset.protected_attributes",
-        dataset.protected_attribute_names,
-    )
+    check_finite(dataset.protected_attributes, "dataset.protected_attributes")
     check_finite(dataset.labels, "dataset.labels")
     as_weights(dataset.instance_weights, rows, "dataset.instance_weights")
     if not multiclass:
-        check_coding(dataset.labels, coding_of(dataset), "dataset.labels holds")
+        check_coding(dataset.labels, dataset, "dataset.labels holds")
 
 
 def check_trainable(dataset: Any, *, multiclass: bool = False) -> None:
     check_dataset(dataset, multiclass=multiclass)
     favorable = is_favorable(dataset)[np.asarray(dataset.instance_weights) > 0]
     if favorable.all() or not favorable.any():
-        label = dataset.favorable_label if favorable.all() else dataset.unfavorable_label
+        side = "favourable" if favorable.all() else "unfavourable"
         raise ValueError(
-            f"The dataset has one class: every row of non-zero weight has the label "
-            f"{' or '.join(f'{each:g}' for each in np.ravel(label))}. Give rows of both labels."
+            f"The dataset has one class: every row of non-zero weight is {side}. Give rows of both."
         )
 
 

@@ -14,17 +14,15 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any, TextIO
 
-from .._tables.errors import Advice, TableErrors
+from .._tables.errors import Advice
 from .._utils.files import write_atomically
 from ..exceptions import ModelWarning, RepairWarning
 from .arguments import PROGRAM
 from .options import OPTIONS
 
 # The library's messages name its arguments. Each of these is a flag here.
-_FLAGS = {option.name: option.flag for option in OPTIONS} | {
-    "subjects": "--subject",
-    "approved": "--approve",
-}
+_FLAGS = {option.name: option.flag for option in OPTIONS}
+_FLAGS |= {"subjects": "--subject", "approved": "--approve"}
 
 
 class Status(IntEnum):
@@ -79,9 +77,9 @@ def in_flags(message: str) -> str:
 
 
 def complain(kind: str, problem: object) -> None:
-    message = in_flags(problem.for_command_line() if isinstance(problem, Advice) else str(problem))
-    show = say_lines if isinstance(problem, TableErrors) else say
-    show(f"{PROGRAM}: {kind}: {message}", sys.stderr)
+    first, *rest = problem.lines(flags=True) if isinstance(problem, Advice) else [str(problem)]
+    for line in (f"{PROGRAM}: {kind}: {in_flags(first)}", *map(in_flags, rest)):
+        say(line, sys.stderr)
 
 
 @contextmanager
@@ -93,9 +91,8 @@ def our_messages_only() -> Iterator[None]:
     """
 
     def note(message: Warning | str, *_: Any, **__: Any) -> None:
-        complain(
-            "warning" if isinstance(message, ModelWarning | RepairWarning) else "note", message
-        )
+        is_serious = isinstance(message, ModelWarning | RepairWarning)
+        complain("warning" if is_serious else "note", message)
 
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())

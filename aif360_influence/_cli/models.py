@@ -23,9 +23,13 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from .._models.adapter import FittedModel, can_be_trained
-from .._tables.roles import RoleTable
 from .._utils.checks import listing
-from .source import Source
+from .source import Rows, Source
+
+_NAMES = (
+    "Choose mlp, logistic or trees. Or write module:name, for a classifier, or a function without "
+    "arguments that returns one, in a module that is installed or in this folder."
+)
 
 
 @dataclass(frozen=True)
@@ -63,13 +67,14 @@ def model_named(name: str | None) -> ChosenModel:
         return ChosenModel(HistGradientBoostingClassifier(), _filled())
     if name == "logistic":
         return ChosenModel(LogisticRegression(max_iter=1000), _standardised())
-    found = _imported(name)
-    model = _called(found, name) if inspect.isclass(found) or inspect.isroutine(found) else found
+    _import_from_working_folder()
+    try:
+        found = pkgutil.resolve_name(name)
+        model = found() if inspect.isclass(found) or inspect.isroutine(found) else found
+    except (ImportError, AttributeError, SyntaxError, ValueError, TypeError) as error:
+        raise ValueError(f"--model {name!r} cannot be made ({error}). {_NAMES}") from None
     if not can_be_trained(model):
-        raise ValueError(
-            f"--model {name!r} is a {type(model).__name__}, which cannot be trained. Name a "
-            "classifier with fit and predict."
-        )
+        raise ValueError(f"--model {name!r} is {model!r}, which cannot be trained. {_NAMES}")
     # A bare class cannot have been set up for this table's text and blanks.
     is_bare = inspect.isclass(found) and not found.__module__.startswith("aif360_influence")
     return ChosenModel(model, _standardised() if is_bare else None)
@@ -85,14 +90,11 @@ def load_fitted(path: str) -> Any:
             "joblib.dump wrote, and install the libraries that the model was made with."
         ) from None
     if not hasattr(model, "predict"):
-        raise ValueError(
-            f"--fitted {path!r} holds a {type(model).__name__}, which has no predict. Save the "
-            "model itself, as --save-model does."
-        )
+        raise ValueError(f"--fitted {path!r} holds a {type(model).__name__}. Save just the model.")
     return model
 
 
-def in_classes_of(model: Any, table: RoleTable, source: Source, good: str | None) -> RoleTable:
+def in_classes_of(model: Any, table: Rows, source: Source, good: str | None) -> Rows:
     """A threshold says which outcomes are good, and not which of a fitted model's classes is.
 
     We code them 1, as ``--save-model`` does. The model's decisions must bear that out.
@@ -143,31 +145,6 @@ def _filled() -> SimpleImputer:
 
 def _standardised() -> Pipeline:
     return make_pipeline(_filled(), StandardScaler())
-
-
-def _imported(name: str) -> Any:
-    if ":" not in name:
-        raise ValueError(
-            f"--model {name!r} is not known. Choose mlp, logistic or trees, or write module:name."
-        )
-    _import_from_working_folder()
-    try:
-        return pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
-        raise ValueError(
-            f"--model {name!r} cannot be imported ({error}). Name a module that is installed or "
-            "in this folder, without .py, and then a classifier in it."
-        ) from None
-
-
-def _called(factory: Any, name: str) -> Any:
-    try:
-        return factory()
-    except TypeError as error:
-        raise ValueError(
-            f"--model {name!r} cannot be called without arguments ({error}). Name a classifier "
-            "object, or a function that returns one."
-        ) from None
 
 
 def _import_from_working_folder() -> None:

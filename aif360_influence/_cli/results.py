@@ -1,8 +1,7 @@
-"""What ``repair`` and ``prune`` make of a Repair: its record, report, review sheet and summary."""
+"""What ``repair`` and ``prune`` make of a Repair: the edited file, the report, and the rest."""
 
 from __future__ import annotations
 
-from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,10 @@ import pandas as pd
 from .._estimators.result import Repair, case_of
 from .._explain.review import make_sheet
 from .._explain.text import percent
-from .._files import sheet_content
+from .._files import Changes, sheet_content
+from .._tables.columns import is_text
 from .console import progress, say
-from .source import Source
+from .source import Rows, Source
 
 _LONGEST_ID = 100
 
@@ -26,11 +26,35 @@ def with_file_record(result: Repair, source: Source, blank: str) -> Repair:
     return Repair(replace(case, record=case.record | read))
 
 
-def report_page(
-    result: Repair, source: Source, options: Namespace, metadata: dict[str, Any] | None = None
-) -> bytes:
+def changes_for(result: Repair, source: Source, table: Rows) -> Changes:
+    """A row that took no part stays as it is, with a weight of 1."""
+    rows, action = result.rows, result.action
+    # Under any action, a checked row may get its true label.
+    labels = rows["label"][rows["label"] != table.labels]
+    donors = {label: _donor(label, source, table) for label in labels.unique()}
+    weights = rows["weight"].reindex(source.file.cells.index, fill_value=1.0)
+    return Changes(
+        rows.index[rows["changed"] & (rows["weight"] == 0) & (action == "remove")],
+        source.label,
+        labels.map(donors).to_dict(),
+        weights.rename(source.options.weight_column) if action == "reweight" else None,
+    )
+
+
+def _donor(label: object, source: Source, table: Rows) -> int:
+    """A row with this label in its commonest spelling; past a threshold, with the nearest value."""
+    has_label, outcome = table.labels == label, table.columns[source.label]
+    if not is_text(outcome):
+        distances = (outcome - outcome[~has_label].median()).abs()
+        has_label &= distances == distances[has_label].min()
+    cells = source.file.cells.loc[outcome.index[has_label], source.label]
+    return int(cells.index[cells == cells.value_counts().idxmax()][0])
+
+
+def report_page(result: Repair, source: Source, metadata: dict[str, Any] | None = None) -> bytes:
     from .._report.repair_page import repair_page
 
+    options = source.options
     progress(options, "Preparing the report")
     title = f"Training data review: {Path(options.file).name}"
     return repair_page(result, title, source.file.cells, cells=options.cells, metadata=metadata)

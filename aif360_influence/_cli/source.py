@@ -10,13 +10,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import pandas as pd
+
 from .._aif360.dataframe import dataset_of
 from .._files import Layout, TableFile, read_file
 from .._tables.columns import CellFormat, fold, is_text, read_column
 from .._tables.errors import TableError
-from .._tables.matching import matching_any
+from .._tables.matching import is_range, matching_any
 from .._tables.problem import Problem, phrase
-from .._tables.roles import Roles, RoleTable, check_roles, read_roles
+from .._tables.reading import read_problem
+from .._tables.roles import Roles, check_roles
 from .._utils.checks import listing
 from .console import progress
 from .options import COLUMN, OPTIONS, given, settings
@@ -25,6 +29,19 @@ if TYPE_CHECKING:
     from .._aif360.datasets import BinaryLabelDataset
 
 _RECORDED = ("approve", "missing", "not_missing")
+_TRUTH = {"true": True, "false": False}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows of a file that take part. Each of the ``columns`` holds floats or categories."""
+
+    columns: pd.DataFrame
+    # The model's columns, in the types that it expects.
+    features: pd.DataFrame
+    # What the model learns. After a threshold, that is 1 for favourable and 0 otherwise.
+    labels: pd.Series
+    favorable: Any
 
 
 @dataclass(frozen=True)
@@ -49,46 +66,51 @@ class Source:
             raise TableError("No column is left for the model to learn from. Ignore fewer.")
         return names
 
-    def read(
-        self, names: Sequence[str], *, own_model: bool = False, trains: bool = True
-    ) -> RoleTable:
+    def read(self, names: Sequence[str], *, own_model: bool = False, trains: bool = True) -> Rows:
         """``names`` are the model's columns. If it ``trains``, a row without a label is skipped."""
         check_roles({"features": names}, list(self.file.cells))
+        roles, favorable = self._roles(), self.options.favorable
         required = self.roles["label"] * trains + self.roles["decisions"] + self.roles["scores"]
-        return read_roles(self.file.cells, self._roles(), names, required, own_model=own_model)
+        columns, _ = roles.read(self.file.cells, names, required, own_model)
+        features = pd.DataFrame({name: self._plain(columns[name]) for name in names}, columns.index)
+        outcome = columns.get(roles.label, pd.Series(np.nan, columns.index))
+        if not is_text(outcome) and any(map(is_range, favorable)):
+            outcome, favorable = self._cut(outcome), [1]
+        return Rows(columns, features, self._plain(outcome), favorable)
 
-    def beside(self, table: RoleTable) -> dict[str, Any]:
-        """The subjects and group probabilities of the table's rows, as arguments of the library."""
-        rows, found = table.columns.index, dict[str, Any]()
+    def arguments(self, rows: Rows) -> dict[str, Any]:
+        """The rows as the arguments that ``repair`` and ``validate`` share."""
+        groups = {name: self._plain(rows.columns[name]) for name in self.roles["protected"]}
+        X = rows.features if rows.features.shape[1] else None
+        found: dict[str, Any] = {"X": X, "y": rows.labels, "sensitive_features": groups or None}
+        for name in self.roles["weights"]:
+            found["sample_weight"] = rows.columns[name]
         for name in self.roles["subject"]:
-            ids = self.file.cells.loc[rows, name].astype("string").str.strip()
+            ids = self._text(rows, name).str.strip()
             found["subjects"] = ids.mask(ids.str.casefold().isin(self.cells.blanks))
-        if names := self.roles["group_probabilities"]:
-            shares = self.file.cells.loc[rows, names].astype("string")
-            found["group_probabilities"] = shares.apply(
-                lambda column: read_column(column.str.rstrip("% "), self.cells)
-            )
-        elif self.options.group_probabilities:
-            found["group_probabilities"] = "estimate"
+        shares = (self._text(rows, name) for name in self.roles["group_probabilities"])
+        table = {str(each.name): read_column(each.str.rstrip("% "), self.cells) for each in shares}
+        if self.options.group_probabilities:
+            found["group_probabilities"] = table or "estimate"
         return found
 
-    def problem(self, table: RoleTable, **more: Any) -> Problem:
+    def problem(self, rows: Rows, **more: Any) -> Problem:
         """``more`` are further arguments of ``read_problem``."""
-        options, is_cut = self.options, table.favorable != self.options.favorable
-        more |= self.beside(table) | {"combine": options.combine}
-        if not self.roles["protected"]:
-            more["privileged"] = options.privileged or None
-        if options.leave_out:
-            named = (_named(value, self.roles["protected"]) for value in options.leave_out)
-            more["leave_out"] = [phrase(name, value) if name else value for name, value in named]
+        options, protected = self.options, self.roles["protected"]
+        is_cut, wanted = rows.favorable != options.favorable, self._roles().wanted
+        privileged = {n: self._with_points(rows, n, wanted[n]) for n in protected if n in wanted}
+        named = (_named(value, protected) for value in options.leave_out)
         for name in self.roles["checked"]:
-            truth = read_column(self.file.cells.loc[table.columns.index, name], self.cells)
-            if is_cut and not is_text(truth):
-                truth = truth.where(
-                    truth.isna(), 1.0 * matching_any(truth, options.favorable, self.cells)
-                )
-            more["checked"] = truth
-        problem = table.problem(**more)
+            truth = read_column(self.file.cells.loc[rows.columns.index, name], self.cells)
+            more["checked"] = self._cut(truth) if is_cut and not is_text(truth) else truth
+        problem = read_problem(
+            **self.arguments(rows) | more,
+            favorable=rows.favorable or None,
+            privileged=privileged or options.privileged or None,
+            leave_out=[phrase(name, value) if name else value for name, value in named] or None,
+            combine=options.combine,
+            blank_labels=True,
+        )
         if not is_cut:
             return problem
         # The labels are 0 and 1, which would tell a reader nothing.
@@ -99,10 +121,6 @@ class Source:
     def dataset(self) -> BinaryLabelDataset:
         """The table of ``prune`` and ``compare``, in which each role has two sides."""
         roles, names = self._roles(), self.features(blind=False)
-        if absent := [name for name in roles.protected if name not in roles.privileged]:
-            raise ValueError(
-                f"Column {absent[0]!r} has no privileged value. Add --privileged COLUMN=VALUE."
-            )
         data = dataset_of(self.file.cells, roles, names, self.options.keep_protected)
         schema = data.metadata["schema"]
         for each in (schema.label, *schema.protected):
@@ -125,7 +143,8 @@ class Source:
         return {"skipped_rows": rows, "skipped_for": blank} if rows else {}
 
     def _roles(self) -> Roles:
-        protected, privileged = self.roles["protected"], dict[str, list[str]]()
+        label, weights = (next(iter(self.roles[role]), None) for role in ("label", "weights"))
+        protected, wanted = self.roles["protected"], {str(label): self.options.favorable}
         for given_value in self.options.privileged if protected else ():
             name, value = _named(given_value, protected)
             if not name and len(protected) > 1:
@@ -133,10 +152,37 @@ class Source:
                     f"--privileged {value!r} does not say which column it is for. Write "
                     f"COLUMN=VALUE, with one of {listing(protected)}."
                 )
-            privileged.setdefault(name or protected[0], []).append(value)
-        label, weights = (next(iter(self.roles[role]), None) for role in ("label", "weights"))
-        favorable, categorical = self.options.favorable, self.roles["categorical"]
-        return Roles(label, favorable, protected, privileged, weights, categorical, self.cells)
+            wanted.setdefault(name or protected[0], []).append(value)
+        return Roles(label, protected, wanted, weights, self.roles["categorical"], self.cells)
+
+    def _text(self, rows: Rows, name: str) -> pd.Series:
+        return self.file.cells.loc[rows.columns.index, name].astype("string")
+
+    def _cut(self, outcome: pd.Series) -> pd.Series:
+        matches = matching_any(outcome, self.options.favorable, self.cells)
+        return outcome.mask(outcome.notna(), 1.0 * matches)
+
+    def _with_points(self, rows: Rows, name: str, values: list[str]) -> list[str]:
+        """Thresholds may be written as the file's numbers are."""
+        if is_text(rows.columns[name]):
+            return values
+        mark = self.cells.thousands
+        grouping = rf"(?<=\d){re.escape(mark)}(?=\d{{3}})" if mark else "^"
+        return [re.sub(grouping, "", value).replace(self.cells.point, ".") for value in values]
+
+    def _plain(self, column: pd.Series) -> pd.Series:
+        """As whole numbers, floats, booleans or text."""
+        if not is_text(column):
+            whole = column.dtype.kind == "f" and ((column % 1 == 0) & (column.abs() < 2**53)).all()
+            return column.astype(np.int64) if whole else column
+        levels = pd.Series(column.cat.categories, dtype=object)
+        numbers = self._plain(self.cells.numbers(levels))
+        if numbers.notna().all() and numbers.is_unique:
+            return column.cat.rename_categories(numbers.tolist())
+        if levels.str.casefold().isin(_TRUTH).all():
+            return column.astype(object).str.casefold().map(_TRUTH)
+        is_feature = column.name not in self.roles["protected"] + self.roles["categorical"]
+        return column.astype(object).infer_objects() if is_feature else column
 
 
 def open_source(options: Namespace) -> Source:

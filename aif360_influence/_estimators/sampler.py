@@ -25,7 +25,7 @@ from .._models.learners import as_learner
 from .._search.run import prepare
 from .._storage import stored
 from .._tables import frames
-from .._tables.alignment import as_mask
+from .._tables.alignment import as_mask, warn_of_other_index
 from .._tables.columns import FEW_LEVELS
 from .._tables.matching import as_list
 from .._tables.problem import Edits, Problem
@@ -138,6 +138,7 @@ class InfluenceSampler(Remover, BaseEstimator):
                 "pos_label."
             )
         table = frames.as_pandas(frames.as_table(X))
+        warn_of_other_index(table.index, y=y, sample_weight=sample_weight, removable=removable)
         groups = _protected_values(table, self.prot_attr)
         for name, values in groups.items():
             if name not in table and not holders(table, name, pd.factorize(values)[0]):

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._utils.alerts import warn
 from .._utils.arrays import Floats, Mask
 from .._utils.checks import as_weights, listing
+from ..exceptions import DataWarning
 from . import frames
 from .errors import TableError
 
 # A longer list is taken for a column of values, and not for names.
 _MOST_NAMES = 10
-
-
-def shared_index(*parts: Any) -> pd.Index | None:
-    """The index of the first part that has one."""
-    return next((part.index for part in parts if isinstance(part, pd.Series | pd.DataFrame)), None)
 
 
 def columns_beside(values: Any, what: str, rows: int, index: pd.Index | None) -> list[pd.Series]:
@@ -72,18 +70,9 @@ def read_weights(sample_weight: Any, rows: int, index: pd.Index | None) -> Float
     if sample_weight is None:
         return np.ones(rows)
     column = column_beside(sample_weight, "sample_weight", rows, index)
-    try:
-        return np.array(as_weights(column, rows))
-    except (TypeError, ValueError) as error:
-        what = "" if "sample_weight" in str(error) else "sample_weight must hold numbers: "
-        raise TableError(f"{what}{error}") from None
-
-
-def probability_columns(given: Any, rows: int, index: pd.Index | None) -> list[pd.Series]:
-    columns = [] if given is None else columns_beside(given, "group_probabilities", rows, index)
-    return [
-        each.rename(str(k if each.name is None else each.name)) for k, each in enumerate(columns)
-    ]
+    if len(text := column[pd.to_numeric(column, errors="coerce").isna()].dropna()):
+        raise TableError(f"sample_weight must hold numbers, and not {listing(text.unique(), 4)}.")
+    return np.array(as_weights(column, rows))
 
 
 def column_in(X: Any, given: Any, what: str, index: pd.Index | None) -> pd.Series:
@@ -95,17 +84,14 @@ def column_in(X: Any, given: Any, what: str, index: pd.Index | None) -> pd.Serie
 
 def columns_in(X: Any, given: Any, what: str, index: pd.Index | None) -> list[pd.Series]:
     """As :func:`column_in`, for one column or several, each under a name of its own."""
-    rows = X.shape[0]
+    rows, is_list = X.shape[0], isinstance(given, list | tuple | pd.Index)
     is_tuple_name = isinstance(given, tuple) and str(given) in frames.names_of(X)
-    if is_tuple_name or isinstance(given, str | int | float | np.number):
-        given = [str(given)]
-    elif isinstance(given, pd.Index) and len(given) < min(rows, _MOST_NAMES):
-        given = [str(name) for name in given]
-    is_list = isinstance(given, list | tuple) and 0 < len(given) < min(rows, _MOST_NAMES)
-    if is_list and all(isinstance(name, str | int | np.integer) for name in given):
-        return [_named_column(X, name, what) for name in dict.fromkeys(map(str, given))]
-    if isinstance(given, list | tuple) and given and all(isinstance(g, pd.Series) for g in given):
+    if isinstance(given, str | Real) or is_tuple_name:
+        return [_named_column(X, str(given), what)]
+    if is_list and len(given) and all(isinstance(each, pd.Series) for each in given):
         columns = [column_beside(each, what, rows, index) for each in given]
+    elif is_list and 0 < len(given) < min(rows, _MOST_NAMES):
+        return [_named_column(X, name, what) for name in dict.fromkeys(map(str, given))]
     else:
         columns = columns_beside(given, what, rows, index)
     spare = ["group"] if len(columns) == 1 else [f"group {k}" for k in range(len(columns))]
@@ -113,6 +99,20 @@ def columns_in(X: Any, given: Any, what: str, index: pd.Index | None) -> list[pd
     if len(set(own)) < len(own):
         raise TableError(f"{what} has the columns {listing(own)}. Name each once.")
     return [column.rename(name) for column, name in zip(columns, own, strict=True)]
+
+
+def warn_of_other_index(index: pd.Index, **beside: Any) -> None:
+    """For rows that go by position. A fresh 0, 1, 2, ... says nothing, unless one is a shuffle."""
+    for what, values in beside.items():
+        own = values.index if isinstance(values, pd.Series | pd.DataFrame) else index
+        if not own.equals(index) and (not _is_counting(own, index) or set(own) == set(index)):
+            message = f"The index of {what} disagrees with that of X, and rows go by position."
+            warn(DataWarning(f"{message} To match them by label, pass {what}.loc[X.index]."))
+
+
+def _is_counting(*indexes: pd.Index) -> bool:
+    """0, 1, 2, ... may be labels, or only what a Series gets when it is made from an array."""
+    return any(each.equals(pd.RangeIndex(len(each))) for each in indexes)
 
 
 def _named_column(X: Any, name: str, what: str) -> pd.Series:
@@ -130,9 +130,7 @@ def _named_column(X: Any, name: str, what: str) -> pd.Series:
 def _by_label(column: pd.Series, what: str, index: pd.Index) -> pd.Series:
     if column.index.equals(index):
         return column
-    # 0, 1, 2, ... may be labels, or only what a Series gets when it is made from an array.
-    counting = any(each.equals(pd.RangeIndex(len(index))) for each in (index, column.index))
-    if not counting and index.is_unique and column.index.is_unique:
+    if not _is_counting(index, column.index) and index.is_unique and column.index.is_unique:
         order = column.index.get_indexer(index)
         if (order >= 0).all():
             return column.iloc[order]

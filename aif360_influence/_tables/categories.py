@@ -59,10 +59,8 @@ class Category:
 
     def mark(self, X: Floats, codes: Ints, rng: np.random.Generator | None = None) -> None:
         """Set the levels, in rows that hold the background. ``rng`` draws from within a range."""
-        values, real = (
-            self.level_values[codes],
-            self.copied if self.members is None else self.members,
-        )
+        values = self.level_values[codes]
+        real = self.copied if self.members is None else self.members
         if real is not None:
             count = real.shape[1]
             ranks = count // 2 if rng is None else rng.integers(count, size=len(codes))

@@ -29,20 +29,18 @@ class Dummies:
     high: Floats
     free: Mask
 
-    def known(self, blocks: Mapping[str, Collection[str]]) -> Iterator[Category]:
-        """The blocks that a schema made, given by their columns' names."""
-        for name, members in blocks.items():
+    def named(self, known: Mapping[str, Collection[str]]) -> Iterator[Category]:
+        """The ``known`` blocks, and then those in AIF360's convention, ``column=level``."""
+        by_prefix = defaultdict(set)
+        for name in self.names:
+            if "=" in name:
+                by_prefix[name.partition("=")[0]].add(name)
+        for name, members in [*known.items(), *by_prefix.items()]:
             columns = [k for k in np.flatnonzero(self.free).tolist() if self.names[k] in members]
-            yield from self._named(name, columns)
-
-    def named(self) -> Iterator[Category]:
-        """Blocks in AIF360's convention, ``column=level``."""
-        by_prefix = defaultdict(list)
-        for column in np.flatnonzero(self.free).tolist():
-            if "=" in self.names[column]:
-                by_prefix[self.names[column].partition("=")[0]].append(column)
-        for prefix, columns in by_prefix.items():
-            yield from self._named(prefix, columns)
+            hot = sum(map(self._hot, columns), np.zeros(len(self.X), dtype=int))
+            if len(columns) > 1 and hot.max() == 1:
+                levels = [self.names[column].removeprefix(f"{name}=") for column in columns]
+                yield self._block(name, columns, levels, dropped=not hot.all())
 
     def neighbours(self, *, by_prefix: bool) -> Iterator[Category]:
         """Runs of columns of which every row sets one.
@@ -68,33 +66,20 @@ class Dummies:
                 name = prefix or "/".join(members)
                 yield self._block(name, list(range(start, stop)), levels, dropped)
 
-    def _named(self, name: str, columns: list[int]) -> Iterator[Category]:
-        hot = sum((self._hot(column) for column in columns), np.zeros(len(self.X), dtype=int))
-        if len(columns) > 1 and hot.max() == 1:
-            levels = [self.names[column].removeprefix(f"{name}=") for column in columns]
-            yield self._block(name, columns, levels, dropped=not hot.all())
-
     def _hot(self, column: int) -> Mask:
         return np.asarray(self.X[:, column] > self.low[column])
 
     def _block(self, name: str, columns: list[int], levels: list[str], dropped: bool) -> Category:
-        low, high = self.low, self.high
         self.free[columns] = False
-        seen = [k for k, column in enumerate(columns) if high[column] > low[column]]
-        marked = [columns[k] for k in seen]
-        level_columns, values, names = marked, list(high[marked]), [levels[k] for k in seen]
-        if dropped:
-            level_columns = [*marked, columns[0]]
-            values.append(low[columns[0]])
-            names.append(OTHER_LEVEL)
-        return Category(
-            name,
-            np.array(columns),
-            low[columns],
-            np.array(level_columns),
-            np.array(values),
-            tuple(names),
-        )
+        seen = [
+            (column, self.high[column], level)
+            for column, level in zip(columns, levels, strict=True)
+            if self.high[column] > self.low[column]
+        ]
+        other = columns[0], self.low[columns[0]], OTHER_LEVEL
+        marked, values, names = zip(*seen, *[other] * dropped, strict=True)
+        marks = np.array(marked), np.array(values)
+        return Category(name, np.array(columns), self.low[columns], *marks, names)
 
 
 def _prefix(names: Sequence[str]) -> str:

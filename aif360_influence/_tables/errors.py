@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..exceptions import DataWarning
 
-_LIST_OPTIONS = ("ignore", "categorical", "missing", "not_missing")
+_LIST_OPTIONS = ("ignore", "categorical", "missing")
 
 
 class Remedy(NamedTuple):
@@ -19,12 +19,13 @@ class Remedy(NamedTuple):
     option: str
     value: str
 
-    def as_argument(self) -> str:
-        return f"{self.option}={[self.value] if self.option in _LIST_OPTIONS else self.value!r}"
-
-    def as_flag(self) -> str:
-        joint = "=" if self.value.startswith("-") else " "
-        return f"--{self.option.replace('_', '-')}{joint}{shlex.quote(self.value)}"
+    def worded(self, flags: bool) -> str:
+        if flags:
+            joint = "=" if self.value.startswith("-") else " "
+            flag = f"--{self.option.replace('_', '-')}{joint}{shlex.quote(self.value)}"
+            return f"To {self.purpose}, add {flag}."
+        value = [self.value] if self.option in _LIST_OPTIONS else self.value
+        return f"To {self.purpose}, pass {self.option}={value!r}."
 
 
 class Advice(Exception):
@@ -34,13 +35,11 @@ class Advice(Exception):
         super().__init__(problem, *remedies)
         self.problem, self.remedies = problem, remedies
 
-    def __str__(self) -> str:
-        advice = [f"To {each.purpose}, pass {each.as_argument()}." for each in self.remedies]
-        return " ".join([self.problem, *advice])
+    def lines(self, *, flags: bool = False) -> list[str]:
+        return [" ".join([self.problem, *(each.worded(flags) for each in self.remedies)])]
 
-    def for_command_line(self) -> str:
-        advice = [f"To {each.purpose}, add {each.as_flag()}." for each in self.remedies]
-        return " ".join([self.problem, *advice])
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
 
 
 class TableError(Advice, ValueError):
@@ -55,32 +54,17 @@ class TableErrors(TableError):
     """Several problems at once, so that one more run can mend them all."""
 
     def __init__(self, *errors: TableError) -> None:
-        super().__init__(" ".join(error.problem for error in errors))
+        super().__init__(f"The table has {len(errors)} problems.")
         self.args = self.errors = errors
 
-    def __str__(self) -> str:
-        names = [each.value for each in self._ignorable()]
-        return self._listed(list(map(str, self.errors)), f"pass ignore={names!r}")
-
-    def for_command_line(self) -> str:
-        flags = " ".join(each.as_flag() for each in self._ignorable())
-        return self._listed([error.for_command_line() for error in self.errors], f"add {flags}")
-
-    def _ignorable(self) -> list[Remedy]:
-        return [each for error in self.errors for each in error.remedies if each.option == "ignore"]
-
-    def _listed(self, problems: list[str], ignoring: str) -> str:
-        lines = [f"The table has {len(problems)} problems.", *(f"- {each}" for each in problems)]
-        if (count := len(self._ignorable())) > 1:
-            lines.append(f"To leave out {count} such columns at once, {ignoring}.")
-        return "\n".join(lines)
+    def lines(self, *, flags: bool = False) -> list[str]:
+        return [self.problem, *(f"- {line}" for e in self.errors for line in e.lines(flags=flags))]
 
 
 def refuse(errors: Sequence[TableError]) -> None:
     """Raise one error for all of these, if there are any."""
-    flat = [each for error in errors for each in getattr(error, "errors", [error])]
-    if flat:
-        raise flat[0] if len(flat) == 1 else TableErrors(*flat)
+    if errors:
+        raise errors[0] if len(errors) == 1 else TableErrors(*errors)
 
 
 @contextmanager

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._utils.arrays import Floats, Ints
+from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
-from .columns import CellFormat, fold, is_text, read_numbers
+from .columns import BLANKS, LITERAL, CellFormat, fold, is_text, read_column, read_numbers
+from .errors import TableError
+from .matching import as_list, bands_of, is_range, matching_any, split_by, warn_of_merged
 
 BLANK_LEVEL = "(blank)"
 # The median of a complete column only fills blanks in later rows, so a sample of it will do.
 _MEDIAN_ROWS = 20_000
+_EXAMPLES = 40
 
 
 def blank_flag(name: str) -> str:
@@ -64,13 +67,6 @@ class NumberField:
             return f"blanks in {self.name!r}, which count as its median"
         return None
 
-    def blanks(self, numbers: Floats) -> int:
-        return int(numbers[:, 1:].sum())
-
-    def restores(self, raw: pd.Series) -> bool:
-        """Whether :meth:`decode` would give these very cells back."""
-        return self.flagged or not raw.hasnans
-
     def decode(self, numbers: Floats, cells: CellFormat) -> NDArray[Any]:
         values: NDArray[Any] = numbers[:, 0] > 0.5 if self.boolean else numbers[:, 0]
         if self.written:
@@ -110,10 +106,9 @@ class CategoryField:
     def encode(self, raw: pd.Series, cells: CellFormat, out: Floats) -> str | None:
         """Fill ``out``, and describe whatever the fitted rows did not have."""
         spellings, distinct = pd.factorize(raw)
-        texts = [BLANK_LEVEL if fold(cell) in cells.blanks else cell for cell in distinct]
-        texts.append(BLANK_LEVEL)
-        known = {_key(level): code for code, level in enumerate(self.levels)}
-        known |= {fold(level): code for code, level in enumerate(self.levels)}
+        known = {key(level): k for key in (_key, fold) for k, level in enumerate(self.levels)}
+        blanks = cells.blanks - set(known)  # A group may be called NA.
+        texts = [*(BLANK_LEVEL if fold(cell) in blanks else cell for cell in distinct), BLANK_LEVEL]
         found = [known.get(fold(text), known.get(_key(text), -1)) for text in texts]
         codes: Ints = np.array(found)[spellings]
         out[:] = 0
@@ -122,21 +117,91 @@ class CategoryField:
             return f"{listing(unseen, 6)} in {self.name!r}, which count as none of its levels"
         return None
 
-    def blanks(self, numbers: Floats) -> int:
-        return int(numbers[:, -1].sum()) if self.levels[-1] == BLANK_LEVEL else 0
-
-    def restores(self, raw: pd.Series) -> bool:
-        """Whether :meth:`decode` would give these very cells back."""
-        known = raw.isin(self.values) | (raw.isna() & pd.isna(self.values[-1]))
-        return bool(known.all())
-
     def decode(self, numbers: Floats, cells: CellFormat) -> NDArray[Any]:
         return np.fromiter(self.values, object)[numbers.argmax(axis=1)]
+
+
+@dataclass(frozen=True)
+class SideField:
+    """A label or a protected column: 1 where a cell is among the ``wanted``, and 0 elsewhere.
+
+    A function cannot be stored, so ``wanted`` then holds the values or bands that it accepted.
+    ``others`` holds what the fitted rows had on the other side, or is ``None`` after a threshold.
+    """
+
+    name: str
+    text: bool
+    wanted: tuple[Any, ...]
+    others: tuple[Any, ...] | None
+    words: tuple[str, str]
+    # Cells of the user's table from each side, evenly ranked: just one if all are the same.
+    examples: tuple[tuple[Any, ...], tuple[Any, ...]]
+
+    @classmethod
+    def learn(
+        cls, raw: pd.Series, column: pd.Series, wanted: Any, role: str, cells: CellFormat
+    ) -> SideField:
+        matches, words = split = split_by(column, wanted, role, cells)
+        warn_of_merged(column, wanted, matches, role)
+        wanted, others = tuple(as_list(wanted)), None
+        if is_text(column) or not any(map(is_range, wanted)):
+            wanted, others = (tuple(column[side].unique().tolist()) for side in (matches, ~matches))
+        elif any(map(callable, wanted)):
+            wanted, others = map(tuple, bands_of(column, split))
+        examples = _examples(raw, column, ~matches), _examples(raw, column, matches)
+        return cls(str(column.name), is_text(column), wanted, others, words, examples)
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name]
+
+    @property
+    def merges(self) -> bool:
+        """Whether a side stands for several of the user's values."""
+        is_cut = not self.text and any(map(is_range, self.wanted))
+        return is_cut or len(self.wanted + (self.others or ())) > 2
+
+    def read(self, raw: pd.Series, cells: CellFormat) -> pd.Series:
+        if not self.text:
+            return read_numbers(raw, cells)
+        names = BLANKS & set(map(fold, self.wanted + (self.others or ())))
+        cells = replace(cells, not_missing=[*cells.not_missing, *names])
+        return read_column(raw, cells, categorical=True)
+
+    def knows(self, values: pd.Series) -> bool:
+        """Whether these are values of the column itself, and not its codes 1 and 0."""
+        if values.empty or not (self.text or values.dtype.kind in "iufb"):
+            return False
+        if self.others is None:
+            return not values.isin([0, 1, False, True]).all()
+        return all(matching_any(self.read(values, LITERAL), self.wanted + self.others, LITERAL))
+
+    def encode(self, raw: pd.Series, cells: CellFormat, out: Floats) -> str | None:
+        """Fill ``out``, and describe whatever the fitted rows did not have."""
+        column = self.read(raw, cells)
+        if column.isna().any():
+            raise TableError(f"Column {self.name!r} has blanks. Fill them in, or drop those rows.")
+        out[:, 0] = matches = matching_any(column, self.wanted, cells)
+        if self.others and (new := ~matches & ~matching_any(column, self.others, cells)).any():
+            unseen = listing(column[new].unique(), 6)
+            return f"{unseen} in {self.name!r}, which count as {self.words[0]}"
+        return None
+
+    def decode(self, numbers: Floats, cells: CellFormat) -> NDArray[Any]:
+        low, high = (np.fromiter(each, object) for each in self.examples)
+        ranks = np.random.default_rng(0).integers(_EXAMPLES, size=len(numbers))
+        return np.where(numbers[:, 0] > 0.5, high[ranks % len(high)], low[ranks % len(low)])
 
 
 def learn_field(raw: pd.Series, column: pd.Series) -> NumberField | CategoryField:
     """``column`` is what :func:`read_column` made of ``raw``."""
     return (CategoryField if is_text(column) else NumberField).learn(raw, column)
+
+
+def _examples(raw: pd.Series, column: pd.Series, side: Mask) -> tuple[Any, ...]:
+    rows = np.flatnonzero(side)[column[side].argsort().to_numpy()]
+    cells = raw.iloc[rows[((np.arange(_EXAMPLES) + 0.5) * len(rows) / _EXAMPLES).astype(int)]]
+    return tuple(cells.tolist()[: 1 if cells.nunique() == 1 else None])
 
 
 def _key(level: object) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from .columns import FEW_LEVELS, LITERAL, fold, is_text, read_column
 from .errors import TableError
 from .guesses import LEAST_KNOWN, doubly_robust, linear, read_probabilities
 from .matching import as_list, bands_of, is_range, spellings, split_by, warn_of_merged
-from .problem import phrase
+from .problem import Problem, phrase
 
 MAX_GROUPS = 200
 
@@ -39,9 +40,7 @@ class Attribute:
 
     @property
     def words(self) -> tuple[str, ...]:
-        return tuple(
-            f"{each:.10g}" if isinstance(each, float) else str(each) for each in self.levels
-        )
+        return tuple(f"{v:.10g}" if isinstance(v, float) else str(v) for v in self.levels)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -52,8 +51,9 @@ def read_attribute(raw: pd.Series, privileged: Any = None) -> Attribute:
     """Each value is a level, but a threshold or a band cuts a number into just two."""
     name, wanted = str(raw.name), [] if privileged is None else as_list(privileged)
     column = read_column(raw, LITERAL, categorical=raw.dtype.kind not in "iuf")
-    if is_text(column) and any(map(is_range, wanted)) and _are_numbers(column.cat.categories):
-        column = read_column(raw.astype(object), LITERAL)
+    if is_text(column) and any(map(is_range, wanted)):
+        with contextlib.suppress(TableError):  # Otherwise text such as ">50K" is a name.
+            column = read_column(raw.astype(object), LITERAL)
     codes, levels = pd.factorize(column, sort=True)
     if len(levels) < 2:
         raise TableError(
@@ -76,7 +76,7 @@ def read_attribute(raw: pd.Series, privileged: Any = None) -> Attribute:
     warn_of_merged(column, privileged, split.matches, "privileged")
     codes[codes >= 0] = split.matches
     cut = bands_of(column, split)[0] if any(map(callable, wanted)) else wanted
-    return Attribute(name, codes, tuple(split.words.values()), np.array([False, True]), tuple(cut))
+    return Attribute(name, codes, split.words, np.array([False, True]), tuple(cut))
 
 
 def read_attributes(
@@ -97,15 +97,13 @@ def read_attributes(
     ]
 
 
-def privileged_by_name(
-    names: Sequence[str], privileged: Any, *, every: bool = False
-) -> dict[str, Any]:
-    """What ``privileged`` asks of each column. Unless ``every``, it may leave some out."""
-    if privileged is None and not every:
+def privileged_by_name(names: Sequence[str], privileged: Any) -> dict[str, Any]:
+    """What ``privileged`` asks of each column. It may leave some out."""
+    if privileged is None:
         return {}
     if isinstance(privileged, Mapping):
         by_name = {str(name): values for name, values in privileged.items()}
-        if set(by_name) == set(names) or (by_name and not every and set(by_name) < set(names)):
+        if by_name and set(by_name) <= set(names):
             return {name: by_name[name] for name in names if name in by_name}
     elif len(names) == 1:
         return {names[0]: privileged}
@@ -124,50 +122,45 @@ def combined(attributes: Sequence[Attribute], combine: str, leave_out: Any = Non
     each, crossed = replace(each, left_out=left_out), None
     if len(attributes) > 1 and all(one.probabilities is None for one in attributes):
         crossed = _intersections(each, attributes, unmatched)
-    if absent := [
-        name for name in unmatched if not crossed or name not in map(fold, crossed.names)
-    ]:
+    if absent := sorted(set(unmatched) - set(map(fold, crossed.names if crossed else ()))):
         raise TableError(
             f"leave_out names {listing(absent)}, which is no group. Choose among "
             f"{listing(each.names, 20)}."
         )
+    comparable = crossed and 2 <= len(crossed.names) <= MAX_GROUPS
     if combine == "each" or len(attributes) == 1:
-        return replace(each, beside=crossed if crossed and _can_compare(crossed) else None)
+        return replace(each, beside=crossed if comparable else None)
     if crossed is None:
         raise TableError(
             "group_probabilities cannot be intersected with other columns. For two attributes, "
             "pass combine='each'. If they are one, name the columns of probabilities as its "
             f"values are spelt. These groups were read: {listing(each.names, 12)}."
         )
-    if not _can_compare(crossed):
+    if not comparable:
         raise TableError(
-            f"The values of {crossed.attributes[0] if crossed.names else 'those columns'} make "
-            f"{len(crossed.names):,} group(s). Give columns that make from 2 to {MAX_GROUPS}, or "
-            "pass combine='each'."
+            f"The values of {listing(each.by_attribute)} make {len(crossed.names):,} group(s). "
+            f"Give columns that make from 2 to {MAX_GROUPS}, or pass combine='each'."
         )
     return replace(crossed, beside=each)
 
 
 def with_guesses(
     groups: Membership,
-    attributes: Sequence[Attribute],
-    weights: Floats,
-    subjects: Ints | None,
+    attributes: list[Attribute],
+    problem: Problem,
     predictors: Callable[[], Floats],
-    *,
-    estimate: bool,
 ) -> Membership:
-    """Weights for each attribute that has probabilities or, if ``estimate``, blanks."""
+    """Weights for each attribute that has probabilities or, if asked, blanks."""
     tables, guesses = {each.name: each.probabilities for each in attributes}, {}
     for known, (name, members) in zip(groups.known.T, groups.by_attribute.items(), strict=True):
         codes, table = np.where(known < 0, -1, known - members[0]), tables.get(name)
         names, counts = groups.names[members[0] : members[-1] + 1], np.bincount(codes + 1)[1:]
         checkable = counts.sum() >= LEAST_KNOWN and np.count_nonzero(counts) == len(members)
         if table is not None and not checkable:
-            certain = np.eye(len(members))[codes]
-            guesses[name] = linear(np.where(codes[:, None] < 0, table, certain), weights, names)
-        elif table is not None or (estimate and (codes < 0).any()):
-            guesses[name] = doubly_robust(codes, names, predictors(), subjects, table)
+            table = np.where(codes[:, None] < 0, table, np.eye(len(members))[codes])
+            guesses[name] = linear(table, problem.weights, names)
+        elif table is not None or (problem.rules.estimated and (codes < 0).any()):
+            guesses[name] = doubly_robust(codes, names, predictors(), problem.owners, table)
     if not guesses:
         return groups
     signed, usual = groups.weights.toarray(), groups.weights.toarray()
@@ -177,9 +170,7 @@ def with_guesses(
     several = len(groups.by_attribute) > 1
     supposes = (f"For {name}: " * several + guess.supposes for name, guess in guesses.items())
     unchecked = any(guess.unchecked for guess in guesses.values())
-    beside = groups.beside and with_guesses(
-        groups.beside, attributes, weights, subjects, predictors, estimate=estimate
-    )
+    beside = groups.beside and with_guesses(groups.beside, attributes, problem, predictors)
     return replace(groups, guess=Guess(signed, usual, " ".join(supposes), unchecked), beside=beside)
 
 
@@ -201,18 +192,13 @@ def check_groups(groups: Membership, weights: Floats) -> None:
 
 
 def _side_by_side(attributes: Sequence[Attribute]) -> Membership:
-    names: list[str] = []
-    known, marks = [], []
-    for each in attributes:
-        known.append(np.where(each.codes < 0, -1, each.codes + len(names)))
-        marks.append(
-            np.zeros(len(each.levels), bool) if each.privileged is None else each.privileged
-        )
-        names += each.names
+    names = tuple(name for each in attributes for name in each.names)
     owners = tuple(each.name for each in attributes for _ in each.levels)
+    known = [np.where(a.codes < 0, -1, a.codes + owners.index(a.name)) for a in attributes]
+    marks = [[False] * len(a.levels) if a.privileged is None else a.privileged for a in attributes]
     privileged = np.concatenate(marks)
     return Membership(
-        np.column_stack(known), tuple(names), owners, privileged if privileged.any() else None
+        np.column_stack(known), names, owners, privileged if privileged.any() else None
     )
 
 
@@ -228,10 +214,6 @@ def _intersections(
         groups = replace(groups, privileged=each.privileged[found[:, asked]].min(axis=1))
     left_out = ~each.compared[found].all(axis=1) | np.isin([fold(name) for name in names], left)
     return replace(groups, left_out=left_out if left_out.any() else None)
-
-
-def _can_compare(groups: Membership) -> bool:
-    return 2 <= len(groups.names) <= MAX_GROUPS
 
 
 def _left_out(attributes: Sequence[Attribute], leave_out: Any) -> tuple[Mask | None, list[str]]:
@@ -288,7 +270,3 @@ def _column_for(value: Any, columns: list[pd.Series]) -> int:
     exact = [k for k, name in enumerate(names) if name in wanted]
     ending = [k for k, name in enumerate(names) if re.split(r"[._]", name)[-1] in wanted]
     return next(iter(exact + ending), -1)
-
-
-def _are_numbers(levels: pd.Index) -> bool:
-    return bool(LITERAL.numbers(pd.Series(levels, dtype=object)).notna().all())

@@ -10,6 +10,7 @@ import pandas as pd
 from .._types.membership import Guess
 from .._utils.arrays import Floats, Ints
 from .._utils.checks import listing
+from .alignment import columns_beside
 from .columns import CellFormat, is_text, read_column
 from .errors import TableError
 from .frames import sample_rows
@@ -22,6 +23,11 @@ _LEAST_INFORMATION = 0.001
 _MOST_WEIGHT = 10
 _FOLDS = 5
 _TRAINING_ROWS = 20_000
+
+
+def probability_columns(given: Any, rows: int, index: pd.Index | None) -> list[pd.Series]:
+    columns = [] if given is None else columns_beside(given, "group_probabilities", rows, index)
+    return [c.rename(str(k if c.name is None else c.name)) for k, c in enumerate(columns)]
 
 
 def read_probabilities(columns: list[pd.Series]) -> Floats:
@@ -84,7 +90,7 @@ def doubly_robust(
     codes: Ints,
     names: tuple[str, ...],
     predictors: Floats,
-    subjects: Ints | None,
+    subjects: Ints,
     probabilities: Floats | None = None,
 ) -> Guess:
     """Predict every row's group, and correct the prediction by its errors on the recorded rows.
@@ -108,8 +114,7 @@ def doubly_robust(
     predicted: Floats = recorded
     chances: Floats = np.ones(len(codes))
     if not known.all():
-        ids = np.arange(len(codes)) if subjects is None else subjects
-        folds = np.random.default_rng(0).permutation(ids.max() + 1)[ids] % _FOLDS
+        folds = np.random.default_rng(0).permutation(subjects.max() + 1)[subjects] % _FOLDS
         predicted = _cross_fitted(predictors, codes, folds, len(names))
         chances = _cross_fitted(predictors, 1 * known, folds, 2)[:, 1]
     corrections = known / np.maximum(chances, known.mean() / _MOST_WEIGHT)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,46 +21,35 @@ def read_labels(y: pd.Series, favorable: Any, weights: Floats, *, blanks: bool =
     """The classes keep the user's own values and type. ``favorable`` is 1 or True by default."""
     y = y.rename("label" if y.name is None else str(y.name))
     column = read_column(y, LITERAL, categorical=y.dtype.kind not in "iuf")
-    if (blank := column.isna().to_numpy()).any() and blanks:
-        codes = np.full(len(y), -1)
-        if blank.all():
-            return Labels(codes, np.array([]), np.array([], bool), str(y.name))
-        labels = read_labels(y[~blank].infer_objects(), favorable, weights[~blank])
-        codes[~blank] = labels.codes
-        return replace(labels, codes=codes)
-    if blank.any():
+    known, codes = column.notna().to_numpy(), np.full(len(y), -1)
+    if not (known.all() or blanks):
         raise TableError(
-            f"The label {y.name!r} is blank in {blank.sum():,} row(s): "
-            f"{listing(y.index[blank], 5)}. No model can train on those. Drop them or fill them in."
+            f"The label {y.name!r} is blank in {np.sum(~known):,} row(s): "
+            f"{listing(y.index[~known], 5)}. Drop those rows, or fill them in."
         )
-    codes, distinct = pd.factorize(y.to_numpy(), sort=True)
+    if not known.any():
+        return Labels(codes, np.array([]), np.array([], bool), str(y.name))
+    codes[known], distinct = pd.factorize(y[known].to_numpy(), sort=True)
     classes = np.asarray(pd.Series(distinct).infer_objects())
     if len(classes) > MAX_CLASSES:
         raise TableError(
             f"The label {y.name!r} has {len(classes):,} different values; the limit is "
             f"{MAX_CLASSES} classes. Cut a continuous outcome into classes first, as in y >= 12."
         )
-    if len(np.unique(codes[weights > 0])) < 2:
+    if len(weighed := np.unique(codes[known & (weights > 0)])) < 2:
         raise TableError(
             f"The label {y.name!r} has one class: every row of non-zero weight has "
-            f"{listing(classes[codes[weights > 0][:1]])}. Give rows of at least two."
+            f"{listing(classes[weighed])}. Give rows of at least two."
         )
-    if favorable is None:
-        if not any(each == 1 for each in classes.tolist()):
-            raise TableError(
-                f"The label {y.name!r} has the values {listing(classes, 12)}. Say which is the "
-                f"good outcome, as in favorable={listing(classes[-1:])}."
-            )
-        favorable = 1
-    matches = split_by(column, favorable, "favorable", LITERAL).matches
-    if len(np.unique(matches[weights > 0])) < 2:
+    if favorable is None and 1 not in classes.tolist():
         raise TableError(
-            f"The rows of non-zero weight are all on one side of favorable={favorable!r}, which "
-            "leaves one class. Give weight to rows of both outcomes."
+            f"The label {y.name!r} has the values {listing(classes, 12)}. Say which is the "
+            f"good outcome, as in favorable={listing(classes[-1:])}."
         )
+    column, favorable = column[known], 1 if favorable is None else favorable
+    matches = split_by(column, favorable, "favorable", LITERAL).matches
     warn_of_merged(column, favorable, matches, "favorable")
-    favored = np.zeros(len(classes), dtype=bool)
-    favored[codes[matches]] = True
+    favored = np.bincount(codes[known], matches) > 0
     return Labels(codes, classes, favored, str(y.name))
 
 

@@ -18,13 +18,7 @@ from ..exceptions import DataWarning
 from .columns import CellFormat, fold, is_text
 from .errors import TableError
 
-_COMPARISONS = {
-    ">=": operator.ge,
-    "<=": operator.le,
-    ">": operator.gt,
-    "<": operator.lt,
-    "": operator.eq,
-}
+_COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _BAND = r"\s*(\S+?)\s*(?:\.\.|\sto\s|[-–])\s*(\S+)\s*"
 _TRUTH: dict[Any, bool] = {"True": True, "False": False}
 
@@ -33,7 +27,7 @@ class Split(NamedTuple):
     """The rows that match, and words for the values that do not and for those that do."""
 
     matches: Mask
-    words: dict[float, str]
+    words: tuple[str, str]
 
 
 def as_list(values: Any) -> list[Any]:
@@ -53,22 +47,19 @@ def matching_any(column: pd.Series, wanted: Any, cells: CellFormat) -> Mask:
 
 def split_by(column: pd.Series, wanted: Any, role: str, cells: CellFormat) -> Split:
     """``column`` has no blanks. Every wanted value must occur, and some row must not match."""
-    matches = np.zeros(len(column), dtype=bool)
     for value in as_list(wanted):
-        found = _matching(column, value, cells)
-        if not found.any():
+        if not _matching(column, value, cells).any():
             raise TableError(
                 f"The {role} value {value!r} matches no row of column {column.name!r}. "
                 f"Its values: {_choices(column)}."
             )
-        matches |= found
+    matches = matching_any(column, wanted, cells)
     if matches.all() or not matches.any():
-        band = "" if is_text(column) else " A band is written '25..60'."
         raise TableError(
             f"{'Every' if matches.all() else 'No'} row of column {column.name!r} is {role}, which "
-            f"leaves one class. Name only some of its values: {_choices(column)}.{band}"
+            f"leaves one class. Name only some of its values: {_choices(column)}."
         )
-    return Split(matches, {0.0: _describe(column, ~matches), 1.0: _describe(column, matches)})
+    return Split(matches, (_describe(column, ~matches), _describe(column, matches)))
 
 
 def bands_of(column: pd.Series, split: Split) -> tuple[list[str], list[str]]:

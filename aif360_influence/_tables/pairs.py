@@ -120,15 +120,13 @@ def decided_pairs(
         yield pairs, decisions, decide(pairs.second)
 
 
-def flip_rate(decide: Decide, pool: Pool, attribute: Category) -> float:
-    """The weighted share of pairs whose members get different decisions."""
-    flipped = total = 0.0
-    for pairs, first, second in decided_pairs(decide, pool, attribute):
-        flipped += pairs.weight[first != second].sum()
-        total += pairs.weight.sum()
-    return float(flipped / total)
-
-
 def flip_rates(decide: Decide, pool: Pool) -> dict[str, float]:
-    """The flip rate of each protected attribute."""
-    return {each.name: flip_rate(decide, pool, each) for each in pool.space.protected}
+    """For each attribute, the weighted share of pairs whose members get different decisions."""
+    rates = {}
+    for attribute in pool.space.protected:
+        flipped = total = 0.0
+        for pairs, first, second in decided_pairs(decide, pool, attribute):
+            flipped += pairs.weight[first != second].sum()
+            total += pairs.weight.sum()
+        rates[attribute.name] = float(flipped / total)
+    return rates

@@ -13,19 +13,12 @@ from .._types import Membership
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import check_choice
 from . import frames
-from .alignment import (
-    as_mask,
-    column_beside,
-    column_in,
-    columns_in,
-    probability_columns,
-    read_weights,
-    shared_index,
-)
-from .columns import BLANKS, LITERAL, fold, read_numbers
+from .alignment import as_mask, column_beside, column_in, columns_in, read_weights
+from .columns import LITERAL, CellFormat, fold, read_numbers
 from .doubts import warn_of_restated, warn_of_wild_values
 from .errors import TableError, noting, refuse
 from .grouping import Attribute, check_groups, combined, read_attributes, with_guesses
+from .guesses import probability_columns
 from .labels import read_checked, read_labels
 from .matching import matching_any
 from .problem import GroupRules, Problem
@@ -58,7 +51,7 @@ def read_problem(
     An audit gives its scores or decisions as ``outcomes``. It may then leave out ``X`` and ``y``.
     """
     check_choice("combine", combine, ["intersections", "each"])
-    index = shared_index(X, y, outcomes, sensitive_features, group_probabilities)
+    index = _shared_index(X, y, outcomes, sensitive_features, group_probabilities)
     if X is None and outcomes is not None:
         X = pd.DataFrame(index=pd.RangeIndex(len(outcomes)) if index is None else index)
     else:
@@ -124,7 +117,7 @@ def read_like(
 ) -> Problem:
     """Other rows, with the columns, the classes and the kinds of group that ``problem`` has."""
     X, rules = frames.as_table(X), problem.rules
-    rows, index = X.shape[0], shared_index(X, y, sensitive_features)
+    rows, index = X.shape[0], _shared_index(X, y, sensitive_features)
     given = list(rules.columns) or None if sensitive_features is None else sensitive_features
     columns = _sensitive_columns(X, given, index, optional=group_probabilities is not None)
     named = {str(column.name): column for column in columns}
@@ -149,6 +142,11 @@ def read_like(
     return completed(new, attributes, subjects, index, outcomes)
 
 
+def _shared_index(*parts: Any) -> pd.Index | None:
+    """The index of the first part that has one."""
+    return next((part.index for part in parts if isinstance(part, pd.Series | pd.DataFrame)), None)
+
+
 def _sensitive_columns(
     X: Any, given: Any, index: pd.Index | None, *, optional: bool
 ) -> list[pd.Series]:
@@ -163,12 +161,9 @@ def _read_table(
     sample = frames.as_pandas(frames.take_rows(X, rows))
     held = (replace(a, columns=holders(sample, a.name, a.codes[rows])) for a in attributes)
     seen = [each for each in held if each.columns]
-    named = [each for each in seen if each.columns == (each.name,)]
-    text = [each for each in named if not each.cut and sample[each.name].dtype.kind == "O"]
-    # Where "NA" is a group, it cannot be a blank as well.
-    groups = {fold(level) for each in text for level in each.levels} & BLANKS
-    schema = Schema.learn(X, categorical=[each.name for each in text], not_missing=sorted(groups))
-    table = Table.read(X, schema)
+    named = [each.name for each in seen if each.columns == (each.name,) and not each.cut]
+    text = [name for name in named if sample[name].dtype.kind == "O"]
+    table = Table.read(X, Schema.of(X, CellFormat(), text, groups=True))
     warn_of_wild_values(frames.column_of(X, position) for position in range(X.shape[1]))
     # A column that is named for its attribute was surely meant to be seen.
     meant = {each.name: each.columns for each in seen if each.name in each.columns[0]}
@@ -188,8 +183,8 @@ def _subjects(subjects: Any, problem: Problem, index: pd.Index | None) -> Ints |
     if set(map(str, index.names)) <= set(problem.rules.columns):
         index = pd.RangeIndex(len(problem))
     features = [frames.column_of(X, position) for position in range(X.shape[1])]
-    others = [problem.groups.codes, problem.labels.codes]
-    return likely_subjects(index, features, [pd.Series(each) for each in others])
+    others = [pd.Series(problem.groups.codes), pd.Series(problem.labels.codes)]
+    return likely_subjects(index, features, others)
 
 
 def _guessed(problem: Problem, attributes: list[Attribute], outcomes: Any) -> Membership:
@@ -206,10 +201,7 @@ def _guessed(problem: Problem, attributes: list[Attribute], outcomes: Any) -> Me
                 parts.append(table.numbers[:, span])
         return np.hstack(parts)
 
-    estimate, weights, subjects = problem.rules.estimated, problem.weights, problem.subjects
-    return with_guesses(
-        problem.groups, attributes, weights, subjects, predictors, estimate=estimate
-    )
+    return with_guesses(problem.groups, attributes, problem, predictors)
 
 
 def _marked_like(groups: Membership, model: Membership) -> Membership:

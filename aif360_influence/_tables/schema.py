@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,11 +16,10 @@ from .._utils.arrays import Floats
 from .._utils.checks import MAX_FEATURES, check_size, listing
 from ..exceptions import DataWarning
 from . import frames
-from .columns import CellFormat, read_feature, read_numbers
+from .columns import LITERAL, CellFormat, read_feature
 from .errors import TableError, noting, refuse
-from .fields import CategoryField, NumberField, learn_field
+from .fields import CategoryField, NumberField, SideField, learn_field
 from .matching import as_list
-from .sides import SideField
 
 Field = NumberField | CategoryField | SideField
 
@@ -98,17 +97,22 @@ class Schema:
         if unknown := [name for name in codes if name not in names]:
             raise TableError(f"categorical names {listing(unknown)}. Choose from {listing(names)}.")
         cells = CellFormat(decimal, thousands, as_list(missing), as_list(not_missing))
-        fields, unused = [], {}
+        return cls.of(table, cells, codes)
+
+    @classmethod
+    def of(cls, table: Any, cells: CellFormat, codes: list[str], groups: bool = False) -> Schema:
+        """If the columns of ``codes`` hold ``groups``, "NA" is a name there.
+
+        :meta private:
+        """
+        names, fields, unused = frames.names_of(table), [], {}
         for position, name in enumerate(names):
             raw = frames.column_of(table, position)
+            # Booleans count as 1 and 0, so that those of get_dummies are seen as dummies.
+            given = raw.astype(float) if raw.dtype.kind == "b" and name not in codes else raw
             try:
-                # Booleans count as 1 and 0, so that those of get_dummies are seen as dummies.
-                as_number = raw.dtype.kind == "b" and name not in codes
-                column = (
-                    read_numbers(raw, cells)
-                    if as_number
-                    else read_feature(raw, cells, categorical=name in codes)
-                )
+                own = LITERAL if groups and name in codes else cells
+                column = read_feature(given, own, categorical=name in codes)
             except TableError as error:
                 unused[name] = error.problem
                 continue
@@ -119,8 +123,12 @@ class Schema:
             unused[widest.name] = (
                 f"Column {widest.name!r} would take the table past {MAX_FEATURES:,} features."
             )
-        check_distinct(fields)
         return cls(tuple(names), tuple(fields), unused, cells)
+
+    def __post_init__(self) -> None:
+        if (names := pd.Index(self.feature_names)).has_duplicates:
+            twice = listing(names[names.duplicated()].unique())
+            raise TableError(f"Two columns are both encoded as {twice}. Rename one.")
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:
@@ -192,21 +200,14 @@ class Schema:
 
     def _is_plain(self, table: Any) -> bool:
         """Whether the table is its own encoding, and so need not be read by column."""
-        if self.feature_names != self.columns or self.cells.missing:
-            return False
-        if not isinstance(table, pd.DataFrame | np.ndarray):
+        if self.feature_names != self.columns or not isinstance(table, pd.DataFrame | np.ndarray):
             return False
         dtypes = table.dtypes if isinstance(table, pd.DataFrame) else [table.dtype]
         numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes)
-        return numeric and all(isinstance(each, NumberField) for each in self.fields)
+        recoded = self.cells.missing or any(isinstance(each, SideField) for each in self.fields)
+        return numeric and not recoded
 
     def __repr__(self) -> str:
         kinds = {each.name: _KINDS[type(each)] for each in self.fields}
         described = [f"{name!r}: {kinds.get(name, 'unused')}" for name in self.columns]
         return f"Schema({', '.join(described[:40])}{', ...' if described[40:] else ''})"
-
-
-def check_distinct(fields: Iterable[Field]) -> None:
-    if (names := pd.Index([name for each in fields for name in each.names])).has_duplicates:
-        twice = listing(names[names.duplicated()].unique())
-        raise TableError(f"Two columns are both encoded as {twice}. Rename one.")

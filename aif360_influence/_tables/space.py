@@ -66,7 +66,7 @@ class FeatureSpace:
         blank_flags = [flag for flag, _, _ in blanks]
         two_valued[blank_flags] = False
         dummies = Dummies(X, names, low, high, two_valued)
-        categories = [*dummies.known(known or {}), *dummies.named()]
+        categories = list(dummies.named(known or {}))
         guessed = tuple(dummies.neighbours(by_prefix=known is None))
         categories += guessed
         alike = tuple(dummies.neighbours(by_prefix=True))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.special import gammainc
 
 from .._utils.arrays import Ints
 from .columns import FEW_LEVELS
@@ -17,8 +18,6 @@ from .frames import codes_of, sample_rows
 # enough pairs to tell.
 _LEAST_CORRELATION = 0.3
 _LEAST_PAIRS = 100
-# Copies are one subject if a row like theirs is expected fewer times than this by chance.
-_BY_CHANCE = 0.01
 
 
 def numbered(ids: pd.Series) -> Ints | None:
@@ -68,19 +67,36 @@ def _namesakes(index: pd.Index, columns: Sequence[pd.Series]) -> Ints:
 
 
 def _copies(columns: Sequence[pd.Series]) -> Ints:
-    """Rows that agree in every column, where the values are too rare for that to be chance."""
+    """Rows that agree in every column, where chance would not give so many of them.
+
+    Chance that makes copies also makes near copies, which differ in one column. So the number to
+    expect is the greatest that any column's near copies suggest, or that independence does.
+    """
     count = len(columns[0])
-    rows, keys = np.arange(count), np.zeros(count, np.int64)
-    for column in columns:
-        keys = pd.factorize(keys * count + codes_of(column.iloc[rows]))[0]
-        repeated = np.bincount(keys)[keys] > 1
-        rows, keys = rows[repeated], keys[repeated]
-        if not len(rows):
+    keys = np.zeros(count, np.uint64)
+    for position, column in enumerate(columns):
+        keys += _hashed(codes_of(column), position)
+        if (copies := _counts(keys)).max() == 1:
             return _pairs()
-    copies = np.bincount(keys)[keys]
-    expected = np.full(len(rows), float(count))
-    for codes in map(codes_of, columns):
-        expected *= (np.bincount(codes)[codes[rows]] - copies + 1) / (count - copies + 1)
+    independent, near = np.full(count, float(count)), np.zeros(count)
+    for position, codes in enumerate(map(codes_of, columns)):
+        others = _counts(codes) - copies
+        # A value that no other row has is as likely as ties are in its column.
+        share = (others + np.mean(others > 0) + 1 / count) / (count - copies + 3)
+        near_copies = _counts(keys - _hashed(codes, position)) - copies
+        independent, near = independent * share, np.maximum(near, near_copies * share / (1 - share))
+    # The Poisson chance of so many further copies, at any of the table's distinct rows.
+    chance = gammainc(copies - 1, np.maximum(independent, near)) * np.sum(1 / copies)
     # Very many equal rows are a kind of person, such as those with no history, and not one.
-    unlikely = (expected < _BY_CHANCE) & (copies <= np.sqrt(count) / 2)
-    return rows[unlikely][_pairs(keys[unlikely])]
+    rows = np.flatnonzero((chance < 1) & (copies <= np.sqrt(count) / 2))
+    return rows[_pairs(pd.factorize(keys[rows])[0])]
+
+
+def _hashed(codes: Ints, position: int) -> Ints:
+    """The sum of these over some columns is a key for the row's cells in them."""
+    return pd.util.hash_array(codes + position * len(codes))
+
+
+def _counts(keys: Ints) -> Ints:
+    codes = pd.factorize(keys)[0]
+    return np.bincount(codes)[codes]

@@ -116,8 +116,8 @@ def flippable(category: Category | None, space: FeatureSpace, X: Floats, name: s
         )
     column, single = X[:, category.columns[0]], len(category.columns) == 1
     if single and category.members is None and not np.isin(column, category.level_values).all():
-        message = f"The feature {name!r} varies within its groups. A twin gets a group's median."
-        warn(DataWarning(message))
+        message = f"The feature {name!r} varies within its protected groups."
+        warn(DataWarning(f"{message} A twin gets a group's median."))
     return _with_copies(category, space, X)
 
 
@@ -147,18 +147,18 @@ def _with_copies(category: Category, space: FeatureSpace, X: Floats) -> Category
 def warn_of_guesses(space: FeatureSpace) -> None:
     """Say which columns were taken for one category, where that is unsure or decides a flip."""
     flipped = {each.columns[0] for each in space.protected}
-    for block in (*space.guessed, *space.alike):
-        names = listing((space.names[column] for column in block.columns), 8)
-        guessed, decides = any(block is each for each in space.guessed), flipped & {*block.columns}
-        if guessed and (decides or OTHER_LEVEL in block.level_names):
+    for block in space.guessed:
+        if flipped & {*block.columns} or OTHER_LEVEL in block.level_names:
             message = (
-                f"The columns ({names}) were guessed to be the dummies of one category, and change "
-                "together. If so, name them 'column=level'. If not, move them apart."
+                f"The columns ({listing(np.take(space.names, block.columns), 8)}) were guessed to "
+                "be the dummies of one category, and change together. If so, name them "
+                "'column=level'. If not, move them apart."
             )
             warn(DataWarning(message))
-        elif decides:
+    for block in space.alike:
+        if flipped & {*block.columns}:
             message = (
-                f"No row sets two of the columns {names}, but the protected one is flipped alone. "
-                "If they are the dummies of one category, give it as one column of text."
+                f"No row sets two of {listing(np.take(space.names, block.columns), 8)}, but the "
+                "protected one is flipped alone. If they are one category, give it as text."
             )
             warn(DataWarning(message))

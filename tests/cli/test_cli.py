@@ -106,6 +106,11 @@ def test_a_mistake_gets_one_line_and_nothing_is_written(
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
 
 
+def test_a_group_called_na_takes_part(tmp_path, removed_ids):
+    assert prune(tmp_path, CLEAN.replace("female", "NA")) == 0
+    assert set(loans_table()["id"]) - set(pd.read_csv("out.csv")["id"]) == set(removed_ids)
+
+
 def test_a_link_to_the_input_is_not_overwritten(tmp_path):
     (tmp_path / "in.csv").write_text(CLEAN)
     os.link("in.csv", "out.csv")

@@ -305,15 +305,15 @@ def test_every_bad_column_is_named_at_once(command, capsys):
     assert run(f"{command} in.csv {ROLES} --privileged male -o out.csv") == 2
     error = capsys.readouterr().err
     assert all(f"Column {name!r}" in error for name in bad)
-    assert "--ignore name --ignore day" in error
+    assert "--ignore name" in error and "--ignore day" in error
 
 
 @pytest.mark.parametrize(
     ("command", "message"),
     [
         ("repair --model forest", "Choose mlp, logistic or trees"),
-        ("repair --model nowhere:model", "cannot be imported"),
-        ("repair --model sklearn.pipeline:Pipeline", "cannot be called without arguments"),
+        ("repair --model nowhere:model", "No module named 'nowhere'"),
+        ("repair --model sklearn.pipeline:Pipeline", "a function without arguments"),
         ("repair --model math:pi", "cannot be trained"),
         (
             "repair --no-blind --model test_cli_repair:UNPREPARED",

@@ -108,7 +108,7 @@ def test_a_test_set_that_was_encoded_apart_is_sent_to_the_schema():
     train = from_dataframe(table, **ROLES)
     X = pd.DataFrame(train.features, columns=train.feature_names)
     model = LogisticRegression(solver="newton-cholesky").fit(X, train.labels.ravel())
-    with pytest.raises(ValueError, match=r"'job=cook', which the dataset lacks.*schema="):
+    with pytest.raises(ValueError, match=r"'job=cook'.*does not hold.*schema="):
         IndividualFairnessMetric(from_dataframe(table.query("job != 'cook'"), **ROLES), model)
 
 
@@ -141,7 +141,7 @@ def test_a_threshold_optimizer_gets_the_groups_as_it_knows_them(groups):
     expected = model.predict(X, sensitive_features=sex, random_state=0).mean()
     assert metric.selection_rate() == pytest.approx(expected, abs=0.03)
     assert abs(metric.statistical_parity_difference()) < 0.05 < metric.individual_discrimination()
-    with pytest.raises(ValueError, match="fit none of the dataset's protected attributes"):
+    with pytest.raises(ValueError, match=r"'a'.*which are not those of 'sex'"):
         IndividualFairnessMetric(data, model.fit(X, y, sensitive_features=["a", "b"] * 200))
 
 

@@ -11,6 +11,7 @@ from helpers import as_dataset, assert_same_rows, biased_frame, loans_table
 from sklearn.tree import DecisionTreeClassifier
 
 from aif360_influence import IndividualFairnessMetric, from_dataframe
+from aif360_influence._tables.reading import read_problem
 from aif360_influence.exceptions import DataWarning
 
 pytestmark = pytest.mark.filterwarnings("error::aif360_influence.exceptions.DataWarning")
@@ -152,18 +153,30 @@ def test_a_group_may_be_called_na(table):
     assert (
         convert(table, privileged="NA").protected_attributes.sum() == (table["sex"] == "NA").sum()
     )
-    with pytest.raises(ValueError, match=r"not_missing=\['NA'\]"):
-        quietly(convert, table, privileged="EU")
-    assert len(convert(table, privileged="EU", not_missing="NA").labels) == 400
+    for keep in (False, True):
+        data = convert(table, privileged="EU", keep_protected=keep)
+        assert data.protected_attributes.ravel().tolist() == (table["sex"] == "EU").tolist()
+        assert_same_rows(from_dataframe(table, schema=data.metadata["schema"]), data)
+    table.loc[:9, "sex"] = "APAC"
+    with pytest.warns(DataWarning, match="blank 'deny' or 'sex'"):
+        assert len(convert(table, privileged="EU", missing="NA").labels) == sum(table.sex != "NA")
+
+
+def test_a_group_called_na_leaves_na_a_blank_in_other_columns(table):
+    table["sex"] = np.where(table["sex"] == "male", "NA", "EU")
+    table["debt"] = table["debt"].astype(str).mask(table.index < 5, "NA")
+    assert quietly(convert, table, privileged="NA").metadata["blank_cells"] == {"debt": 5}
+    X, y = table.drop(columns="deny"), table["deny"]
+    encoded = read_problem(X, y, sensitive_features="sex", favorable="no").table
+    assert {"sex=NA", "debt is blank"} < set(encoded.names)
 
 
 def test_every_bad_column_is_named_at_once(table):
     bad = {"id": [f"L{k}" for k in range(400)], "when": pd.Timestamp("2020-01-01"), "fee": "$5"}
     with pytest.raises(ValueError) as caught:
-        convert(table.assign(**bad), favorable="granted")
+        convert(table.assign(**bad))
     message = str(caught.value)
-    assert "4 problems" in message and "'granted' matches no row" in message
-    assert "ignore=['id', 'when', 'fee']" in message
+    assert "3 problems" in message and all(f"Column {name!r}" in message for name in bad)
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,22 @@ def test_strangers_stay_apart(table):
     assert subjects_of(table) is None
 
 
+def test_copies_in_a_table_of_few_columns_are_found_by_their_number():
+    table = TABLE[["y", "group"]].assign(
+        age=RNG.integers(18, 80, 600), pay=RNG.integers(200, size=600)
+    )
+    rows = np.repeat(np.arange(600), 5)
+    found = subjects_of(table.iloc[rows].reset_index(drop=True)).reshape(600, 5)
+    assert np.mean(np.ptp(found, axis=1) == 0) > 0.9
+
+
+def test_columns_that_go_together_do_not_make_strangers_one():
+    table = TABLE[["y", "group"]].assign(**dict.fromkeys("abc", RNG.integers(8, size=600)))
+    table = table.assign(age=RNG.integers(18, 40, 600))
+    found = subjects_of(table)
+    assert table.duplicated().sum() > 150 and (found is None or found.max() > 570)
+
+
 def test_ids_may_be_values_or_a_column_and_a_blank_is_nobody_else():
     ids = pd.Series(np.resize(["a", None, "b", ""], 600))
     for found in (

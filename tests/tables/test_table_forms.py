@@ -35,10 +35,16 @@ def test_columns_are_matched_by_name_behind_a_passthrough_step():
     assert IndividualFairnessMetric(data, model).accuracy() == model.score(X, y)
 
 
+@pytest.mark.filterwarnings("error::aif360_influence.exceptions.DataWarning")
 def test_a_sampler_takes_categorical_labels_by_position():
     sampler = InfluenceSampler("sex", model=LogisticRegression(), max_removed=0)
     sampler.fit(X.set_axis(X.index + 1000), y.astype("category"))
     assert sampler.result_.rows["label"].tolist() == y.tolist()
+
+
+def test_a_sampler_says_when_only_x_was_shuffled():
+    with pytest.warns(DataWarning, match="index of y disagrees.*by position"):
+        InfluenceSampler("sex", model=LogisticRegression(), max_removed=0).fit(X[::-1], y)
 
 
 def test_fullwidth_letters_and_unseen_marks_make_no_new_level():

@@ -17,11 +17,10 @@ from ..._search.options import Options
 from ..._tables.columns import fold, is_text
 from ..._tables.errors import TableError
 from ..._tables.matching import is_range, matching_any
-from ..._tables.roles import RoleTable
 from ..._utils.checks import listing
 from ..console import Status, in_flags, say_lines, write_all
 from ..options import settings
-from ..source import Source, open_source
+from ..source import Rows, Source, open_source
 
 
 def run(options: Namespace) -> Status:
@@ -78,7 +77,7 @@ def _cut(scores: pd.Series, source: Source) -> dict[str, Any]:
     return {"decisions": approved, "approved": True, "higher_is_better": higher}
 
 
-def _approvals(decisions: pd.Series, table: RoleTable, options: Namespace) -> dict[str, Any]:
+def _approvals(decisions: pd.Series, table: Rows, options: Namespace) -> dict[str, Any]:
     """Without ``--approve``, decisions are written as the label is."""
     if options.approve or not options.label:
         return {"approved": options.approve or None}
@@ -111,7 +110,7 @@ def _of_model(source: Source) -> Audit:
         return audit_problem(problem, chosen_options, bool(options.fitted), skipped=skipped)
 
 
-def _for_fitted(source: Source, model: Any, *, blind: bool) -> RoleTable:
+def _for_fitted(source: Source, model: Any, *, blind: bool) -> Rows:
     """The columns that the model names, if it does, with their text as the file spells it."""
     cells, allowed = source.file.cells, source.features(blind=blind)
     names = [str(name) for name in getattr(model, "feature_names_in_", allowed)]

@@ -30,7 +30,7 @@ def run(options: Namespace) -> Status:
     if path := options.output:
         files[path] = edited(source.file, Changes(removed), Path(path))
     if path := options.report:
-        files[path] = report_page(result, source, options, data.metadata)
+        files[path] = report_page(result, source, data.metadata)
 
     share = len(removed) / len(data.labels)
     say(f"Removed {len(removed):,} of {len(data.labels):,} rows ({share:.1%}).")

@@ -15,16 +15,16 @@ from ..._files import check_output, edited
 from ..._search.options import Options
 from ..._search.run import prepare
 from ..._search.task import Task
+from ..._tables.columns import fold
+from ..._tables.errors import Remedy, TableError
 from ..._tables.reading import read_like
-from ..._tables.roles import RoleTable
 from ...exceptions import RepairWarning
 from ..console import Status, in_flags, progress, say, say_lines, write_all
-from ..edits import changes_for, check_weight_column
 from ..models import explaining_failures, model_named
 from ..options import settings
-from ..results import report_page, review_sheet, say_changes, with_file_record
+from ..results import changes_for, report_page, review_sheet, say_changes, with_file_record
 from ..saved_model import as_pandas_tells_apart, for_pandas
-from ..source import Source, open_source
+from ..source import Rows, Source, open_source
 
 
 def run(options: Namespace) -> Status:
@@ -37,7 +37,11 @@ def run(options: Namespace) -> Status:
         table = replace(table, features=as_pandas_tells_apart(table.features, source))
     problem, model = source.problem(table), chosen.for_table(table.features)
     task = prepare(problem, Options(**settings(options, Options, model=model)))
-    if others := options.validate and _other_rows(source, table, chosen.is_own):
+    others = {}
+    if options.validate:
+        own = {"file": options.validate, "ignore": [], "checked": None}
+        other = open_source(Namespace(**vars(options) | own))
+        others = other.arguments(other.read(list(table.features), own_model=chosen.is_own))
         read_like(problem, **others)  # A mistake in them comes to light before the search.
 
     with explaining_failures(options.model if chosen.is_own else None, table.features):
@@ -45,7 +49,7 @@ def run(options: Namespace) -> Status:
     progress(options, "Measuring on held-out rows")
     summary = result.summary()
     validation = result.validate(**others) if others else None
-    files = _files(result, source, table, options)
+    files = _files(result, source, table)
     say_lines(in_flags(summary))
     if result.rows["changed"].any():
         say_lines("\nThe edits, by group and recorded label:")
@@ -67,23 +71,14 @@ def _check_outputs(source: Source, model: Any) -> None:
         read_answers(path)
     if options.output:
         check_output(source.file, Path(options.output))
-    if options.output and options.action == "reweight":
-        check_weight_column(source, options.weight_column)
+    name, adds = options.weight_column, options.output and options.action == "reweight"
+    if adds and fold(name) in ("", *map(fold, source.file.cells)):
+        raise TableError(
+            f"The new weights cannot be named {name!r}, which is taken or blank.",
+            Remedy("name them otherwise", "weight_column", f"repaired_{name.strip() or 'weight'}"),
+        )
     if path := options.save or options.save_model:
         pickled(model, path)
-
-
-def _other_rows(source: Source, table: RoleTable, own_model: bool) -> dict[str, Any]:
-    """The file of ``--validate``, as the arguments of ``Repair.validate``."""
-    own = {"file": source.options.validate, "ignore": [], "checked": None}
-    other = open_source(Namespace(**vars(source.options) | own))
-    rows = other.read(list(table.features), own_model=own_model)
-    return other.beside(rows) | {
-        "X": rows.features,
-        "y": rows.labels,
-        "sensitive_features": rows.groups or None,
-        "sample_weight": rows.weights,
-    }
 
 
 def _reviewed(task: Task, sheets: list[str]) -> Repair:
@@ -95,15 +90,12 @@ def _reviewed(task: Task, sheets: list[str]) -> Repair:
     return earlier.review(sheet=sheets[-1])
 
 
-def _files(
-    result: Repair, source: Source, table: RoleTable, options: Namespace
-) -> dict[str, bytes]:
-    files = {}
+def _files(result: Repair, source: Source, table: Rows) -> dict[str, bytes]:
+    options, files = source.options, {}
     if path := options.output:
-        changes = changes_for(result.action, result.rows, source, table, options.weight_column)
-        files[path] = edited(source.file, changes, Path(path))
+        files[path] = edited(source.file, changes_for(result, source, table), Path(path))
     if path := options.report:
-        files[path] = report_page(result, source, options)
+        files[path] = report_page(result, source)
     for path, check in (options.review_sheet, None), (options.check_sheet, options.check_rows):
         if path:
             check_replaceable(path)  # It may have been filled in during the search.
