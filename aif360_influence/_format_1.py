@@ -30,20 +30,14 @@ MOVED = {
     "_faces.sampler": "_estimators.sampler",
 }
 
-# The classes behind the tags in a pruner's state.
+# The class behind each tag in a pruner's state, and the module that went into a model's hash.
 TAGGED = {
     "keras_architecture": ("_core.keras_classifier", "Blueprint"),
     "keras_classifier": ("_core.keras_classifier", "KerasClassifier"),
     "mlp": ("_core.mlp", "MLP"),
     "rows": ("_faces.fitted_rows", "FittedRows"),
 }
-
-# The module that went into the hash of each kind of model.
-HASHED = {
-    "Blueprint": "_core.keras_classifier",
-    "KerasClassifier": "_core.keras_classifier",
-    "MLP": "_core.mlp",
-}
+HASHED = {cls: module for module, cls in TAGGED.values()}
 
 # Private attributes that nothing reads any more.
 UNUSED = {

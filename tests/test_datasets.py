@@ -4,7 +4,6 @@ import http.server
 import io
 import threading
 import zipfile
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -58,8 +57,8 @@ def publish(tmp_path, monkeypatch):
         def publish(name, served, expected):
             (tmp_path / name).write_bytes(served)
             url = f"http://127.0.0.1:{server.server_port}/{name}"
-            source = replace(
-                _sources.SOURCES[name], url=url, sha256=hashlib.sha256(expected).hexdigest()
+            source = _sources.SOURCES[name]._replace(
+                url=url, sha256=hashlib.sha256(expected).hexdigest()
             )
             monkeypatch.setitem(_sources.SOURCES, name, source)
             return tmp_path / name
@@ -89,12 +88,12 @@ def test_a_file_is_taken_from_nested_archives(publish):
 
 def test_a_wrong_or_missing_download_names_the_remedy_and_is_not_kept(publish, tmp_path):
     served = publish("salary", SALARY + b"extra", SALARY)
-    with pytest.raises(ValueError, match=r"checksum.*data_dir"):
+    with pytest.raises(OSError, match=r"does not match the known hash.*data_dir"):
         load_salary()
     served.unlink()
     with pytest.raises(OSError, match=r"404.*data_dir"):
         load_salary()
-    assert not (tmp_path / "cache").exists()
+    assert not list((tmp_path / "cache").iterdir())
 
 
 def test_default_takes_openml_columns_by_position(publish, monkeypatch):

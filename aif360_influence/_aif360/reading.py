@@ -1,4 +1,4 @@
-"""Read an AIF360 dataset once, into a :class:`Problem`, and write edits back into a dataset."""
+"""Read an AIF360 dataset once, into a :class:`Problem`, and write edits and predictions back."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._models.adapter import FittedModel
 from .._tables import frames
 from .._tables.alignment import as_mask, column_beside
 from .._tables.grouping import Attribute, combined, read_attributes
@@ -20,7 +21,7 @@ from .._tables.table import Table
 from .._types import Membership
 from .._utils.arrays import Floats
 from .._utils.checks import check_choice, listing
-from .datasets import BinaryLabelDataset, derived, row_index, take
+from .datasets import BinaryLabelDataset, as_labels, copy_of, derived, row_index, take
 from .groups import GroupList, Groups, group_in_words
 from .metadata import label_words, protected_words, schema_of
 from .protected import ProtectedColumns
@@ -122,6 +123,28 @@ def with_edits(dataset: BinaryLabelDataset, labels: Labels, edits: Edits) -> Bin
     edited.labels = new
     edited.instance_weights = edited.instance_weights * edits.factors[rows]
     return edited
+
+
+def with_predictions(
+    dataset: BinaryLabelDataset,
+    model: Any,
+    names: Sequence[str],
+    favorable: Sequence[float],
+    unfavorable: Sequence[float],
+) -> BinaryLabelDataset:
+    """A copy of ``dataset`` with the model's labels, and its probability of a favourable one.
+
+    The model was trained on the features ``names``, and on the labels of the two lists.
+    """
+    table, predicted = Table.of_numbers(features_named(dataset, names), names), copy_of(dataset)
+    classes = np.sort([*favorable, *unfavorable])
+    fitted = FittedModel.of(model, Labels(np.arange(0), classes, np.isin(classes, favorable)), 0)
+    if isinstance(dataset, BinaryLabelDataset):
+        predicted.labels = as_labels(dataset, fitted.decide(table))
+    else:
+        predicted.labels = fitted.predict(table)[:, None].astype(float)
+    predicted.scores = fitted.chances(table)[:, None]
+    return predicted
 
 
 def without_protected(dataset: BinaryLabelDataset) -> BinaryLabelDataset:

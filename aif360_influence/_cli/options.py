@@ -58,7 +58,7 @@ class Option:
         self.name = details.get("dest", self.flag[2:].replace("-", "_"))
         if details.get("action", kind.get("action")) == "append":
             text, details = f"{text}; repeatable", {"default": [], **details}
-        self.details = kind | details | {"help": text}
+        self.details: Kind = kind | details | {"help": text}
 
 
 ALL, BOTH = "audit repair prune compare", "audit repair"

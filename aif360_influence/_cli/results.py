@@ -36,7 +36,7 @@ def changes_for(result: Repair, source: Source, table: Rows) -> Changes:
     return Changes(
         rows.index[rows["changed"] & (rows["weight"] == 0) & (action == "remove")],
         source.label,
-        labels.map(donors).to_dict(),
+        dict(zip(labels.index, labels.map(donors), strict=True)),
         weights.rename(source.options.weight_column) if action == "reweight" else None,
     )
 

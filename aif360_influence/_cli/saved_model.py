@@ -70,7 +70,5 @@ def _read_by_pandas(source: Source, features: pd.DataFrame) -> tuple[pd.DataFram
     """The same cells under our names, and our name for each column that pandas calls otherwise."""
     frame = source.file.as_pandas()
     names = dict(zip(frame, source.file.cells, strict=True))
-    renamed = {
-        theirs: ours for theirs, ours in names.items() if theirs != ours and ours in features
-    }
+    renamed = {their: our for their, our in names.items() if their != our and our in features}
     return frame.rename(columns=names).loc[features.index, list(features)], renamed

@@ -62,13 +62,13 @@ class Source:
         roles = (names for role, names in self.roles.items() if role != "categorical")
         seen = set() if blind else set(self.roles["protected"])
         aside = set(self.file.index_columns).union(*roles) - seen
-        if not (names := [name for name in self.file.cells if name not in aside]):
+        if not (names := [name for name in self.file.cells.columns if name not in aside]):
             raise TableError("No column is left for the model to learn from. Ignore fewer.")
         return names
 
     def read(self, names: Sequence[str], *, own_model: bool = False, trains: bool = True) -> Rows:
         """``names`` are the model's columns. If it ``trains``, a row without a label is skipped."""
-        check_roles({"features": names}, list(self.file.cells))
+        check_roles({"features": names}, list(self.file.cells.columns))
         roles, favorable = self._roles(), self.options.favorable
         required = self.roles["label"] * trains + self.roles["decisions"] + self.roles["scores"]
         columns, _ = roles.read(self.file.cells, names, required, own_model)
@@ -205,7 +205,7 @@ def open_source(options: Namespace) -> Source:
     for role, names in roles.items():
         own = (name if name in file.cells else spelt.get(fold(name), name) for name in names)
         roles[role] = list(dict.fromkeys(own))
-    check_roles(roles, list(file.cells))
+    check_roles(roles, list(file.cells.columns))
     progress(options, f"Read {len(file.cells):,} rows")
     return Source(options, file, cells, roles)
 

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 
 from .._aif360.datasets import BinaryLabelDataset
 from .._aif360.groups import GroupList
-from .._aif360.predicted import with_predictions
-from .._aif360.reading import read_dataset, with_edits
+from .._aif360.reading import read_dataset, with_edits, with_predictions
 from .._search.options import Options, RepairSettings
 from .._search.run import prepare
 from .._storage import stored

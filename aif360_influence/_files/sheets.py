@@ -39,14 +39,9 @@ def read_sheet(path: str | os.PathLike[str], needed: Sequence[str]) -> pd.DataFr
     path = Path(path)
     try:
         cells = read_file(path, Layout(needed=needed)).cells
-    except TableError as error:
-        if not error.remedies:
-            raise
-        # The remedies are options for a table of data, which a sheet does not have.
-        raise TableError(
-            f"{error.problem} Save {str(path)!r} with its header in the first row, as .xlsx or "
-            "as UTF-8 text with commas."
-        ) from None
+    except TableError as error:  # Its remedies are options for a table of data.
+        remedy = f"Save {str(path)!r} as .xlsx or as UTF-8 with commas, with its header on top."
+        raise TableError(f"{error.problem} {remedy}") from None
     if format_of(path) == "text":
         cells = cells.map(_unguarded, na_action="ignore").rename(columns=_unguarded)
     if missing := [name for name in needed if name not in cells]:

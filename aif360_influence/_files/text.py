@@ -11,6 +11,7 @@ import warnings
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -58,7 +59,7 @@ class TextFile(TableFile):
         separator = self.layout.separator
         if format_of(path) != "text" or _separator(path, separator) != separator:
             return None
-        rows, names = self._rows(), list(self.cells)
+        rows, names = self._rows(), list(self.cells.columns)
 
         def span(row: int, name: str) -> slice:
             return slice(*cell_spans(rows[row], separator)[names.index(name)])
@@ -70,8 +71,8 @@ class TextFile(TableFile):
             rows[row] = rows[row][: old.start] + cell + rows[row][old.stop :]
         if changes.weights is not None:
             column = changes.weights.map(lambda w: repr(float(w)).replace(".", self.layout.decimal))
-            heading = {self.header: str(column.name)} if self.header else {}
-            for row, cell in (heading | column.to_dict()).items():
+            heading = [(self.header, str(column.name))] if self.header else []
+            for row, cell in [*heading, *zip(column.index, column, strict=True)]:
                 end = span(row, names[-1]).stop
                 rows[row] = rows[row][:end] + separator + self._quoted(cell) + rows[row][end:]
         for row in changes.removed:
@@ -180,7 +181,7 @@ def _parsed(
     lines: io.TextIOWrapper, separator: str, names: list[str], as_text: list[str]
 ) -> pd.DataFrame:
     # One place more, for rows that end in a separator.
-    blanks = {k: [""] if name in as_text else _NO_NUMBER for k, name in enumerate([*names, ""])}
+    blanks: Any = {k: [""] if n in as_text else _NO_NUMBER for k, n in enumerate([*names, ""])}
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         warnings.simplefilter("error", pd.errors.ParserWarning)
         return pd.read_csv(

@@ -16,6 +16,8 @@ from .space import FeatureSpace
 MAX_TWINS = 8
 
 Decide = Callable[[Floats], Mask]
+# Their features, weights and positions, and how many levels on each of their twins lies.
+Individuals = tuple[Floats, Floats, Ints, Ints]
 
 
 class Pairs(NamedTuple):
@@ -43,9 +45,9 @@ class Pool(ABC):
 
     def pairs(self, attribute: Category) -> Iterator[Pairs]:
         rng = np.random.default_rng([self.seed, int(attribute.columns[0])])
-        for first, weight, individual in self._individuals(rng):
+        for first, weight, individual, shifts in self._draw(len(attribute), rng):
             own = attribute.codes(first)
-            for shift in self._level_shifts(len(attribute), len(first), rng):
+            for shift in shifts:
                 # The paper draws two twins for each individual when numbers may move.
                 for _ in range(2 if self.similarity else 1):
                     second = first.copy()
@@ -66,15 +68,8 @@ class Pool(ABC):
         X[:, numeric] = np.minimum(rng.uniform(lowest, highest), highest)
         self.space.fill_blanks(X)
 
-    def _blocks(self, count: int) -> Iterator[slice]:
-        return blocks(count, rows_per_block(len(self.space.names)))
-
     @abstractmethod
-    def _individuals(self, rng: np.random.Generator) -> Iterator[tuple[Floats, Floats, Ints]]: ...
-
-    @abstractmethod
-    def _level_shifts(self, levels: int, count: int, rng: np.random.Generator) -> Ints:
-        """For each twin of each individual, how many levels on it lies."""
+    def _draw(self, levels: int, rng: np.random.Generator) -> Iterator[Individuals]: ...
 
 
 @dataclass(frozen=True)
@@ -83,13 +78,11 @@ class UniformPool(Pool):
 
     size: int
 
-    def _individuals(self, rng: np.random.Generator) -> Iterator[tuple[Floats, Floats, Ints]]:
-        for block in self._blocks(self.size):
+    def _draw(self, levels: int, rng: np.random.Generator) -> Iterator[Individuals]:
+        for block in blocks(self.size, rows_per_block(len(self.space.names))):
             draws = np.arange(block.start, block.stop)
-            yield self.space.sample(len(draws), rng), np.ones(len(draws)), draws
-
-    def _level_shifts(self, levels: int, count: int, rng: np.random.Generator) -> Ints:
-        return rng.integers(1, levels, size=(1, count))
+            first = self.space.sample(len(draws), rng)
+            yield first, np.ones(len(draws)), draws, rng.integers(1, levels, size=(1, len(draws)))
 
 
 @dataclass(frozen=True)
@@ -99,14 +92,12 @@ class ObservedPool(Pool):
     X: Floats
     weights: Floats
 
-    def _individuals(self, rng: np.random.Generator) -> Iterator[tuple[Floats, Floats, Ints]]:
-        for block in self._blocks(len(self.X)):
-            yield self.X[block], self.weights[block], np.arange(block.start, block.stop)
-
-    def _level_shifts(self, levels: int, count: int, rng: np.random.Generator) -> Ints:
-        if levels - 1 > MAX_TWINS:
-            return rng.integers(1, levels, size=(MAX_TWINS, count))
-        return np.arange(1, levels)[:, None]
+    def _draw(self, levels: int, rng: np.random.Generator) -> Iterator[Individuals]:
+        for block in blocks(len(self.X), rows_per_block(len(self.space.names))):
+            rows, shifts = np.arange(block.start, block.stop), np.arange(1, levels)[:, None]
+            if len(shifts) > MAX_TWINS:
+                shifts = rng.integers(1, levels, size=(MAX_TWINS, len(rows)))
+            yield self.X[block], self.weights[block], rows, shifts
 
 
 def decided_pairs(

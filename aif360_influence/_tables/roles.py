@@ -87,7 +87,7 @@ def check_roles(named: Mapping[str, Sequence[str]], columns: Sequence[str]) -> N
 
 def complete_rows(rows: int, required: Mapping[str, pd.Series]) -> Ints:
     """The positions of the rows that have a value in each of these columns, as they were read."""
-    filled = np.all([np.ones(rows, bool), *(each.notna() for each in required.values())], axis=0)
+    filled = np.ones(rows, bool) & np.all([each.notna() for each in required.values()], axis=0)
     if not filled.any():
         raise TableError(f"No row has a value in {listing(required)}. Fill some in.")
     if not filled.all():

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 import os
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import pooch
 from sklearn.datasets import fetch_openml
-
-from .._utils.files import write_atomically
 
 BUNDLED = Path(__file__).parent / "data"
 FOLDER_VARIABLE = "AIF360_INFLUENCE_DATA"
@@ -22,8 +21,7 @@ CACHE_VARIABLE = "AIF360_INFLUENCE_CACHE"
 Folder = str | os.PathLike[str] | None
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """A published file. ``inside`` is its path through nested zip archives, if any."""
 
     name: str
@@ -62,8 +60,19 @@ DEFAULT_COLUMNS = [
 
 
 def locate(dataset: str, data_dir: Folder) -> Path:
-    source = SOURCES[dataset]
-    return _in_folder(data_dir, source.name) or _download(source)
+    name, url, sha256, inside = SOURCES[dataset]
+
+    def download(url: str, path: str, _: object) -> None:
+        """The known checksum is the data file's, and not its archive's."""
+        pooch.HTTPDownloader(timeout=60)(url, path, None)
+        for member in inside:
+            archive = zipfile.ZipFile(io.BytesIO(Path(path).read_bytes()))
+            Path(path).write_bytes(archive.read(member))
+
+    if path := _in_folder(data_dir, name):
+        return path
+    with _naming_the_remedy(url, name):
+        return Path(pooch.retrieve(url, sha256, name, _cache(), downloader=download))
 
 
 def read_default(data_dir: Folder) -> pd.DataFrame:
@@ -71,12 +80,8 @@ def read_default(data_dir: Folder) -> pd.DataFrame:
     if path := _in_folder(data_dir, DEFAULT_FILE, f"{DEFAULT_FILE}.gz"):
         table = pd.read_csv(path).drop(columns="ID", errors="ignore")
     else:
-        try:
+        with _naming_the_remedy(f"OpenML dataset {DEFAULT_OPENML_ID}", DEFAULT_FILE):
             table = fetch_openml(data_id=DEFAULT_OPENML_ID, data_home=_cache(), as_frame=True).frame
-        except OSError as error:
-            raise _unreachable(
-                f"OpenML dataset {DEFAULT_OPENML_ID}", DEFAULT_FILE, error
-            ) from error
     return table.set_axis(DEFAULT_COLUMNS, axis=1).astype(float)
 
 
@@ -97,30 +102,11 @@ def _cache() -> Path:
     return Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("aif360_influence"))
 
 
-def _download(source: Source) -> Path:
-    # pooch.retrieve would check the archive, but the known checksum is the data file's.
-    path = _cache() / source.name
-    if path.is_file() and pooch.file_hash(str(path)) == source.sha256:
-        return path
-    received = io.BytesIO()
+@contextmanager
+def _naming_the_remedy(origin: str, name: str) -> Iterator[None]:
     try:
-        pooch.HTTPDownloader(timeout=60)(source.url, received, None)
-        content = received.getvalue()
-        for member in source.inside:
-            content = zipfile.ZipFile(io.BytesIO(content)).read(member)
-    except (OSError, KeyError, zipfile.BadZipFile) as error:
-        raise _unreachable(source.url, source.name, error) from error
-    if (digest := hashlib.sha256(content).hexdigest()) != source.sha256:
-        raise ValueError(
-            f"{source.url} gave a file with the checksum {digest}, not {source.sha256}. "
-            f"Put a copy of {source.name} that you trust in a folder, and pass that as data_dir."
-        )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, content)
-    return path
-
-
-def _unreachable(origin: str, name: str, error: Exception) -> OSError:
-    return OSError(
-        f"Could not download {origin} ({error}). Put {name} in a folder, and pass that as data_dir."
-    )
+        yield
+    except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
+        raise OSError(
+            f"Could not get {origin} ({error}). Put {name} in a folder, and pass that as data_dir."
+        ) from error

@@ -17,6 +17,8 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 
 from aif360_influence._files import (
     Changes,
@@ -192,12 +194,14 @@ def test_a_range_of_ids_in_parquet_reaches_another_format():
 def test_a_workbooks_table_is_written_alone_with_its_values():
     book = openpyxl.Workbook()
     book.active.append(["About"])
+    book.create_sheet("Totals").append(["=COUNT(Loans!A:A)"])
     sheet, day = book.create_sheet("Loans"), dt.datetime(2024, 5, 6)
     rows = [["007", "no", day, "#N/A"], [2, "yes"], ["=A1", "yes", None, "#N/A"]]
     for row in (["Title"], ["id", "deny", "x", "y"], *rows):
         sheet.append(row)
     sheet["C5"] = "0.30000000000000004"
     sheet["A5"].data_type, sheet["C5"].data_type, sheet["D5"].data_type = "s", "n", "s"
+    sheet["B3"] = CellRichText("n", TextBlock(InlineFont(b=True), "o"))
     book.save("a.xlsx")
     with pytest.raises(ValueError, match="sheet='Loans'"):
         read("a.xlsx")

@@ -48,7 +48,7 @@ def run(options: Namespace) -> Status:
 
 def _of_columns(source: Source) -> Audit:
     options, table = source.options, source.read([], trains=False)
-    columns = {
+    columns: dict[str, Any] = {
         role: table.columns[name] for role in ("scores", "decisions") for name in source.roles[role]
     }
     problem = source.problem(table, outcomes=next(iter(columns.values())))

@@ -5,16 +5,12 @@ from __future__ import annotations
 import io
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..._files import table_content
 from ..console import Status, say_lines, write_all
 from ..models import model_named
 from ..options import settings
 from ..source import open_source
-
-if TYPE_CHECKING:
-    from ..._comparison.result import Comparison
 
 
 def run(options: Namespace) -> Status:
@@ -29,15 +25,11 @@ def run(options: Namespace) -> Status:
     if options.output:
         files[options.output] = table_content(result.runs, Path(options.output))
     if options.plot:
-        files[options.plot] = _picture(result, Path(options.plot))
+        from matplotlib.figure import Figure
+
+        figure, image = Figure(figsize=(8, 4.8), layout="constrained"), io.BytesIO()
+        result.plot(ax=figure.add_subplot())
+        figure.savefig(image, format=Path(options.plot).suffix[1:].lower(), dpi=150)
+        files[options.plot] = image.getvalue()
     write_all(files)
     return Status.TECHNIQUE_FAILED if result.runs["error"].notna().any() else Status.DONE
-
-
-def _picture(result: Comparison, path: Path) -> bytes:
-    from matplotlib.figure import Figure
-
-    figure, image = Figure(figsize=(8, 4.8), layout="constrained"), io.BytesIO()
-    result.plot(ax=figure.add_subplot())
-    figure.savefig(image, format=path.suffix[1:].lower(), dpi=150)
-    return image.getvalue()

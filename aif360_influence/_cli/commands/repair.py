@@ -32,16 +32,17 @@ def run(options: Namespace) -> Status:
     _check_outputs(source, chosen.model)
     # Flips are what a model does with the protected columns, so it must see them.
     blind = options.target != "flips" if options.blind is None else options.blind
-    table = source.read(source.features(blind=blind), own_model=chosen.is_own)
+    names = source.features(blind=blind)
+    table = source.read(names, own_model=chosen.is_own)
     if options.save_model:
         table = replace(table, features=as_pandas_tells_apart(table.features, source))
     problem, model = source.problem(table), chosen.for_table(table.features)
     task = prepare(problem, Options(**settings(options, Options, model=model)))
     others = {}
     if options.validate:
-        own = {"file": options.validate, "ignore": [], "checked": None}
+        own: dict[str, Any] = {"file": options.validate, "ignore": [], "checked": None}
         other = open_source(Namespace(**vars(options) | own))
-        others = other.arguments(other.read(list(table.features), own_model=chosen.is_own))
+        others = other.arguments(other.read(names, own_model=chosen.is_own))
         read_like(problem, **others)  # A mistake in them comes to light before the search.
 
     with explaining_failures(options.model if chosen.is_own else None, table.features):
