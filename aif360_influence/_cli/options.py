@@ -149,6 +149,8 @@ SECTIONS = {
         Option("--report", "audit repair prune", OUTPUT, "an HTML page for a reviewer"),
         Option("--cells", "audit repair prune", FLAG,
                "let the report show rows' cells, and name groups of under 5 rows"),
+        Option("--thorough", "repair prune", FLAG,
+               "add rules and lighter repairs to the report, which trains the model again"),
         Option("--json", "audit", OUTPUT, "every figure; without FILE, printed", nargs="?",
                const="-"),
         Option("--review-sheet", "repair", OUTPUT, "the edits, for a reviewer to settle"),

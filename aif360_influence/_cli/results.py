@@ -57,7 +57,14 @@ def report_page(result: Repair, source: Source, metadata: dict[str, Any] | None 
     options = source.options
     progress(options, "Preparing the report")
     title = f"Training data review: {Path(options.file).name}"
-    return repair_page(result, title, source.file.cells, cells=options.cells, metadata=metadata)
+    return repair_page(
+        result,
+        title,
+        source.file.cells,
+        cells=options.cells,
+        thorough=options.thorough,
+        metadata=metadata,
+    )
 
 
 def review_sheet(result: Repair, source: Source, path: Path, check: int | None) -> bytes:

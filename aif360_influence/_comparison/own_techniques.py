@@ -7,7 +7,7 @@ import numpy as np
 from .._aif360.datasets import derived, take
 from .._estimators.kamiran_calders import Massaging, PreferentialSampling
 from .._estimators.pruner import InfluencePruner
-from .._estimators.result import carry_out
+from .._estimators.repair import carry_out
 from .._search.options import Options
 from .._search.run import prepare
 from .._targets import TARGETS

@@ -43,27 +43,27 @@ def audit_problem(
     """``skipped`` tells of a file's rows that took no part, and is recorded."""
     check_choice("fitted", fitted, (None, True, False))
     seed = draw_seed(np.random.default_rng()) if options.seed is None else options.seed
-    task, twins, doubt = Task(problem, options, seed), problem.space is not None, ""
+    task, doubt = Task(problem, options, seed), ""
     # The other targets check only the limit on the groups that a search can level.
     if task.target.needs_twins:
         task.target.check(problem)
     fitted = is_fitted(options.model, problem) if fitted is None else bool(fitted)
     if fitted:
         model = FittedModel.of(options.model, problem.labels, task.model_seed)
-        scores = scores_of(model, problem, options.approval_rate, twins=twins)
+        scores = scores_of(model, problem, options.approval_rate, twins=True)
         measured = Measurement.of(problem, scores)
         doubt = _memorised(problem, scores)
     elif problem.labels.known.all():
-        scores = task.out_of_fold(Edits.none(problem), twins=twins)
+        scores = task.out_of_fold(Edits.none(problem), twins=True)
         measured = Measurement.of(problem.take(task.tested_rows), scores)
     else:
         raise ValueError(
             f"y is blank in {np.sum(~problem.labels.known):,} row(s), so no model can train on "
             "them. Drop those rows, or give a fitted model, scores or decisions."
         )
-    warn_if_nothing_learnt(measured)
     record = make_record(task) | (skipped or {})
     settings = {k: v for k, v in record["settings"].items() if k in _SETTINGS + _SETTINGS_OF_ROWS}
+    warn_if_nothing_learnt(measured)
     return summarise(measured, problem, record | {"settings": settings | {"fitted": fitted}}, doubt)
 
 

@@ -16,12 +16,13 @@ import pandas as pd
 from scipy.special import expit
 
 from .._explain.by_group import ByGroup
-from .._explain.cautions import cautions
-from .._explain.measures import Measurement, as_table
-from .._explain.text import as_html, as_text, group_tables, worded
+from .._explain.cautions import cautions, skipped
+from .._explain.measures import Measurement
+from .._explain.text import group_tables, held_out, worded
 from .._explain.verdict import Verdict, judge
 from .._storage import state_of, stored
 from .._tables.problem import Problem
+from .judged import Judged
 
 # The layout of ``Audit.to_dict``. Keys may be added to it.
 FORMAT = 1
@@ -29,7 +30,7 @@ FORMAT = 1
 
 @stored
 @dataclass(frozen=True, eq=False, repr=False)
-class Audit:
+class Audit(Judged):
     """What :func:`audit` measured. It cannot be changed, and each table is a copy.
 
     A pickle of it holds aggregates, and no one's row.
@@ -42,27 +43,6 @@ class Audit:
     _record: dict[str, Any]
     # Proxies take seconds to find, so they wait until they are asked for or pickled.
     _proxies: Callable[[], pd.DataFrame] | pd.DataFrame | None
-
-    @property
-    def verdict(self) -> str:
-        """``"pass"`` if the whole interval of :attr:`distance` is within the tolerance,
-        ``"fail"`` if it is all outside, and otherwise ``"inconclusive"``."""
-        return self._verdict.outcome
-
-    @property
-    def passed(self) -> bool:
-        """Whether the verdict is ``"pass"``."""
-        return self.verdict == "pass"
-
-    @property
-    def headline(self) -> str:
-        """The verdict and its grounds, in a few sentences."""
-        return self._verdict.sentence
-
-    @property
-    def rows_needed(self) -> int | None:
-        """About how many rows in all would settle an inconclusive verdict, if any number would."""
-        return self._verdict.rows_needed
 
     @property
     def coverage(self) -> float:
@@ -140,10 +120,6 @@ class Audit:
             raise ValueError("Proxies need X, and two recorded groups of some size. Give those.")
         return (self._proxies() if callable(self._proxies) else self._proxies).copy()
 
-    def summary(self) -> str:
-        """The verdict and the measures, in plain words."""
-        return as_text(self.headline, *self._details())
-
     def to_dict(self) -> dict[str, Any]:
         """Everything, in values that ``json.dumps`` accepts. An undefined figure is ``None``."""
         names, by_group = self._judged("reference", "compared", "left out"), self.group_measures
@@ -173,12 +149,6 @@ class Audit:
             "record": self.record,
         }
 
-    def __repr__(self) -> str:
-        return f"<{self.headline}>"
-
-    def _repr_html_(self) -> str:
-        return as_html(self.headline, *self._details())
-
     def __getstate__(self) -> dict[str, Any]:
         found = None
         with suppress(ValueError):
@@ -198,19 +168,18 @@ class Audit:
         judged = own.index.isin(self.group_measures.index.get_level_values("group"))
         return list(own.index[judged & own.isin(roles)])
 
-    def _details(self) -> list[str | pd.DataFrame]:
+    def _parts(self) -> list[Any]:
         titled = (part for each in group_tables(self.groups).items() for part in each)
-        return [*self.cautions, *titled, worded(self.measures, ["value"]), self.measures_note]
+        overall = worded(self.measures, ["value"])
+        return [self.headline, *self.cautions, *titled, overall, self.measures_note]
 
 
 def summarise(
     measured: Measurement, problem: Problem, record: dict[str, Any], doubt: str = ""
 ) -> Audit:
     """``problem`` has all the rows, of which a held-out part may be ``measured``."""
-    settings, skipped = record["settings"], record.get("skipped_rows", 0)
-    verdict = judge(
-        measured, settings["target"], settings["tolerance"], doubt=doubt, skipped=skipped
-    )
+    settings, blank = record["settings"], record.get("skipped_rows", 0)
+    verdict = judge(measured, settings["target"], settings["tolerance"], doubt=doubt, skipped=blank)
     # A model's scores are log-odds, which a few certain rows would swamp in any mean.
     scale = {True: np.positive, False: np.negative, None: expit}[settings.get("higher_is_better")]
     judged = ByGroup(measured, scale=scale)
@@ -219,18 +188,16 @@ def summarise(
         views.append(ByGroup(replace(measured, groups=beside), scale=scale))
     # Single attributes come before their intersection.
     views.sort(key=lambda view: -len(view.measured.groups.by_attribute))
-    tables = {"measures": as_table(measured.overall), "group_measures": judged.measures()}
+    tables = {"measures": measured.table, "group_measures": judged.measures()}
     tables["groups"] = pd.concat(view.table() for view in views)
     if measured.ranks_rows:
         tables["cutoffs"] = pd.concat(view.cutoffs() for view in views)
         if measured.favorable is not None:
             tables["calibration"] = pd.concat(view.calibration() for view in views)
-    said = list(cautions(measured))
+    said = [*cautions(measured), *skipped(record)]
     asked, share = settings.get("approval_rate"), measured.overall["selection_rate"].value
     if isinstance(asked, float) and abs(share - asked) > 0.01:
         said.append(f"Equal scores get one decision, so {share:.1%} are approved, not {asked:.1%}.")
-    if skipped:
-        said.append(f"Rows with a blank {record['skipped_for']} took no part: {skipped:,}.")
     proxies = cache(partial(_find_proxies, problem, settings["seed"]))
     note = f"The measures were made {_basis(measured, problem, settings)}. Intervals are 95%."
     return Audit(
@@ -247,9 +214,7 @@ def _basis(measured: Measurement, problem: Problem, settings: dict[str, Any]) ->
             f"on all {rows:,} rows, with no training of the model here. If it was trained on "
             "these rows, the figures flatter it"
         )
-    if rows < len(problem):
-        return f"on {rows:,} held-out rows, each by a model trained on other rows"
-    return f"on all {rows:,} rows, each by a model trained on the other folds"
+    return held_out(rows, len(problem))
 
 
 def _find_proxies(problem: Problem, seed: int) -> pd.DataFrame:

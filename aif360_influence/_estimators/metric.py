@@ -27,7 +27,7 @@ from .._tables.categories import Category
 from .._tables.pairs import ObservedPool, Pairs, Pool, UniformPool
 from .._utils.arrays import Mask, draw_seed
 from .._utils.checks import check_choice, check_count, check_number, check_seed
-from .._utils.intervals import effective_size, wilson_interval
+from .._utils.intervals import check_confidence, effective_size, wilson
 
 
 @stored
@@ -155,7 +155,9 @@ class IndividualFairnessMetric(ClassificationMetric):
         does not cover the luck of training.
         """
         rate = self.individual_discrimination(pool, attribute)
-        return wilson_interval(rate, self._sizes[pool], confidence)
+        check_confidence(confidence)
+        _, low, high = wilson(rate, self._sizes[pool], confidence)
+        return float(low), float(high)
 
     def discriminatory_pairs(
         self, pool: str = "observed", attribute: str | None = None, limit: int | None = None

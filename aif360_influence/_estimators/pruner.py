@@ -22,7 +22,8 @@ from .._utils.arrays import Ints, Mask
 from ..exceptions import DataWarning
 from .deployed import NO_ROWS, state_without_rows
 from .removal import Remover, removal_attributes
-from .result import Repair, carry_out, case_of
+from .repair import carry_out
+from .result import Repair, case_of
 from .transformer import BaseTransformer, in_fitted_order
 
 

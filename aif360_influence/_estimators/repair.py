@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+from .._explain.case import Case
+from .._explain.record import make_record
+from .._explain.wording import warn_of_concerns
 from .._search.options import Options
-from .._search.run import prepare
+from .._search.run import prepare, run
+from .._search.task import Task
 from .._tables.reading import read_problem
 from .._types import ApprovalRate
-from .result import Repair, carry_out
+from .._utils.checks import taken_by
+from .result import Repair
 
 
 def repair(
@@ -149,18 +154,11 @@ def repair(
     array([ True])
     """
     options = Options.among(locals())
-    problem = read_problem(
-        X,
-        y,
-        sensitive_features=sensitive_features,
-        favorable=favorable,
-        privileged=privileged,
-        sample_weight=sample_weight,
-        editable=editable,
-        subjects=subjects,
-        combine=combine,
-        group_probabilities=group_probabilities,
-        leave_out=leave_out,
-        checked=checked,
-    )
-    return carry_out(prepare(problem, options))
+    return carry_out(prepare(read_problem(**taken_by(read_problem, locals())), options))
+
+
+def carry_out(task: Task) -> Repair:
+    """The path under ``repair``, the estimators and the command: search, and warn if need be."""
+    case = Case(task, run(task), make_record(task))
+    warn_of_concerns(case)
+    return Repair(case)

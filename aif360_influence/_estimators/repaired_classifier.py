@@ -18,8 +18,10 @@ from .._search.options import Options, RepairSettings
 from .._search.run import prepare
 from .._storage import stored
 from .._tables.reading import read_problem
+from .._utils.checks import taken_by
 from .deployed import state_without_rows
-from .result import Repair, carry_out
+from .repair import carry_out
+from .result import Repair
 
 
 def _estimator_has(method: str) -> Callable[[RepairedClassifier], bool]:
@@ -117,20 +119,7 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
         if isinstance(y, np.ndarray):
             y = column_or_1d(y, warn=True)
         options = Options.among(vars(self), model=self.estimator, fit_params=fit_params or None)
-        problem = read_problem(
-            X,
-            y,
-            sensitive_features=sensitive_features,
-            favorable=self.favorable,
-            privileged=self.privileged,
-            sample_weight=sample_weight,
-            editable=editable,
-            subjects=subjects,
-            combine=self.combine,
-            group_probabilities=group_probabilities,
-            leave_out=self.leave_out,
-            checked=checked,
-        )
+        problem = read_problem(**taken_by(read_problem, vars(self) | locals()))
         result = carry_out(prepare(problem, options))
         self.result_, self.estimator_ = result, result.model
         return self

@@ -21,7 +21,8 @@ from .._types import ApprovalRate
 from .._utils.arrays import Ints
 from .._utils.checks import check_choice
 from .deployed import state_without_rows
-from .result import Repair, carry_out, case_of
+from .repair import carry_out
+from .result import Repair, case_of
 from .transformer import BaseTransformer
 
 EVERY_CUTOFF = (0.1, 0.9)

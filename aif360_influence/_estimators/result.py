@@ -12,32 +12,28 @@ import pandas as pd
 
 from .._explain import wording
 from .._explain.case import Case
-from .._explain.concerns import warn_of_concerns
-from .._explain.groups import changes_by_group_and_label, gains_and_losses
+from .._explain.groups import gains_and_losses
 from .._explain.person import Explanation, explain_person
 from .._explain.proxies import find_proxies
-from .._explain.record import make_record
 from .._explain.review import check_replaceable, make_sheet, reviewed
 from .._explain.rules import find_rules
 from .._explain.stability import share_of_reruns
-from .._explain.text import as_html, as_text
 from .._explain.trade_off import TradeOff
+from .._explain.verdict import Verdict
 from .._files import write_sheet
-from .._search.run import run
 from .._search.stop_reason import StopReason
-from .._search.task import Task
 from .._storage import state_of, stored
 from .._tables.reading import read_like
 from .._tables.schema import Schema
+from .._utils.checks import taken_by
 from . import storage
+from .judged import Judged
 from .validation import Validation, validate
-
-_OF_THE_FILE = ("file", "skipped_rows", "skipped_for")
 
 
 @stored
 @dataclass(frozen=True, eq=False, repr=False)
-class Repair:
+class Repair(Judged):
     """The edits that :func:`repair` chose, the model trained on them, and what they achieve.
 
     It cannot be changed, and each table that it gives is a copy. A model is trained, and a
@@ -123,25 +119,6 @@ class Repair:
         return self._case.outcome.reached
 
     @property
-    def verdict(self) -> str:
-        """What the held-out rows show of the repaired model, from an interval for all groups.
-
-        ``"pass"`` if all of it is within the tolerance, ``"fail"`` if all is outside, and
-        otherwise ``"inconclusive"``.
-        """
-        return self._case.verdict.outcome
-
-    @property
-    def passed(self) -> bool:
-        """Whether the verdict is a pass."""
-        return self.verdict == "pass"
-
-    @property
-    def rows_needed(self) -> int | None:
-        """About how many rows would settle an inconclusive verdict."""
-        return self._case.verdict.rows_needed
-
-    @property
     def stop_reason(self) -> StopReason:
         """Why the search ended."""
         return self._case.outcome.stop_reason
@@ -172,8 +149,8 @@ class Repair:
 
         The rows are ``statistical_parity``, ``equal_opportunity`` and ``equalized_odds`` (the
         widest gaps), ``disparate_impact`` (the least ratio), ``selection_rate``, ``accuracy`` and
-        ``auc``. The target ``"flips"`` adds ``flips``; after a gap target, :func:`audit` measures
-        those. No model is measured on its own training rows; :attr:`measures_note` says more.
+        ``auc``. A model that sees a protected column adds ``flips``. No model is measured on its
+        own training rows; :attr:`measures_note` says more.
         """
         return self._case.measures.copy()
 
@@ -205,12 +182,7 @@ class Repair:
         """The delivered edits by group and recorded label: ``rows``, how many ``changed``, and
         the ``share`` of their weight that was lost, from ``weight_before`` to ``weight_after``.
         """
-        return changes_by_group_and_label(self._case.task.problem, self._case.edits)
-
-    def summary(self) -> str:
-        """The verdict, what was done, and what was measured before and after, in plain words."""
-        _ = self._case.after
-        return as_text(*wording.summary(self._case))
+        return self._case.changes.copy()
 
     def validate(
         self,
@@ -227,23 +199,7 @@ class Repair:
         The arguments are those of :func:`repair`, or an AIF360 dataset alone. The answer is also
         kept in :attr:`validations`, and goes into the report.
         """
-        problem = self._case.task.problem
-        if hasattr(X, "protected_attribute_names"):
-            # Only those who hold such a dataset wait for AIF360 to load.
-            from .._aif360.reading import read_dataset_like
-
-            other = read_dataset_like(problem, X, subjects=subjects)
-        else:
-            other = read_like(
-                problem,
-                X,
-                y,
-                sensitive_features=sensitive_features,
-                sample_weight=sample_weight,
-                subjects=subjects,
-                group_probabilities=group_probabilities,
-            )
-        self._validations.append(validate(self._case, other))
+        self._validations.append(validate(self._case, taken_by(read_like, locals())))
         return self._validations[-1]
 
     @property
@@ -342,15 +298,11 @@ class Repair:
         or with true labels, which then serve as ``checked``, allowing for each row's chance.
         Only a changed row can be confirmed. A point from :meth:`at` gives one of like size.
         """
-        case = self._case
-        task = reviewed(case, confirm, reject, sheet)
-        # What is known of the input's file still holds.
-        record = {k: v for k, v in case.record.items() if k in _OF_THE_FILE} | make_record(task)
-        again = Case(task, run(task), record)
-        if case.searched:
-            return Repair(TradeOff.of(again).like(case))
-        warn_of_concerns(again)
-        return Repair(again)
+        return Repair(reviewed(self._case, confirm, reject, sheet))
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        return self._case.verdict
 
     @cached_property
     def _validations(self) -> list[Validation]:
@@ -385,17 +337,10 @@ class Repair:
     def __repr__(self) -> str:
         return f"<{wording.headline(self._case)} {wording.ending(self._case)}>"
 
-    def _repr_html_(self) -> str:
-        return as_html(*wording.summary(self._case))
+    def _parts(self) -> list[Any]:
+        return wording.summary(self._case)
 
 
 def case_of(result: Repair) -> Case:
     """The inner side of a result, for the package's own use."""
     return result._case  # noqa: SLF001
-
-
-def carry_out(task: Task) -> Repair:
-    """The path under ``repair``, the estimators and the command: search, and warn if need be."""
-    case = Case(task, run(task), make_record(task))
-    warn_of_concerns(case)
-    return Repair(case)

@@ -36,7 +36,8 @@ from .._utils.arrays import Ints
 from .._utils.checks import listing
 from .deployed import state_without_rows
 from .removal import Remover, removal_attributes
-from .result import carry_out, case_of
+from .repair import carry_out
+from .result import case_of
 
 
 @stored

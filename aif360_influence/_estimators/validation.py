@@ -7,15 +7,17 @@ from typing import Any
 
 import pandas as pd
 
-from .._explain.by_group import ByGroup
+from .._explain.by_group import group_measures
 from .._explain.case import Case
 from .._explain.cautions import cautions
-from .._explain.measures import Measurement, as_table, side_by_side
-from .._explain.text import as_html, as_text, percent, worded
+from .._explain.measures import Measurement, side_by_side
+from .._explain.text import percent, worded
 from .._explain.verdict import Verdict, judge
 from .._models.scoring import scores_of
 from .._storage import stored
 from .._tables.problem import Problem
+from .._tables.reading import read_like
+from .judged import Judged
 
 # Past this share of training rows among the new ones, beyond chance, the figures flatter a model.
 MOST_SEEN = 0.1
@@ -23,7 +25,7 @@ MOST_SEEN = 0.1
 
 @stored
 @dataclass(frozen=True, eq=False, repr=False)
-class Validation:
+class Validation(Judged):
     """What :meth:`Repair.validate` measured. It holds no one's row.
 
     Attributes
@@ -42,43 +44,21 @@ class Validation:
     cautions: tuple[str, ...]
     _verdict: Verdict
 
-    @property
-    def verdict(self) -> str:
-        """``"pass"``, ``"fail"`` or ``"inconclusive"``, for the repaired model."""
-        return self._verdict.outcome
-
-    @property
-    def passed(self) -> bool:
-        """Whether the verdict is a pass."""
-        return self.verdict == "pass"
-
-    @property
-    def rows_needed(self) -> int | None:
-        """About how many rows would settle an inconclusive verdict."""
-        return self._verdict.rows_needed
-
-    @property
-    def headline(self) -> str:
-        """The verdict, in sentences."""
-        return self._verdict.sentence
-
-    def summary(self) -> str:
-        """The verdict and the measures, in plain words."""
-        return as_text(*self._parts())
-
-    def __repr__(self) -> str:
-        return f"<{self.headline}>"
-
-    def _repr_html_(self) -> str:
-        return as_html(*self._parts())
-
     def _parts(self) -> list[Any]:
         how = f"The delivered models were measured on {self.rows:,} other rows. Intervals are 95%."
         return [self.headline, *self.cautions, worded(self.measures, ["before", "after"]), how]
 
 
-def validate(case: Case, other: Problem) -> Validation:
+def validate(case: Case, given: dict[str, Any]) -> Validation:
+    """``given`` are the arguments of ``Repair.validate``."""
     task, rate = case.task, case.task.options.approval_rate
+    if hasattr(given["X"], "protected_attribute_names"):
+        # Only those who hold such a dataset wait for AIF360 to load.
+        from .._aif360.reading import read_dataset_like
+
+        other = read_dataset_like(task.problem, given["X"], subjects=given["subjects"])
+    else:
+        other = read_like(task.problem, **given)
     # A model that was repaired for one rate brings its own threshold, and that is what is tried.
     rate = rate if isinstance(rate, tuple) else None
     before, after = (
@@ -89,8 +69,8 @@ def validate(case: Case, other: Problem) -> Validation:
     doubt = f"about {percent(seen)} of these rows trained the model" if seen > MOST_SEEN else ""
     return Validation(
         len(other),
-        side_by_side(as_table(before.overall), as_table(after.overall)),
-        side_by_side(*(ByGroup(each, before).measures() for each in (before, after))),
+        side_by_side(before.table, after.table),
+        group_measures(before, after),
         tuple(cautions(after)),
         judge(after, task.options.target, task.tolerance, doubt=doubt),
     )

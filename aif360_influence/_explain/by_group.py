@@ -14,7 +14,7 @@ from scipy.special import ndtr
 from .._types.scores import thresholds
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.intervals import Estimate, critical_value, difference, proportion, ratio
-from .measures import Measurement, as_table
+from .measures import Measurement, as_table, side_by_side
 from .rates import Comparison, Rates, Roster, Shares, covering
 
 # The most approved group is the reference. A smaller one than this is often so by luck.
@@ -56,7 +56,9 @@ class ByGroup:
             found |= self._quality
             compared["equal_opportunity"] = self._against(self._approved_if[True], difference)
         cells: dict[tuple[str, str], Estimate] = {}
-        for line, (name, role) in enumerate(zip(self._roster.names, self.roles, strict=True)):
+        for line, (name, role) in enumerate(
+            zip(self.measured.roster.names, self.roles, strict=True)
+        ):
             own = found | compared if role == "compared" else found
             cells |= {(name, measure): each.at(line) for measure, each in own.items()}
         return as_table(cells)
@@ -64,7 +66,7 @@ class ByGroup:
     def table(self) -> pd.DataFrame:
         """A row a group, with the columns that there is the input for."""
         measured, found = self.measured, {"approval_rate": self._own(self._approved)}
-        if self._roster.guessed:
+        if self.measured.roster.guessed:
             usual = replace(measured, groups=measured.groups.usual()).shares()
             found["usual_approval_rate"] = self._own(usual.rates(measured.scores.decisions))
         found["difference"] = self._against(self._approved, difference)
@@ -126,13 +128,9 @@ class ByGroup:
         columns = ["rows", "mean_score", *_ends("favorable_rate")]
         return pd.DataFrame(list(found.values()), index, columns)
 
-    @property
-    def _roster(self) -> Roster:
-        return self.measured.roster
-
     @cached_property
     def _index(self) -> pd.MultiIndex:
-        lines = [self._roster.attributes, self._roster.names]
+        lines = [self.measured.roster.attributes, self.measured.roster.names]
         return pd.MultiIndex.from_arrays(lines, names=["attribute", "group"])
 
     @cached_property
@@ -147,8 +145,8 @@ class ByGroup:
             chosen[attribute] = max(
                 lines, key=lambda k: (groups.compared[k], is_large[k], rates[k])
             )
-        chosen |= self._roster.privileged
-        return np.array([chosen[attribute] for attribute in self._roster.attributes])
+        chosen |= self.measured.roster.privileged
+        return np.array([chosen[attribute] for attribute in self.measured.roster.attributes])
 
     @property
     def _pairs(self) -> tuple[Ints, Ints]:
@@ -185,11 +183,13 @@ class ByGroup:
 
     def _labelled(self, rows: Mask | bool) -> Shares:
         assert self.measured.label_weights is not None
-        return Shares(self._roster, self.measured.label_weights * rows, self.measured.subjects)
+        return Shares(
+            self.measured.roster, self.measured.label_weights * rows, self.measured.subjects
+        )
 
     def _members(self) -> Iterator[tuple[Ints, Floats]]:
         """Each line's rows, and how much they belong. Ranks and bands need the usual weights."""
-        roster = self._roster
+        roster = self.measured.roster
         if roster.guessed:
             roster = Roster.of(self.measured.groups.usual(), self.measured.weights)
         members = roster.readings[0]
@@ -240,6 +240,10 @@ class ByGroup:
         size = shares.sizes[:, own] + shares.sizes[:, other]
         reach = critical_value() * np.sqrt(self._variances() + d**2 / (2 * size))
         return self._compared(covering(Estimate(d, d - reach, d + reach)))
+
+
+def group_measures(before: Measurement, after: Measurement) -> pd.DataFrame:
+    return side_by_side(ByGroup(before).measures(), ByGroup(after, before).measures())
 
 
 def _ends(name: str) -> list[str]:

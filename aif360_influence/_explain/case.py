@@ -17,8 +17,9 @@ from .._search.task import Outcome, Task
 from .._tables.problem import Edits, Problem
 from .._types import Scores
 from .._utils.arrays import Floats, Ints, Mask
-from .by_group import ByGroup
-from .measures import Measurement, as_table, side_by_side
+from .by_group import group_measures
+from .groups import changes_by_group_and_label
+from .measures import Measurement, side_by_side
 from .verdict import Verdict, judge
 
 
@@ -41,6 +42,15 @@ class Case:
         return self.edits.changed(self.task.problem)
 
     @cached_property
+    def changes(self) -> pd.DataFrame:
+        return changes_by_group_and_label(self.task.problem, self.edits)
+
+    @property
+    def size(self) -> float:
+        """The share of the rows that is changed."""
+        return self.edits.share(self.task.problem)
+
+    @cached_property
     def trained(self) -> Trained:
         if self.outcome.trained is None and not self.changed.any():
             return self.full
@@ -61,24 +71,19 @@ class Case:
         )
         return TrainedWithCutoff.approving(rate, trained, task.problem, samples)
 
-    @cached_property
-    def attributor(self) -> Attributor:
-        return self.trained.attributor(np.random.default_rng([self.task.seed, 5]))
+    def attributor(self, repaired: bool) -> Attributor:
+        if repaired not in self._attributors:
+            rng = np.random.default_rng([self.task.seed, 5])
+            self._attributors[repaired] = (self.trained if repaired else self.full).attributor(rng)
+        return self._attributors[repaired]
 
     @cached_property
-    def full_attributor(self) -> Attributor:
-        return self.full.attributor(np.random.default_rng([self.task.seed, 5]))
-
-    @property
-    def aims_at_distance(self) -> bool:
-        """Right labels may leave a gap, so for label bias the distance only describes."""
-        return self.task.target.has_tolerance
+    def _attributors(self) -> dict[bool, Attributor]:
+        return {}
 
     @cached_property
     def measured_rows(self) -> Ints:
-        if self.outcome.rehearsal:
-            return self.outcome.rehearsal.rows
-        return self.task.tested_rows
+        return self.outcome.rehearsal.rows if self.outcome.rehearsal else self.task.tested_rows
 
     @cached_property
     def tested(self) -> Problem:
@@ -88,17 +93,11 @@ class Case:
 
     @cached_property
     def before(self) -> Measurement:
-        if self.outcome.rehearsal:
-            return self._measured(self.outcome.rehearsal.before)
-        return self.out_of_fold(Edits.none(self.task.problem))
+        return self._measured("before", Edits.none(self.task.problem))
 
     @cached_property
     def after(self) -> Measurement:
-        if not self.changed.any():
-            return self.before
-        if self.outcome.rehearsal:
-            return self._measured(self.outcome.rehearsal.after)
-        return self.out_of_fold(self.edits)
+        return self._measured("after", self.edits) if self.changed.any() else self.before
 
     @property
     def is_rehearsed(self) -> bool:
@@ -117,13 +116,11 @@ class Case:
 
     @cached_property
     def measures(self) -> pd.DataFrame:
-        return side_by_side(as_table(self.before.overall), as_table(self.after.overall))
+        return side_by_side(self.before.table, self.after.table)
 
     @cached_property
     def group_measures(self) -> pd.DataFrame:
-        return side_by_side(
-            *(ByGroup(m, self.before).measures() for m in (self.before, self.after))
-        )
+        return group_measures(self.before, self.after)
 
     def with_doses(self, doses: Floats, rehearsed: Scores | None = None) -> Case:
         """Other edits to the same rows. What is known of the unedited model carries over."""
@@ -151,9 +148,8 @@ class Case:
         vars(other).update({name: vars(self)[name] for name in cached if name in vars(self)})
         return other
 
-    def out_of_fold(self, edits: Edits) -> Measurement:
-        twins = self.task.problem.space is not None
-        return self._measured(self.task.out_of_fold(edits, twins=twins))
-
-    def _measured(self, predictions: Scores) -> Measurement:
-        return Measurement.of(self.tested, predictions)
+    def _measured(self, when: str, edits: Edits) -> Measurement:
+        """The search's own rehearsal or, if it made none, models trained now with the edits."""
+        rehearsal = self.outcome.rehearsal
+        scores = getattr(rehearsal, when) if rehearsal else self.task.out_of_fold(edits, twins=True)
+        return Measurement.of(self.tested, scores)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +21,7 @@ CONSTANT_MODEL = (
 
 
 def cautions(measured: Measurement) -> Iterator[str]:
-    if message := _nothing_learnt(measured):
-        yield message
+    yield from _nothing_learnt(measured)
     groups, names = measured.groups, measured.roster.names
     rates = measured.shares().rates(measured.scores.decisions).estimates()
     left_out = np.flatnonzero(~groups.compared)
@@ -50,17 +50,21 @@ def cautions(measured: Measurement) -> Iterator[str]:
         )
 
 
+def skipped(record: dict[str, Any]) -> Iterator[str]:
+    if rows := record.get("skipped_rows"):
+        yield f"Rows with a blank {record['skipped_for']} took no part: {rows:,}."
+
+
 def warn_if_nothing_learnt(measured: Measurement) -> None:
-    if message := _nothing_learnt(measured):
+    for message in _nothing_learnt(measured):
         warn(ModelWarning(message))
 
 
-def _nothing_learnt(measured: Measurement) -> str | None:
+def _nothing_learnt(measured: Measurement) -> Iterator[str]:
     if measured.is_constant:
-        return CONSTANT_MODEL
-    if (area := measured.overall.get("auc")) and area.low <= 0.5:
-        return (
+        yield CONSTANT_MODEL
+    elif (area := measured.overall.get("auc")) and area.low <= 0.5:
+        yield (
             f"The scores may be no better than chance: their AUC is {figure('auc', area)}. Check "
             "which label is favourable, and which way the scores run, or try another model."
         )
-    return None

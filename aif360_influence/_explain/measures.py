@@ -107,12 +107,16 @@ class Measurement:
                 found[name] = Estimate(1 - value, 1 - high, 1 - low) if target.as_ratio else gap
         if self.scores.flips is not None:
             found["flips"] = self._flips(1.0)
-        found["selection_rate"] = self.share(self.scores.decisions, self.weights)
+        found["selection_rate"] = proportion(self.scores.decisions, self.weights, self.subjects)
         if self.label_weights is not None:
             right = self.scores.decisions == self.favorable
-            found["accuracy"] = self.share(right, self.label_weights)
+            found["accuracy"] = proportion(right, self.label_weights, self.subjects)
             found["auc"] = self.auc(slice(None), 1.0)
         return found
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return as_table(self.overall)
 
     def can_measure(self, target: Target) -> bool:
         if not isinstance(target, EqualRates):
@@ -164,9 +168,6 @@ class Measurement:
             count = len(self.scores.cutoffs) or 1
             self._rates[label] = self.shares(label).rates(self._passed, count)
         return self._rates[label]
-
-    def share(self, values: Floats | Mask, weights: Floats) -> Estimate:
-        return proportion(values, weights, subjects=self.subjects)
 
     def auc(self, rows: Ints | slice, factors: Floats | float) -> Estimate:
         assert self.favorable is not None

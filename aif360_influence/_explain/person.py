@@ -67,8 +67,7 @@ def explain_person(case: Case, row: Any, count: int, repaired: bool) -> Explanat
     person = problem.table.like(row)
     if len(person) != 1:
         raise ValueError(f"row holds {len(person):,} rows. Give one, such as X.iloc[[0]].")
-    attributor = case.attributor if repaired else case.full_attributor
-    edits = case.edits if repaired else Edits.none(problem)
+    attributor, edits = case.attributor(repaired), case.edits if repaired else Edits.none(problem)
     # To first order, leaving a row out does what moving its label to the model's chance would.
     responses = attributor.responses(person, np.ones((1, 1)))[0]
     pushes = edits.factors * (problem.labels.favored[edits.codes] - attributor.chances) * responses
@@ -93,7 +92,9 @@ def explain_person(case: Case, row: Any, count: int, repaired: bool) -> Explanat
 
 def _decisions(case: Case, person: Table) -> pd.DataFrame:
     people = {"person": person} | _twins(case.task.problem, person)
-    known = _logits_are_log_odds(case)
+    # Other logits are a bare score, or one class's lead on another.
+    is_binary = len(case.task.problem.labels.classes) == 2
+    known = case.task.learner.differentiable or (is_binary and case.full.gives_probabilities)
     rows = [
         {
             "before": bool(case.full.decide(each)[0]),
@@ -104,13 +105,6 @@ def _decisions(case: Case, person: Table) -> pd.DataFrame:
         for each in people.values()
     ]
     return pd.DataFrame(rows, list(people))
-
-
-def _logits_are_log_odds(case: Case) -> bool:
-    """Otherwise they are a bare score, or one class's lead on another."""
-    if case.task.learner.differentiable:
-        return True
-    return len(case.task.problem.labels.classes) == 2 and hasattr(case.full.model, "predict_proba")
 
 
 def _twins(problem: Problem, person: Table) -> dict[str, Table]:

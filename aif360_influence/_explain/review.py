@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._files import read_sheet
+from .._search.run import run
 from .._search.task import Task
 from .._tables.alignment import as_mask
 from .._tables.errors import TableError
@@ -22,13 +23,27 @@ from ..exceptions import RepairWarning
 from .case import Case
 from .check_sheet import ANSWER, NAME, make_check_sheet, with_checks
 from .listing import label_words, list_rows
+from .record import make_record
+from .trade_off import TradeOff
+from .wording import warn_of_concerns
 
 _CONFIRMS, _REJECTS = ("confirm", "confirmed", "yes"), ("reject", "rejected", "no")
 # For each kind of sheet, the column that names a row, and the one that a person fills in.
 _COLUMNS = {"edit": "verdict", NAME: ANSWER}
 
 
-def reviewed(case: Case, confirm: Any, reject: Any, sheet: str | os.PathLike[str] | None) -> Task:
+def reviewed(case: Case, confirm: Any, reject: Any, sheet: str | os.PathLike[str] | None) -> Case:
+    """Search again. What is known of the input's file still holds."""
+    task = _task(case, confirm, reject, sheet)
+    of_file = {k: v for k, v in case.record.items() if k in ("file", "skipped_rows", "skipped_for")}
+    again = Case(task, run(task), of_file | make_record(task))
+    if case.searched:
+        return TradeOff.of(again).like(case)
+    warn_of_concerns(again)
+    return again
+
+
+def _task(case: Case, confirm: Any, reject: Any, sheet: str | os.PathLike[str] | None) -> Task:
     """The task again, with these verdicts or checks. Earlier ones on other rows stand."""
     confirm, reject = _marked(case, "confirm", confirm), _marked(case, "reject", reject)
     if sheet is None:
@@ -56,7 +71,8 @@ def _settling(case: Case, confirm: Mask, reject: Mask) -> Task:
         )
         warn(RepairWarning(message))
     confirm = confirm & case.changed
-    doses = np.where(confirm, _doses(case), np.where(reject, 0.0, _settled(case)))
+    proposed = np.where(problem.candidates, case.outcome.doses, _settled(case))
+    doses = np.where(confirm, proposed, np.where(reject, 0.0, _settled(case)))
     editable = problem.editable & ~confirm & ~reject
     rejected = reject if problem.rejected is None else reject | (problem.rejected & ~confirm)
     problem = replace(problem, editable=editable, confirmed=doses, rejected=rejected)
@@ -138,10 +154,6 @@ def _verdicts(case: Case, sheet: pd.DataFrame, file: str) -> tuple[Mask, Mask]:
 def _settled(case: Case) -> Floats:
     confirmed = case.task.problem.confirmed
     return np.zeros(len(case.changed)) if confirmed is None else confirmed
-
-
-def _doses(case: Case) -> Floats:
-    return np.where(case.task.problem.candidates, case.outcome.doses, _settled(case))
 
 
 def _proposals(case: Case, rows: Ints) -> list[str]:

@@ -22,7 +22,7 @@ from .trade_off import point_of_size
 def share_of_reruns(case: Case, runs: int, n_jobs: int | None) -> pd.Series:
     check_count("runs", runs)
     task = case.task
-    size = case.edits.share(task.problem) if case.searched else None
+    size = case.size if case.searched else None
     # Options checks the number of jobs.
     options = replace(
         replace(case.searched or task.options, n_jobs=n_jobs), n_jobs=None, verbose=False

@@ -15,7 +15,7 @@ MEASURE_NAMES = {
     "disparate_impact": "Least ratio of approval rates",
     "equal_opportunity": "Widest gap in true positive rates",
     "equalized_odds": "Widest gap in true or false positive rates",
-    "flips": "Decisions that flip with the group",
+    "flips": "Flips: decisions that turn on the group",
     "selection_rate": "Approval rate",
     "accuracy": "Accuracy",
     "auc": "AUC",
@@ -59,6 +59,13 @@ def figure(measure: str, estimate: Estimate, digits: int = 1) -> str:
         return "{:.2f} ({:.2f} to {:.2f})".format(*estimate)
     value = percent(estimate.value) if digits == 1 else f"{estimate.value:.{digits}%}"
     return f"{value} ({percent(estimate.low)} to {percent(estimate.high)})"
+
+
+def held_out(measured: int, rows: int) -> str:
+    """Which of so many rows were measured, and by which models."""
+    if measured < rows:
+        return f"on {measured:,} held-out rows, each by a model trained on other rows"
+    return f"on all {measured:,} rows, each by a model trained on the other folds"
 
 
 def worded(measures: pd.DataFrame, headings: list[str]) -> pd.DataFrame:

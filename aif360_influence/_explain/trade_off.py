@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -20,15 +21,26 @@ class TradeOff:
     """Point 0 changes nothing, and the last point is the repair that was chosen."""
 
     points: list[Case]
-    table: pd.DataFrame
 
     @classmethod
     def of(cls, case: Case) -> TradeOff:
         # Measured first, so that every point shares it.
         _ = case.before
-        points = _points(case)
-        table = pd.DataFrame([_row(point) for point in points]).rename_axis("point")
-        return cls(points, table.assign(chosen=table.index == len(points) - 1))
+        return cls(_points(case))
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self.rows(train=True)
+
+    def rows(self, *, train: bool) -> pd.DataFrame:
+        """Unless it may ``train``, the two ends and the points that are measured already."""
+        last = len(self.points) - 1
+        rows = {
+            k: _row(point) | {"chosen": k == last}
+            for k, point in enumerate(self.points)
+            if train or k in (0, last) or point.is_measured
+        }
+        return pd.DataFrame.from_dict(rows, "index").rename_axis("point")
 
     def at(self, point: int | None, tolerance: float | None, max_loss: float | None) -> Case:
         if sum(each is not None for each in (point, tolerance, max_loss)) != 1:
@@ -48,7 +60,7 @@ class TradeOff:
 
     def _picked(self, point: int, tolerance: float | None) -> Case:
         case = self.points[point]
-        task, record = case.task, case.record
+        task, record, distance = case.task, case.record, self.table["distance"][point]
         if tolerance is not None:
             task = replace(task, options=replace(task.options, tolerance=tolerance))
         outcome = replace(
@@ -58,7 +70,7 @@ class TradeOff:
             path=(),
             path_scores=(),
             stop_reason=StopReason.PICKED,
-            reached=bool(case.aims_at_distance and self.table["distance"][point] <= task.tolerance),
+            reached=task.target.has_tolerance and bool(distance <= task.tolerance),
         )
         settings = record["settings"] | {"tolerance": task.tolerance, "point": point}
         searched = self.points[-1].searched or self.points[-1].task.options
@@ -68,22 +80,17 @@ class TradeOff:
 
     def like(self, picked: Case) -> Case:
         """The point nearest in size to one picked before, or the next to meet what that met."""
-        point, tolerance = (
-            _nearest(self.points, picked.edits.share(picked.task.problem)),
-            picked.task.tolerance,
-        )
+        point, tolerance = _nearest(self.points, picked.size), picked.task.tolerance
         if picked.outcome.reached:
             while point < len(self.points) - 1 and self.table["distance"][point] > tolerance:
                 point += 1
         return self._picked(point, picked.task.options.tolerance)
 
     def _lightest_within(self, tolerance: float) -> int:
-        if not self.points[-1].aims_at_distance:
-            raise ValueError(
-                "target='label_bias' has no tolerance: right labels can leave a gap in approval "
-                "rates. Give a point of trade_off()."
-            )
-        self.points[-1].task.target.check_tolerance(tolerance)
+        task = self.points[-1].task
+        if not task.target.has_tolerance:
+            raise ValueError(f"{task.options.target!r} has no tolerance. Give a point instead.")
+        task.target.check_tolerance(tolerance)
         within = np.flatnonzero(self.table["distance"] <= tolerance)
         if not len(within):
             raise ValueError(
@@ -110,7 +117,7 @@ def point_of_size(case: Case, size: float) -> Case:
 
 
 def _nearest(points: list[Case], size: float) -> int:
-    return int(np.argmin([abs(_size(each) - size) for each in points]))
+    return int(np.argmin([abs(each.size - size) for each in points]))
 
 
 def _points(case: Case) -> list[Case]:
@@ -134,25 +141,17 @@ def _lighter(case: Case) -> list[Case]:
         found = [outcome.doses * (rank <= part) for part in (0.25, 0.5, 0.75)]
     picks = np.unique(np.linspace(0, len(found) - 1, MOST_LIGHTER).round().astype(int))
     tried = dict(enumerate(outcome.path_scores))
-    by_size = {
-        _size(each): each for each in (case.with_doses(found[k], tried.get(k)) for k in picks)
-    }
-    least, most = _size(case.with_doses(0 * outcome.doses)), _size(case)
+    by_size = {each.size: each for each in (case.with_doses(found[k], tried.get(k)) for k in picks)}
+    least, most = case.with_doses(0 * outcome.doses).size, case.size
     return [by_size[size] for size in sorted(by_size) if least < size < most]
 
 
-def _size(point: Case) -> float:
-    return point.edits.share(point.task.problem)
-
-
 def _row(point: Case) -> dict[str, object]:
-    measured = point.after
+    overall = point.after.overall
     return {
-        "changed": _size(point),
-        "distance": point.task.target.distance(point.tested, measured.scores),
-        "ratio": measured.overall["disparate_impact"].value,
-        "accuracy": measured.overall["accuracy"].value,
-        "auc": measured.overall["auc"].value,
-        "selection_rate": measured.overall["selection_rate"].value,
+        "changed": point.size,
+        "distance": point.task.target.distance(point.tested, point.after.scores),
+        "ratio": overall["disparate_impact"].value,
+        **{name: overall[name].value for name in ("accuracy", "auc", "selection_rate")},
         "rehearsal": point.is_rehearsed,
     }

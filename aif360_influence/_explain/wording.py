@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from .._search.stop_reason import StopReason
-from .._search.task import Task
+from .._utils.alerts import warn
+from ..exceptions import ModelWarning, RepairWarning
 from .case import Case
-from .cautions import cautions
-from .text import percent, worded
+from .cautions import CONSTANT_MODEL, cautions, skipped, warn_if_nothing_learnt
+from .text import MEASURE_NAMES, held_out, percent, worded
+
+# Past this share of one group's rows with one label, a person should look.
+HEAVY_CHANGE = 0.25
+# A gap in approval rates that is stated beside the verdict, where the target was another.
+WIDE_GAP = 0.05
 
 
 def headline(case: Case) -> str:
@@ -20,7 +27,7 @@ def headline(case: Case) -> str:
     verb = "was" if count == 1 else "were"
     done = f"{count:,} of {len(task.problem):,} rows {verb} {task.action.done}"
     if count and task.action.divisible:
-        done += f", which costs {percent(case.edits.share(task.problem))} of the effective sample"
+        done += f", which costs {percent(case.size)} of the effective sample"
     elif count:
         done += f" ({percent(count / len(task.problem))})"
     if corrected:
@@ -48,31 +55,64 @@ def ending(case: Case) -> str:
     return " ".join(sentences)
 
 
-def skipped(record: dict[str, Any]) -> list[str]:
-    """A sentence on a file's rows that took no part, if there are any."""
-    if not (rows := record.get("skipped_rows")):
-        return []
-    return [f"Rows with a blank {record['skipped_for']} took no part: {rows:,}."]
-
-
 def summary(case: Case) -> list[Any]:
     """Paragraphs and tables, with the measures if they can be had without training."""
-    done = [f"{headline(case)} {ending(case)}", *case.outcome.notes, *skipped(case.record)]
+    done = [f"{headline(case)} {ending(case)}", *case.outcome.notes, *concerns(case)]
     if not case.is_measured:
         return [*done, "See summary() for the verdict, and measures on held-out rows."]
     table = worded(case.measures, ["before", "after"])
-    return [case.verdict.sentence, *done, *cautions(case.after), table, measures_note(case)]
+    return [case.verdict.sentence, *done, table, measures_note(case)]
 
 
-def held_out(task: Task, measured: int) -> str:
-    """Which rows were measured, and by which models."""
-    if measured < len(task.problem):
-        return f"on {measured:,} held-out rows, by a model trained on the other rows"
-    return f"on all {measured:,} rows, each by a model trained on the other folds"
+def concerns(case: Case) -> list[str]:
+    """What a reader must not miss beside the verdict. Nothing is trained for it."""
+    measured = [*cautions(case.after), *_other_gaps(case)] if case.is_measured else []
+    return [*measured, *_heavy_change(case), *skipped(case.record)]
+
+
+def warn_of_concerns(case: Case) -> None:
+    """Of an outcome that could be mistaken for a success."""
+    if case.is_measured:
+        warn_if_nothing_learnt(case.before)
+    elif case.outcome.history["selection_rate"].iloc[0] in (0, 1):
+        warn(ModelWarning(CONSTANT_MODEL))
+    if not case.outcome.reached:
+        warn(RepairWarning(ending(case)))
+    for sentence in _heavy_change(case):
+        warn(RepairWarning(sentence))
+
+
+def _heavy_change(case: Case) -> Iterator[str]:
+    changes, action = case.changes.reset_index(), case.task.action
+    if (worst := changes.iloc[changes["share"].argmax()])["share"] > HEAVY_CHANGE:
+        what = "of the weight was taken away" if action.divisible else f"were {action.done}"
+        yield (
+            f"Of the {worst['rows']:,} rows with the label {str(worst['label'])!r} in "
+            f"({worst['group']}), {percent(worst['share'])} {what}, which is over a quarter. "
+            "Review those first, or allow fewer rows to change."
+        )
+
+
+def _other_gaps(case: Case) -> Iterator[str]:
+    measures, parity = case.measures, "statistical_parity"
+    gap, low, high = 100 * measures.loc[parity].filter(like="after")
+    if case.task.options.target not in (parity, "disparate_impact") and gap >= 100 * WIDE_GAP:
+        yield (
+            f"Approval rates still differ between the groups, by {gap:.1f} points ({low:.1f} to "
+            f"{high:.1f}). This repair did not aim to close that gap."
+        )
+    # A target's caveat doubts the labels, by which a right repair can widen the gaps in errors.
+    by_labels = [] if case.task.target.caveat else ["equal_opportunity", "equalized_odds"]
+    gaps = measures[measures.index.isin([parity, "flips", *by_labels])]
+    for name, row in gaps.query("after > before_high and after_low > before").iterrows():
+        yield (
+            f"By another measure the groups are further apart. {MEASURE_NAMES[str(name)]}: from "
+            f"{percent(row['before'])} to {percent(row['after'])}."
+        )
 
 
 def measures_note(case: Case) -> str:
-    where = held_out(case.task, len(case.measured_rows))
+    where = held_out(len(case.tested), len(case.task.problem))
     if not case.changed.any():
         basis = f"Nothing was changed, so before and after are one measurement, made {where}."
     elif case.is_rehearsed:

@@ -11,14 +11,13 @@ from matplotlib.axes import Axes
 
 from .._estimators.audit_result import Audit
 from .._targets import TARGETS
-from .drawing import BLUE, GREY, ORANGE, as_percent, label, list_down, picture
+from .drawing import BLUE, FOUR_FIFTHS, GREY, ORANGE, as_percent, label, largest, list_down, picture
 from .page import Aliases, render
 from .text import leading
 
 Curves = dict[str, pd.DataFrame]
 
 MOST_RATIOS, MOST_CURVES = 20, 6
-FOUR_FIFTHS = 0.8
 # Ratios are drawn up to here. That of a small group can have an interval without end.
 GREATEST_RATIO = 2.0
 # Told apart by marker too, for print in grey.
@@ -37,7 +36,7 @@ def audit_page(
     attributes: dict[str, dict[str, Any]] = {}
     for name in groups.index.unique("attribute"):
         own = groups.loc[name]
-        compared = _largest(own.query("role == 'compared' and rows > 0"), MOST_RATIOS)
+        compared = largest(own.query("role == 'compared' and rows > 0"), MOST_RATIOS)
         attributes[name] = plots = {"groups": own}
         if len(compared):
             plots["ratios"] = picture(_plot_ratios, compared)
@@ -60,14 +59,10 @@ def audit_page(
     )
 
 
-def _largest(groups: pd.DataFrame, most: int) -> pd.DataFrame:
-    return groups[groups["rows"].rank(method="first", ascending=False) <= most]
-
-
 def _curves(table: pd.DataFrame | None, attribute: str, groups: pd.DataFrame) -> Curves:
     """The table's rows for each of the largest groups. It does not know a group by an alias."""
     parts = {} if table is None else dict(list(table.groupby(["attribute", "group"], sort=False)))
-    names = _largest(groups, MOST_CURVES).index
+    names = largest(groups, MOST_CURVES).index
     return {name: parts[attribute, name] for name in names if (attribute, name) in parts}
 
 

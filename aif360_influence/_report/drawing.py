@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import matplotlib.style
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -19,7 +20,7 @@ from .._utils.drawing import literal
 from .text import clipped
 
 BLUE, ORANGE, GREY = "#1f5fa8", "#c2570c", "#666666"
-LONGEST_LABEL = 28
+LONGEST_LABEL, FOUR_FIFTHS = 28, 0.8
 # Text stays text, so the browser supplies any script that matplotlib's font lacks.
 _STYLE: dict[str, Any] = {"svg.fonttype": "none", "svg.hashsalt": "report", "font.size": 11}
 
@@ -40,6 +41,10 @@ def picture(plot: Callable[..., object], *given: Any) -> str:
 
 def size_for(bars: int) -> tuple[float, float]:
     return 5.6, (max(1.8, 0.9 + 0.45 * bars) if bars else 3.4)
+
+
+def largest(groups: pd.DataFrame, most: int) -> pd.DataFrame:
+    return groups[groups["rows"].rank(method="first", ascending=False) <= most]
 
 
 def label(name: object, lines: int = 1) -> str:

@@ -11,10 +11,20 @@ from matplotlib.axes import Axes
 
 from .._estimators.removal import HISTORY_NAMES
 from .._estimators.result import Repair, case_of
-from .._explain.concerns import HEAVY_CHANGE
+from .._explain.wording import HEAVY_CHANGE
 from .._targets import TARGETS
 from .._utils.drawing import axes_for
-from .drawing import BLUE, GREY, ORANGE, as_percent, label, list_down, size_for
+from .drawing import (
+    BLUE,
+    FOUR_FIFTHS,
+    GREY,
+    ORANGE,
+    as_percent,
+    label,
+    largest,
+    list_down,
+    size_for,
+)
 from .sources import result_in
 
 MOST_BARS, MOST_GROUPS = 24, 12
@@ -37,13 +47,14 @@ def plot_search(pruner: Any, ax: Axes | None = None) -> Axes:
     -------
     matplotlib Axes
     """
-    spent, measure = _SPENT["remove"], "Pairs treated differently"
-    if _has_result(pruner):
+    # A pruner keeps its own tables, also in a pickle.
+    if hasattr(pruner, "history_"):
+        history = pruner.history_.rename(columns={old: new for new, old in HISTORY_NAMES.items()})
+        spent, measure = _SPENT["remove"], "Pairs treated differently"
+    else:
         result = result_in(pruner)
         history, spent = result.history, _SPENT[result.action]
         measure = _wrapped(case_of(result).task.target.measure)
-    else:
-        history = pruner.history_.rename(columns={old: new for new, old in HISTORY_NAMES.items()})
     ax, x = axes_for(ax, size_for(0)), history["changed"]
     lines = {"distance": ("o-", BLUE, "real rows"), "uniform": ("s-", ORANGE, "made-up people")}
     for column, (style, color, name) in lines.items():
@@ -76,11 +87,11 @@ def plot_removed(pruner: Any, ax: Axes | None = None) -> Axes:
     -------
     matplotlib Axes
     """
-    if _has_result(pruner):
-        result = result_in(pruner)
-        return plot_changes(changes_of(result), result.action, ax)
-    changes = pruner.removal_summary().rename(columns={"removed": "changed"})
-    return plot_changes(changes, "remove", ax)
+    if hasattr(pruner, "removal_summary"):
+        changes = pruner.removal_summary().rename(columns={"removed": "changed"})
+        return plot_changes(changes, "remove", ax)
+    result = result_in(pruner)
+    return plot_changes(changes_of(result), result.action, ax)
 
 
 def plot_changes(changes: pd.DataFrame, action: str, ax: Axes | None) -> Axes:
@@ -135,24 +146,30 @@ def plot_trade_off(result: Any, ax: Axes | None = None) -> Axes:
     'Widest gap in approval rates'
     """
     result = result_in(result)
-    points, ax = result.trade_off(), axes_for(ax, size_for(0))
-    x, y, last = points["distance"], points["accuracy"], points.iloc[-1]
+    return plot_points(result, result.trade_off(), False, ax)
+
+
+def plot_points(result: Repair, points: pd.DataFrame, by_ratio: bool, ax: Axes | None) -> Axes:
+    """AUC against the least ratio of approval rates, or else accuracy against the distance."""
+    ax, target = axes_for(ax, size_for(0)), case_of(result).task.target
+    x, y = (points[name] for name in (("ratio", "auc") if by_ratio else ("distance", "accuracy")))
     ax.plot(x, y, "o-", color=BLUE, ms=5, label="lighter repairs")
-    chosen = "chosen (rehearsed)" if last["rehearsal"] else "chosen"
-    ax.plot(last["distance"], last["accuracy"], "D", color=ORANGE, ms=7, label=chosen)
+    chosen = "chosen (rehearsed)" if points["rehearsal"].iloc[-1] else "chosen"
+    ax.plot(x.iloc[-1], y.iloc[-1], "D", color=ORANGE, ms=7, label=chosen)
     for point in points.index:
         place, offset = (x[point], y[point]), (0, -15 if point % 2 else 7)
         ax.annotate(str(point), place, offset, textcoords="offset points", ha="center")
-    if case_of(result).aims_at_distance:
-        ax.axvline(result.tolerance, color=GREY, linestyle="--", lw=1, label="tolerance")
+    if by_ratio:
+        ax.axvline(FOUR_FIFTHS, color=GREY, linestyle="--", lw=1, label="four-fifths")
+        ax.set(xlabel="Least ratio of approval rates", ylabel="AUC")
+    else:
+        if target.has_tolerance:
+            ax.axvline(result.tolerance, color=GREY, linestyle="--", lw=1, label="tolerance")
+        ax.set(xlabel=_wrapped(target.measure), ylabel="Accuracy")
+        as_percent(ax.xaxis, ax.yaxis)
     # Without a least range, a difference of one row would fill the plot.
     room = max(0.15 * np.ptp(y), 0.005)
-    ax.set(
-        xlabel=_wrapped(case_of(result).task.target.measure),
-        ylabel="Accuracy",
-        ylim=(y.min() - room, y.max() + room),
-    )
-    as_percent(ax.xaxis, ax.yaxis)
+    ax.set_ylim(y.min() - room, y.max() + room)
     ax.legend(frameon=False)
     return ax
 
@@ -177,7 +194,7 @@ def plot_cutoffs(result: Repair, ax: Axes) -> None:
 def plot_groups(rates: pd.DataFrame, ax: Axes) -> None:
     """The largest groups' approval rates before and after, with their intervals."""
     note = "" if len(rates) <= MOST_GROUPS else f" (the {MOST_GROUPS} largest groups)"
-    rates = rates[rates["rows"].rank(method="first", ascending=False) <= MOST_GROUPS]
+    rates = largest(rates, MOST_GROUPS)
     for when, shift, style, color in ("before", -0.14, "o", GREY), ("after", 0.14, "D", BLUE):
         places = np.arange(len(rates)) + shift
         ax.hlines(places, rates[f"{when}_low"], rates[f"{when}_high"], color=color)
@@ -195,13 +212,6 @@ def changes_of(result: Repair) -> pd.DataFrame:
         return changes.assign(share=changes["changed"] / changes["rows"])
     change = changes["weight_after"] / changes["weight_before"] - 1
     return changes.assign(weight_change=change.fillna(0.0))
-
-
-def _has_result(source: Any) -> bool:
-    """A pruner from format 1 has none, but has its own tables."""
-    return (
-        isinstance(source, Repair) or not hasattr(source, "history_") or "result_" in vars(source)
-    )
 
 
 def _wrapped(measure: str) -> str:

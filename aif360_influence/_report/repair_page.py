@@ -10,13 +10,12 @@ import pandas as pd
 
 from .._estimators.result import Repair, case_of
 from .._explain import wording
-from .._explain.concerns import HEAVY_CHANGE
 from .._explain.proxies import ALL_COLUMNS
+from .._explain.trade_off import TradeOff
 from .._tables.problem import Problem
 from .._targets import TARGETS
 from . import plots
-from .cautions import cautions
-from .drawing import picture
+from .drawing import largest, picture
 from .page import Aliases, render
 from .rows import Listing
 from .text import GROUP_MEASURES, leading
@@ -30,6 +29,7 @@ def repair_page(
     table: pd.DataFrame | None = None,
     *,
     cells: bool = False,
+    thorough: bool = False,
     stability: int = 0,
     person: Any = None,
     metadata: Mapping[str, Any] | None = None,
@@ -61,10 +61,10 @@ def repair_page(
         outcome=outcome,
         sentence=sentence,
         done_and_ending=f"{wording.headline(case)} {wording.ending(case)}",
-        cautions=cautions(result, changes, is_measured),
-        measured=_measured(result, aliases) if is_measured else None,
+        cautions=wording.concerns(case),
+        measured=_measured(result, aliases, thorough) if is_measured else None,
         changes=changes,
-        heavy_change=HEAVY_CHANGE,
+        heavy_change=wording.HEAVY_CHANGE,
         changes_plot=picture(plots.plot_changes, changes, case.task.options.action),
         search_plot=picture(plots.plot_search, result) if len(result.history) > 1 else None,
         proxies=_proxies(result),
@@ -86,13 +86,15 @@ def _sizes(problem: Problem) -> dict[str, float]:
     return sizes | dict(zip(groups.names, groups.usual().weights.sum(axis=0), strict=True))
 
 
-def _measured(result: Repair, aliases: Aliases) -> dict[str, Any]:
+def _measured(result: Repair, aliases: Aliases, thorough: bool) -> dict[str, Any]:
     """What needs held-out rows."""
     case, groups = case_of(result), aliases.last(result.groups.query("rows > 0"))
-    shown = groups[groups["rows"].rank(method="first", ascending=False) <= MOST_GROUPS]
-    by_group, trade_off = aliases.last(result.group_measures), result.trade_off()
+    shown = largest(groups, MOST_GROUPS)
+    by_group = aliases.last(result.group_measures)
+    points = result.trade_off() if thorough else TradeOff.of(case).rows(train=False)
     rates = by_group.xs("selection_rate", level="measure").loc[groups.index].join(groups["rows"])
     can_cut = case.changed.any() and case.before.ranks_rows and case.task.target.has_tolerance
+    by_ratio = can_cut and "approval_rate" in case.task.target.options
     return {
         "measures": result.measures,
         "leading": leading(result.target, result.measures),
@@ -102,9 +104,9 @@ def _measured(result: Repair, aliases: Aliases) -> dict[str, Any]:
         "group_measures": GROUP_MEASURES,
         "groups_plot": picture(plots.plot_groups, rates),
         "cutoffs_plot": picture(plots.plot_cutoffs, result) if can_cut else None,
-        "rules": result.rules(),
-        "trade_off": trade_off,
-        "trade_off_plot": picture(plots.plot_trade_off, result) if len(trade_off) > 1 else None,
+        "rules": result.rules() if thorough else None,
+        "trade_off": points,
+        "trade_off_plot": len(points) > 1 and picture(plots.plot_points, result, points, by_ratio),
     }
 
 

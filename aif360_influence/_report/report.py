@@ -21,14 +21,14 @@ def write_report(
     title: str = "Training data review",
     cells: bool = False,
     table: pd.DataFrame | None = None,
+    thorough: bool = False,
     stability: int = 0,
     person: Any = None,
 ) -> None:
     """Write one HTML file, without scripts, that gives a reviewer the verdict and its grounds.
 
     Call it as ``write_report(result, path)`` or ``write_report(pruner, dataset, path)``. Every
-    figure is the result's own. A repair's rules and trade-off are made now if they were not asked
-    for earlier, which trains the model again. The page holds no one's cells unless you ask.
+    figure is the result's own. The page holds no one's cells unless you ask.
 
     Parameters
     ----------
@@ -47,6 +47,9 @@ def write_report(
     table : DataFrame, optional
         The table that the rows came from, with a unique index. This asks for ``cells``, and
         shows the table's own, ignored columns included.
+    thorough : bool, default=False
+        Add a repair's rules, and the points of its trade-off that the search did not try. Each
+        trains the model again, so together they can take longer than the repair.
     stability : int, default=0
         How many more searches to run, on other seeds, to show how often each row is changed.
     person : Series, dict or table of one row, optional
@@ -90,6 +93,7 @@ def write_report(
         title,
         table,
         cells=cells or table is not None,
+        thorough=thorough,
         stability=stability,
         person=person,
         metadata=getattr(dataset, "metadata", None),

@@ -53,12 +53,6 @@ def wilson(rate: Any, size: Any, confidence: float = CONFIDENCE) -> Estimate:
     return _around(rate, centre - half, centre + half)
 
 
-def wilson_interval(rate: float, size: float, confidence: float = 0.95) -> tuple[float, float]:
-    check_confidence(confidence)
-    _, low, high = wilson(rate, size, confidence)
-    return float(low), float(high)
-
-
 def clopper_pearson(rate: Any, size: Any, confidence: float) -> Estimate:
     """The exact interval. Wilson's is too sure of a handful of rows, most of all far out."""
     hits, misses, tail = rate * size, (1 - rate) * size, (1 - confidence) / 2
@@ -70,17 +64,12 @@ def _around(rate: Any, low: Any, high: Any) -> Estimate:
     return Estimate(rate, np.fmax(np.minimum(low, rate), 0), np.fmin(np.maximum(high, rate), 1))
 
 
-def proportion(
-    values: Floats | Mask,
-    weights: Floats,
-    confidence: float = CONFIDENCE,
-    subjects: Ints | None = None,
-) -> Estimate:
+def proportion(values: Floats | Mask, weights: Floats, subjects: Ints | None = None) -> Estimate:
     """The weighted mean of values from 0 to 1, with Wilson's interval. A subject counts once."""
     if not weights.any():
         return Estimate(math.nan, 0.0, 1.0)
     rate = min(1.0, float(weights @ values / weights.sum()))
-    return Estimate(rate, *wilson_interval(rate, effective_size(weights, subjects), confidence))
+    return Estimate(*map(float, wilson(rate, effective_size(weights, subjects))))
 
 
 def difference(first: Estimate, second: Estimate, correlation: Any = 0.0) -> Estimate:
@@ -130,7 +119,7 @@ def auc(scores: Floats, positive: Mask, weights: Floats, subjects: Ints | None =
     variance += downs @ (beaten_by - area) ** 2 / max(sizes[1] - 1, 1)
     if variance < 1e-15:
         # Perfectly ordered or wholly tied rows show no variance, but are few all the same.
-        return Estimate(area, *wilson_interval(area, min(sizes)))
+        return Estimate(*map(float, wilson(area, min(sizes))))
     reach = critical_value() * math.sqrt(variance) / (area * (1 - area))
     low, high = (area / (area + (1 - area) * math.exp(step)) for step in (reach, -reach))
     return Estimate(area, low, high)

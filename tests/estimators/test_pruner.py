@@ -18,7 +18,7 @@ from helpers import (
 from sklearn.preprocessing import StandardScaler
 
 from aif360_influence import MLP, InfluencePruner, from_dataframe
-from aif360_influence._estimators import result as result_module
+from aif360_influence._estimators import repair as repair_module
 from aif360_influence.datasets import load_german
 from aif360_influence.exceptions import DataWarning
 
@@ -173,7 +173,7 @@ def enlarge(rows, width):
 
 @pytest.fixture
 def no_training(monkeypatch):
-    monkeypatch.setattr(result_module, "run", lambda *_: pytest.fail("training began"))
+    monkeypatch.setattr(repair_module, "run", lambda *_: pytest.fail("training began"))
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import pickle
 import re
 
 import numpy as np
@@ -85,7 +86,7 @@ def test_it_holds_no_ones_cells_unless_asked(page_of):
     numbers = re.search(r"nobody's cells\. (.*)", words(page, "numbers"))[1].split(", ")
     assert set(map(int, numbers)) <= set(np.flatnonzero(result.rows["changed"]) + 1)
     assert len(numbers) == min(len(changed), 200) > 0
-    assert "Decisions that flip with the group" in words(page, "measures")
+    assert "Flips: decisions that turn on the group" in words(page, "measures")
 
 
 def test_a_group_of_a_few_people_is_measured_but_not_named(page_of):
@@ -108,7 +109,7 @@ def test_a_rule_names_no_value_that_a_few_people_hold():
 
 
 def test_the_figures_and_their_intervals_are_the_results_own(parity, page_of):
-    page = page_of(parity)
+    page = page_of(parity, thorough=True)
     pattern = "{:.1%} {:.1%} to {:.1%} {:.1%} {:.1%} to {:.1%}"
     for name in ("statistical_parity", "equal_opportunity", "accuracy"):
         assert pattern.format(*parity.measures.loc[name]) in words(page, "measures")
@@ -120,6 +121,20 @@ def test_the_figures_and_their_intervals_are_the_results_own(parity, page_of):
     assert parity.record["sha256"] in page and parity.record["date"] in page
     assert words(page, "measures").startswith("Before and after, on held-out rows rehearsal")
     assert words(page, "edits").startswith("What was changed delivered edits")
+
+
+def test_by_default_it_trains_nothing_and_shows_auc_against_the_ratio(page_of, monkeypatch):
+    result = repaired(with_proxy(), action="relabel", approval_rate=0.5)
+    with monkeypatch.context() as patch:
+        patch.setattr(LogisticRegression, "fit", lambda *_, **__: pytest.fail("it trained"))
+        quick = page_of(result)
+    thorough, points = page_of(result, thorough=True), result.trade_off()
+    rows = [f"{point.ratio:.2f} {point.auc:.3f}" for point in points.itertuples()]
+    assert len(rows) > 3 and all(row in words(thorough, "trade-off") for row in rows)
+    assert rows[0] in words(quick, "trade-off") and rows[-1] in words(quick, "trade-off")
+    plots = words_in_plots(quick)
+    assert any("Least ratio of approval rates" in plot and "AUC" in plot for plot in plots)
+    assert any("Share of all rows approved" in plot and "before" in plot for plot in plots)
 
 
 def test_stability_and_one_person_are_shown_on_request(parity, page_of):
@@ -231,6 +246,7 @@ def test_plots_show_the_pruners_figures(fitted):
     np.testing.assert_array_equal(curve.get_xydata(), fitted.history_[["removed", "observed"]])
     bars = plot_removed(fitted).patches
     assert sorted(bar.get_width() for bar in bars) == sorted(fitted.removal_summary()["share"])
+    assert len(plot_removed(pickle.loads(pickle.dumps(fitted))).patches) == len(bars)
 
 
 def test_plots_show_a_repairs_figures(parity):

@@ -7,7 +7,8 @@ import pytest
 from planted import mend, planted
 from sklearn.metrics import average_precision_score
 
-from aif360_influence._estimators.result import carry_out, case_of
+from aif360_influence._estimators.repair import carry_out
+from aif360_influence._estimators.result import case_of
 from aif360_influence._search.labels import cross_fit
 from aif360_influence.exceptions import DataWarning, RepairWarning
 

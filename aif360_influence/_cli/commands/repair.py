@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..._estimators.result import Repair, carry_out
+from ..._estimators.repair import carry_out
+from ..._estimators.result import Repair
 from ..._estimators.storage import pickled
 from ..._explain.review import check_replaceable, read_answers
 from ..._files import check_output, edited

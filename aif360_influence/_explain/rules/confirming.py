@@ -74,7 +74,9 @@ def _confirmed(case: Case, max_rules: int, significance: float) -> Iterator[dict
         ):
             continue
         effects = _retrain(case, rows, unedited())
-        if case.aims_at_distance and not effects["effect"] > (0 if stands_out else LEAST_EFFECT):
+        if task.target.has_tolerance and not effects["effect"] > (
+            0 if stands_out else LEAST_EFFECT
+        ):
             continue
         yield effects | {
             "rule": words,
@@ -132,7 +134,7 @@ def _retrain(case: Case, rows: Mask, old: Scores) -> dict[str, float]:
     inside = tested.weights * rows[case.measured_rows]
     approved = [proportion(each.decisions, inside).value for each in (old, new)]
     # A share of a gap means nothing where the repair did not aim at one, and there is none.
-    has_gap = case.aims_at_distance or case.before.overall["statistical_parity"].low > 0
+    has_gap = task.target.has_tolerance or case.before.overall["statistical_parity"].low > 0
     return {
         "before": before,
         "after": after,

@@ -1,9 +1,12 @@
-"""The two things that a scan can look for. Each scores a set of rows from two sums over it."""
+"""The two things that a scan can look for. Each scores a set of rows from two sums over it.
+
+``masses``, of shape (2, rows), is what is summed, and ``luck`` is how much one more column would
+add to a score by chance.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 from scipy.special import rel_entr
@@ -14,21 +17,6 @@ from ..._utils.arrays import Floats, Ints, Mask
 LEAST_SHARE, LEAST_LIFT, LEAST_ROWS = 0.05, 1.5, 10
 # Five standard errors, since a pocket is the best of many thousands of sets.
 LEAST_CHI_SQUARED = 25
-
-
-class Signal(Protocol):
-    @property
-    def masses(self) -> Floats:
-        """What is summed, of shape (2, rows)."""
-
-    @property
-    def luck(self) -> float:
-        """How much one more column would add to a score by chance."""
-
-    def scores(self, sums: Floats, overall: Floats) -> Floats:
-        """For sets with ``sums`` of shape (2, sets), among rows whose sums are ``overall``."""
-
-    def is_worth_stating(self, rows: Mask, among: Mask) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -88,6 +76,9 @@ class Pocket:
         score = self.scores((self.masses @ rows)[:, None], self.masses @ among)[0]
         enough = rows.sum() >= LEAST_ROWS and self.edits @ rows >= LEAST_SHARE
         return bool(enough and score >= LEAST_CHI_SQUARED)
+
+
+Signal = Concentration | Pocket
 
 
 def _is_dense(edits: Floats, expected: Floats) -> Mask:
