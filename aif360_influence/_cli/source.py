@@ -182,7 +182,7 @@ class Source:
         if levels.str.casefold().isin(_TRUTH).all():
             return column.astype(object).str.casefold().map(_TRUTH)
         is_feature = column.name not in self.roles["protected"] + self.roles["categorical"]
-        return column.astype(object).infer_objects() if is_feature else column
+        return column.astype(levels.infer_objects().dtype) if is_feature else column
 
 
 def open_source(options: Namespace) -> Source:

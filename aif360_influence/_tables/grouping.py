@@ -15,6 +15,7 @@ from .._types.membership import Guess, Membership, combinations_in, joined
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
 from .columns import FEW_LEVELS, LITERAL, fold, is_text, read_column
+from .doubts import warn_of_stray_marks
 from .errors import TableError
 from .guesses import LEAST_KNOWN, doubly_robust, linear, read_probabilities
 from .matching import as_list, bands_of, is_range, spellings, split_by, warn_of_merged
@@ -66,6 +67,7 @@ def read_attribute(raw: pd.Series, privileged: Any = None) -> Attribute:
             f"The sensitive column {name!r} has {len(levels):,} different values, too many to be "
             "groups. Merge them, or cut a number in two, as in privileged='>=25' or '25..60'."
         )
+    warn_of_stray_marks(name, levels if is_text(column) else ())
     if privileged is None:
         return Attribute(name, codes, tuple(levels))
     if is_text(column) or not (many or any(map(is_range, wanted))):

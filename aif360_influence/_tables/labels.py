@@ -29,14 +29,16 @@ def read_labels(y: pd.Series, favorable: Any, weights: Floats, *, blanks: bool =
         )
     if not known.any():
         return Labels(codes, np.array([]), np.array([], bool), str(y.name))
-    codes[known], distinct = pd.factorize(y[known].to_numpy(), sort=True)
+    cells, found = pd.factorize(y[known])
+    places, distinct = pd.factorize(found.to_numpy(), sort=True)
+    codes[known] = places[cells]
     classes = np.asarray(pd.Series(distinct).infer_objects())
     if len(classes) > MAX_CLASSES:
         raise TableError(
             f"The label {y.name!r} has {len(classes):,} different values; the limit is "
             f"{MAX_CLASSES} classes. Cut a continuous outcome into classes first, as in y >= 12."
         )
-    if len(weighed := np.unique(codes[known & (weights > 0)])) < 2:
+    if len(weighed := pd.unique(codes[known & (weights > 0)])) < 2:
         raise TableError(
             f"The label {y.name!r} has one class: every row of non-zero weight has "
             f"{listing(classes[weighed])}. Give rows of at least two."

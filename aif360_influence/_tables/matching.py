@@ -136,7 +136,7 @@ def _choices(column: pd.Series) -> str:
 def _describe(column: pd.Series, rows: Mask) -> str:
     """The values in these rows; numbers as ranges that hold no other row's."""
     if is_text(column):
-        parts = list(column[rows].cat.remove_unused_categories().cat.categories)
+        parts = list(column.cat.categories[np.sort(pd.unique(column.cat.codes.to_numpy()[rows]))])
     else:
         values, first = np.unique(column, return_index=True)
         parts = []

@@ -181,6 +181,19 @@ def test_one_command_prints_propublicas_error_rates(data_dir, capsys):
         assert [word for word in words if word in figures.split()] == figures.split()
 
 
+@pytest.mark.parametrize(
+    ("line", "note"),
+    [
+        ("Total,,,,,43000.5", "'score' is 43000.5 in row 1202"),
+        ("1200,male,white.,1,0,40", "makes 'white.' a group of its own"),
+    ],
+)
+def test_a_row_of_totals_and_a_stray_full_stop_are_named(line, note, tmp_path, capsys):
+    (path := tmp_path / "in.csv").write_text(TABLE.to_csv(index=False) + line)
+    assert main(["audit", str(path), *shlex.split(CUT), "--protected", "race"]) == 0
+    assert note in capsys.readouterr().err
+
+
 def test_scores_need_no_library_of_models(tmp_path):
     TABLE.to_csv(tmp_path / "in.csv", index=False)
     arguments = shlex.split(f"audit in.csv {CUT} --protected race")

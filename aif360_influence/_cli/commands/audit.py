@@ -15,6 +15,7 @@ from ..._estimators.audit import audit_columns
 from ..._estimators.audit_result import Audit
 from ..._search.options import Options
 from ..._tables.columns import fold, is_text
+from ..._tables.doubts import warn_of_wild_values
 from ..._tables.errors import TableError
 from ..._tables.matching import is_range, matching_any
 from ..._utils.checks import listing
@@ -51,6 +52,7 @@ def _of_columns(source: Source) -> Audit:
     columns: dict[str, Any] = {
         role: table.columns[name] for role in ("scores", "decisions") for name in source.roles[role]
     }
+    warn_of_wild_values(columns.values())
     problem = source.problem(table, outcomes=next(iter(columns.values())))
     skipped = source.skipped(len(problem), " or ".join(role[:-1] for role in columns))
     cut: dict[str, Any] = {"higher_is_better": not options.lower_is_better}
