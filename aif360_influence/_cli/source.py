@@ -181,8 +181,9 @@ class Source:
             return column.cat.rename_categories(numbers.tolist())
         if levels.str.casefold().isin(_TRUTH).all():
             return column.astype(object).str.casefold().map(_TRUTH)
-        is_feature = column.name not in self.roles["protected"] + self.roles["categorical"]
-        return column.astype(levels.infer_objects().dtype) if is_feature else column
+        codes = column.name in self.roles["protected"] + self.roles["categorical"]
+        no_model = self.options.scores or self.options.decisions
+        return column if codes or no_model else column.astype(levels.infer_objects().dtype)
 
 
 def open_source(options: Namespace) -> Source:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from scipy.special import gammainc
 
 from .._utils.arrays import Ints
@@ -37,6 +36,8 @@ def likely_subjects(
     links = np.hstack([_namesakes(index, columns), _copies(columns) if features else _pairs()])
     if not links.size:
         return None
+    from scipy.sparse.csgraph import connected_components  # It is slow to load, and seldom needed.
+
     graph = sparse.coo_array((np.ones(links.shape[1]), tuple(links)), shape=(len(index),) * 2)
     return np.asarray(connected_components(graph, directed=False)[1], np.intp)
 
