@@ -70,9 +70,8 @@ def other_columns(problem: Problem, rows: Ints | None = None) -> pd.DataFrame:
     """The rows in the user's names and values, without protected columns, IDs or free text."""
     frame = (problem.table if rows is None else problem.table.take(rows)).readable()
     protected = {each.name for each in problem.space.protected} if problem.space else set()
-    return frame.loc[
-        :, [str(name) not in protected | set(problem.table.schema.unused) for name in frame]
-    ]
+    hidden = {*protected, *problem.rules.columns, *problem.table.schema.unused}
+    return frame.loc[:, [str(name) not in hidden for name in frame]]
 
 
 def sample_of_rows(problem: Problem, most: int, seed: int) -> Ints:

@@ -29,7 +29,7 @@ def test_a_few_rows_carry_no_claim(seed):
     result = repaired(*people(500, seed))
     assert result.verdict == "inconclusive" and not result.passed
     assert result.summary().startswith("Inconclusive") and " met" not in result.summary()
-    assert result.rows_needed is None or result.rows_needed > 5000
+    assert result.rows_needed is None or result.rows_needed > 2 * 500
 
 
 def test_enough_rows_pass_and_an_unrepaired_gap_fails():

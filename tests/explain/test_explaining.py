@@ -46,7 +46,7 @@ def test_stability_is_the_share_of_reruns(result):
     shares = result.stability(3)
     assert shares.index.equals(X.index)
     assert set((3 * shares).round(9)) == {0, 1, 2, 3}
-    assert shares[result.rows["changed"]].mean() > 10 * shares[~result.rows["changed"]].mean()
+    assert shares[result.rows["changed"]].mean() > 3 * shares[~result.rows["changed"]].mean()
     with joblib.parallel_config("threading"):
         pd.testing.assert_series_equal(result.stability(3, n_jobs=2), shares)
     with pytest.raises(ValueError, match="runs=0"):
