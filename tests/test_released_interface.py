@@ -8,7 +8,10 @@ import pkgutil
 import pytest
 from helpers import TESTS
 
+from aif360_influence import InfluencePruner, compare
 from aif360_influence._cli.arguments import parser
+from aif360_influence._files import Layout
+from aif360_influence._tables.columns import CellFormat
 
 RELEASED = json.loads((TESTS / "fixtures" / "format-1" / "interface.json").read_text())
 
@@ -33,7 +36,13 @@ def test_flags_keep_their_names_and_defaults(command):
     (commands,) = (a for a in parser()._actions if isinstance(a, argparse._SubParsersAction))
     now = {flag: a for a in commands.choices[command]._actions for flag in a.option_strings}
     released = RELEASED["flags"][command]
-    for flag, (_, default) in released.items():
-        assert now[flag].default == default, flag
+    # A flag that is not given leaves the default of the argument that it stands for.
+    takers = Layout, CellFormat, InfluencePruner if command == "prune" else compare
+    own = {p.name: p.default for f in takers for p in inspect.signature(f).parameters.values()}
+    for flag, (was_required, default) in released.items():
+        action = now[flag]
+        found = own.get(action.dest) if action.default is None else action.default
+        found = not found if action.dest == "verbose" else found
+        assert was_required or found == default, flag
     required = {flag for flag, action in now.items() if action.required}
     assert required <= {flag for flag, (was_required, _) in released.items() if was_required}

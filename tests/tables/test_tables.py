@@ -130,3 +130,11 @@ def test_a_stored_schema_encodes_what_it_has_not_seen_and_says_so():
     }
     with pytest.raises(ValueError, match=r"'pay' held numbers.*'lots'"):
         schema.encode(new.assign(pay="lots"))
+
+
+@pytest.mark.parametrize("blank", ["NA", "N/a", " ?"])
+def test_a_long_column_of_numbers_as_text_is_read_to_its_end(blank):
+    cells = [*map(str, np.arange(6000) / 8), blank]
+    schema = Schema.learn(table := pd.DataFrame({"pay": cells}))
+    assert schema.encode(table).iloc[-2:].to_numpy().tolist() == [[749.875, 0], [374.9375, 1]]
+    assert "'lots'" in Schema.learn(pd.DataFrame({"pay": [*cells, "lots"]})).unused["pay"]
