@@ -51,7 +51,7 @@ class TextFile(TableFile):
     def as_pandas(self) -> pd.DataFrame:
         rows, layout = self._rows(), self.layout
         text = "".join(rows[row] for row in [self.header, *self.cells.index] if row)
-        marks = {"sep": layout.separator, "decimal": layout.decimal}
+        marks: Any = {"sep": layout.separator, "decimal": layout.decimal}
         frame = pd.read_csv(io.StringIO(text), names=layout.columns, index_col=False, **marks)
         return frame.set_axis(self.cells.index)
 
