@@ -15,6 +15,7 @@ from typing import Any
 
 import pandas as pd
 
+from .._tables.columns import BLANKS, fold
 from .._tables.errors import Remedy, TableError
 from .formats import format_of
 from .records import cell_spans, first_lines, records
@@ -115,7 +116,7 @@ def read(path: Path, layout: Layout) -> TextFile:
     names = layout.names(names, _SEPARATOR, *HEADER_REMEDIES)
     count = text.count("\n") + (not text.endswith("\n")) - start
     layout.check_size(count, len(names))
-    wanted = _as_text(text, layout, start, names) if layout.only_needed else names
+    wanted = _types(text, layout, start, names)
     try:
         cells = _parsed(lines, layout.separator, names, wanted)
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
@@ -130,7 +131,7 @@ def read(path: Path, layout: Layout) -> TextFile:
     else:
         numbers = first_lines(_lines(text), layout.separator, start, len(names))
         cells = cells.set_axis(pd.Index(numbers, name="line")).drop(index=0, errors="ignore")
-    _refuse_second_header(cells[wanted])
+    _refuse_second_header(cells[list(wanted)])
     return TextFile(cells, text, codec, layout, header)
 
 
@@ -167,18 +168,20 @@ def _lines(text: str) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(text.removeprefix(_MARK).encode()), "utf-8", newline="")
 
 
-def _as_text(text: str, layout: Layout, start: int, names: list[str]) -> list[str]:
-    """The needed columns, but for numbers whose first rows leave no doubt how they are written."""
+def _types(text: str, layout: Layout, start: int, names: list[str]) -> dict[str, Any]:
+    """The columns that stay text. pandas is quicker with fractions, and words as categories."""
+    if not layout.only_needed:
+        return dict.fromkeys(names, object)
     head = itertools.islice(records(_lines(text[: 2**16]), layout.separator, start), 100)
-    cells = (pair for *_, row in head for pair in zip(names, row, strict=False))
+    cells = [pair for *_, row in head for pair in zip(names, row, strict=False)]
     plain = {name for name, cell in cells if layout.decimal == "." and _FRACTION.fullmatch(cell)}
-    return [
-        name for name in among(names, layout.needed) if name not in among(plain, layout.numbers)
-    ]
+    unsure = {name for name, cell in cells if not cell[:1].isalpha() or fold(cell) in BLANKS}
+    kept = [n for n in among(names, layout.needed) if n not in among(plain, layout.numbers)]
+    return {name: object if name in unsure else "category" for name in kept}
 
 
 def _parsed(
-    lines: io.TextIOWrapper, separator: str, names: list[str], as_text: list[str]
+    lines: io.TextIOWrapper, separator: str, names: list[str], as_text: dict[str, Any]
 ) -> pd.DataFrame:
     # One place more, for rows that end in a separator.
     blanks: Any = {k: [""] if n in as_text else _NO_NUMBER for k, n in enumerate([*names, ""])}
@@ -189,7 +192,7 @@ def _parsed(
             sep=separator,
             names=names,
             index_col=False,
-            dtype=dict.fromkeys(as_text, object),
+            dtype=as_text,
             keep_default_na=False,
             na_values=blanks,
             skipinitialspace=True,
@@ -199,7 +202,7 @@ def _parsed(
 
 def _refuse_second_header(cells: pd.DataFrame) -> None:
     for name in cells.columns:
-        cells = cells[cells[name].to_numpy() == name]
+        cells = cells[cells[name] == name]
     if len(cells):
         raise TableError(
             f"Line {cells.index[0]} repeats the column names. Delete that line, or leave out "

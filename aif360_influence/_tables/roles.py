@@ -48,8 +48,8 @@ class Roles:
                 is_group = name in self.protected
                 read[name] = read_column(table[name], cells, categorical=codes, names=is_group)
         positions = complete_rows(len(table), {n: read[n] for n in required if n in read})
-        read = {name: column.iloc[positions] for name, column in read.items()}
-        rows = table if len(positions) == len(table) else table.iloc[positions]
+        kept: Any = slice(None) if len(positions) == len(table) else positions
+        rows, read = table.iloc[kept], {name: column.iloc[kept] for name, column in read.items()}
         features = [name for name in names if name not in read]
         for name in features:
             with noting(errors):
