@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from aif360_influence import Repair, repair, write_report
 from aif360_influence.datasets import load_adult
+from aif360_influence.exceptions import RepairWarning
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -25,6 +27,7 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 
 def main(rows: int | None) -> None:
+    warnings.simplefilter("ignore", RepairWarning)
     adult = load_adult()
     X = adult.convert_to_dataframe()[0][:rows]
     y, trees = X.pop(adult.label_names[0]), HistGradientBoostingClassifier(random_state=0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -10,13 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from .._aif360.datasets import (
-    BinaryLabelDataset,
-    as_labels,
-    copy_of,
-    is_favorable,
-    take,
-)
+from .._aif360.datasets import BinaryLabelDataset, as_labels, copy_of, is_favorable, take
 from .._aif360.groups import GroupList, Groups
 from .._aif360.validation import check_trainable, features_of
 from .._models.adapter import FittedModel, can_be_trained
@@ -29,24 +24,16 @@ from .._utils.checks import check_seed
 from .transformer import BaseTransformer
 
 
+@dataclass(eq=False, repr=False)
 class _RankedTransformer(BaseTransformer):
     """Alters the training rows nearest a ranker's decision boundary."""
 
-    scores_: Floats
-
-    def __init__(
-        self,
-        unprivileged_groups: GroupList | None = None,
-        privileged_groups: GroupList | None = None,
-        *,
-        ranker: Any = None,
-        seed: int | None = None,
-    ) -> None:
-        self.unprivileged_groups = unprivileged_groups
-        self.privileged_groups = privileged_groups
-        self.ranker = ranker
-        self.seed = seed
-        super().__init__()
+    unprivileged_groups: GroupList | None = None
+    privileged_groups: GroupList | None = None
+    _: KW_ONLY
+    ranker: Any = None
+    seed: int | None = None
+    scores_: Floats = field(init=False)
 
     def fit(self, dataset: BinaryLabelDataset) -> Self:
         """Rank the training rows and plan the change."""

@@ -21,11 +21,8 @@ class BaseTransformer(Transformer, BaseEstimator):
 
     _rows: FittedRows
 
-    def __init__(self) -> None:
-        """Call it last, once the options are attributes."""
+    def __post_init__(self) -> None:
         Transformer.__init__(self, **self._described())
-
-    __post_init__ = __init__
 
     def transform(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
         """A copy of the fitted rows, in the order given, with the changes made.

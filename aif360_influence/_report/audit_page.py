@@ -44,6 +44,8 @@ def audit_page(
             plots["cutoffs"] = picture(_plot_cutoffs, curves, overall)
         if curves := _curves(calibration, name, own.query("role != 'blank'")):
             plots["calibration"] = picture(_plot_calibration, curves)
+    # Given scores or decisions were neither fitted nor seeded here.
+    unused = ("fitted", "seed") if record["settings"]["model"].startswith("none:") else ()
     return render(
         "audit.html",
         aliases,
@@ -55,7 +57,7 @@ def audit_page(
         attributes=attributes,
         most={"ratios": MOST_RATIOS, "curves": MOST_CURVES},
         record=record | ({"file": file} if file else {}),
-        settings=record["settings"],
+        settings={k: v for k, v in record["settings"].items() if k not in unused},
     )
 
 

@@ -16,7 +16,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from .._utils.drawing import literal
+from .._utils.drawing import axes_for, literal
 from .text import clipped
 
 BLUE, ORANGE, GREY = "#1f5fa8", "#c2570c", "#666666"
@@ -31,7 +31,7 @@ def picture(plot: Callable[..., object], *given: Any) -> str:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure(layout="constrained")
-        plot(*given, ax := figure.add_subplot())
+        plot(*given, ax := axes_for(figure.add_subplot(), size_for(0)))
         width, height = size_for(len(ax.get_yticks()) if ax.yaxis_inverted() else 0)
         legends = sum(each.get_window_extent().height for each in figure.legends) / figure.dpi
         figure.set_size_inches(width, height + legends)
