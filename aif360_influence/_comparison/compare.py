@@ -153,8 +153,8 @@ def compare(
         needs_group = bool(splits_twins or (not blind if declared is None else declared))
         record |= {"technique": name, "split": number, "needs_group": needs_group}
     table = pd.DataFrame(records, columns=COLUMNS)
-    for name, errors in table.dropna(subset="error").groupby("technique", sort=False)["error"]:
-        warn(ModelWarning(f"{name} failed on {len(errors)} split(s): {errors.iloc[0]}"))
+    for failed, errors in table.dropna(subset="error").groupby("technique", sort=False)["error"]:
+        warn(ModelWarning(f"{failed} failed on {len(errors)} split(s): {errors.iloc[0]}"))
     return Comparison(table, test_size, blind, target, rate)
 
 
@@ -163,9 +163,9 @@ def _chosen(wanted: Any, usual: list[str], everything: list[str]) -> dict[str, A
     wanted = usual if wanted is None else wanted
     wanted = [wanted] if isinstance(wanted, str | Technique) else wanted
     items = [each for item in wanted for each in (everything if item == "all" else [item])]
-    names = [getattr(each, "name", None) if isinstance(each, Technique) else each for each in items]
+    names: list[Any] = [getattr(each, "name", each) for each in items]
     for item, name in zip(items, names, strict=True):
-        if not isinstance(name, str) or (item is name and name not in BUILT_IN):
+        if not isinstance(name, str) or not (isinstance(item, Technique) or item in list(BUILT_IN)):
             raise ValueError(
                 f"The technique {item!r} is not known. Give a Technique object with a name, "
                 f"'all', or some of {listing(list(BUILT_IN))}."

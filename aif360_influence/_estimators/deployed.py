@@ -69,7 +69,7 @@ def _summarised(result: Repair) -> RepairSummary:
 
 def state_without_rows(estimator: object, *more: Any) -> dict[str, Any]:
     """``more`` are further attributes that hold rows, and are stored as ``None``."""
-    result, stand_ins = vars(estimator).get("result_"), [(each, None) for each in more]
-    if isinstance(result, Repair):
+    stand_ins: list[tuple[Any, Any]] = [(each, None) for each in more]
+    if isinstance(result := vars(estimator).get("result_"), Repair):
         stand_ins += [(result, _summarised(result)), *model_stand_ins(case_of(result).task)]
     return state_of(estimator, stand_ins)

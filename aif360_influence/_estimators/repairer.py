@@ -137,7 +137,7 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
         )
         result = carry_out(prepare(problem, options))
         for name in _FROM_RESULT:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         self._keep(dataset, result_=result)
         return self
 

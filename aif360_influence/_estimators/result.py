@@ -301,7 +301,7 @@ class Repair(Judged):
         return Repair(reviewed(self._case, confirm, reject, sheet))
 
     @cached_property
-    def _verdict(self) -> Verdict:
+    def _verdict(self) -> Verdict:  # type: ignore[override]
         return self._case.verdict
 
     @cached_property

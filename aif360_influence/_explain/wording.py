@@ -84,7 +84,8 @@ def warn_of_concerns(case: Case) -> None:
 
 def _heavy_change(case: Case) -> Iterator[str]:
     changes, action = case.changes.reset_index(), case.task.action
-    if (worst := changes.iloc[changes["share"].argmax()])["share"] > HEAVY_CHANGE:
+    worst: Any = changes.iloc[changes["share"].argmax()]
+    if worst["share"] > HEAVY_CHANGE:
         what = "of the weight was taken away" if action.divisible else f"were {action.done}"
         yield (
             f"Of the {worst['rows']:,} rows with the label {str(worst['label'])!r} in "

@@ -98,8 +98,8 @@ def _plot_calibration(curves: Curves, ax: Axes) -> None:
 def _draw_curves(curves: Curves, x: str, y: str, ax: Axes) -> None:
     lines = []
     for curve, (color, marker) in zip(curves.values(), itertools.cycle(_STYLES)):
-        ends = (curve[f"{y}_{end}"].clip(upper=GREATEST_RATIO) for end in ("low", "high"))
-        ax.fill_between(curve[x], *ends, color=color, alpha=0.1, lw=0)
+        low, high = (curve[f"{y}_{end}"].clip(upper=GREATEST_RATIO) for end in ("low", "high"))
+        ax.fill_between(curve[x], low, high, color=color, alpha=0.1, lw=0)
         lines += ax.plot(curve[x], curve[y], color=color, marker=marker, ms=4)
     names = [label(name, lines=2) for name in curves]
     ax.figure.legend(lines, names, loc="outside lower center", ncols=2, frameon=False, fontsize=10)

@@ -47,7 +47,7 @@ class Listing:
 
     def name_of(self, key: Any) -> Any:
         """Of the row that has this ``key`` in the index of ``X``, unless several have."""
-        places = self.case.task.problem.table.index.get_indexer_for([key])
+        places = self.case.task.problem.table.index.get_indexer_for(pd.Index([key]))
         return self.names[places[0]] if len(places) == 1 else ""
 
     @property

@@ -159,7 +159,8 @@ class _Cell:
     def _fit(self, split: Split) -> Fitted:
         if self.technique == "Our":
             rows = len(split.train.labels)
-            options = self._options() | {"pairs_per_row": max(1, self._pairs(rows) // rows)}
+            options = self._options()
+            options["pairs_per_row"] = max(1, self._pairs(rows) // rows)
             pruner = InfluencePruner(
                 method="paper", similarity=self.similarity, seed=split.seed, **options
             ).fit(split.train)
