@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,10 +32,11 @@ class Budget:
 
     def afford(self, plan: Plan, rule: Rule) -> tuple[Rule, Floats]:
         """The rule, as strong as is allowed, and its doses."""
-        most, reason = self.ceiling
-        rule = _strongest(rule, lambda each: plan.forecast_loss(each) <= most)
-        self.held_by = reason if rule.strength < 1 else None
-        if self.changed(doses := plan.doses(rule)) > (share := self._task.max_changed):
+        (most, reason), share, self.held_by = self.ceiling, self._task.max_changed, None
+        if plan.forecast_loss(rule) > most:
+            rule = _strongest(rule, lambda each: plan.forecast_loss(each) <= most)
+            self.held_by = reason
+        if self.changed(doses := plan.doses(rule)) > share:
             rule = _strongest(rule, lambda each: self.changed(plan.doses(each)) <= share)
             doses, self.held_by = plan.doses(rule), StopReason.BUDGET
         return rule, doses
@@ -63,11 +65,13 @@ class Budget:
 
 
 def _strongest(rule: Rule, is_allowed: Callable[[Rule], bool]) -> Rule:
-    """The rule at the greatest strength that is allowed, up to its own, by bisection."""
-    if is_allowed(rule):
-        return rule
+    """Weaken a rule no more than is needed, by bisection.
+
+    Its prices give way first: the rest keeps the share approved, and the model from flipping.
+    """
+    weaker = rule.cheapened if is_allowed(rule.cheapened(0)) else rule.cheapened(0).scaled
     low, high = 0.0, 1.0
     while high - low > 0.01 * high and high > 1e-5:
         middle = (low + high) / 2
-        low, high = (middle, high) if is_allowed(rule.scaled(middle)) else (low, middle)
-    return rule.scaled(low)
+        low, high = (middle, high) if is_allowed(weaker(middle)) else (low, middle)
+    return replace(weaker(low), held_back=True)

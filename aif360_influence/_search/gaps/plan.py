@@ -55,6 +55,10 @@ class Rule:
     shares: Floats
     offsets: Floats
     strength: float = 1.0
+    held_back: bool = False
+
+    def cheapened(self, factor: float) -> Rule:
+        return replace(self, prices=factor * self.prices)
 
     def scaled(self, factor: float) -> Rule:
         return replace(self, strength=factor * self.strength)

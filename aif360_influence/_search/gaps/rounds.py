@@ -36,18 +36,16 @@ class Rounds:
 
     def __init__(self, trial: Trial, progress: Progress) -> None:
         self.trial, self._task, self._progress = trial, trial.task, progress
-        problem, nothing = trial.task.problem, np.zeros(len(trial.task.problem))
+        nothing = np.zeros(len(trial.task.problem))
         self._contrasts = trial.contrasts(trial.tested)
         self.all: list[Round] = []
         self.plans: list[Plan] = []
         self.full: Trained | None = None
-        self.best_models, before = trial.unedited
-        self.budget = Budget(trial.task, before, trial.hides_columns)
-        self._record(None, nothing, before)
-        if problem.confirmed is not None and problem.confirmed.any():
-            self.best_models, reading = trial.with_confirmed()
+        self.budget = Budget(trial.task, trial.unedited[1], trial.hides_columns)
+        self._record(None, nothing, trial.unedited[1])
+        self.best_models, reading = trial.settled
+        if trial.settled is not trial.unedited:
             self._record(None, nothing, reading)
-        # A reviewer's confirmed edits stay, so the search starts from them.
         self.first = self.best = self.all[-1]
 
     @cached_property
@@ -104,7 +102,7 @@ class Rounds:
             reading = trial.read(trained, task.problem)
             expected = reading.rates + on_new_rows
             # A rule that a budget holds back can come no nearer.
-            gap = self.aims.miss(expected) if rule.strength == 1 else 0
+            gap = 0 if rule.held_back else self.aims.miss(expected)
             miss = max(gap, reading.flips.max() if trial.hides_columns else 0)
             tried.append(((self.budget.raises_flips(reading), miss), rule, doses, trained))
             if miss <= tuning.TRAINING_NOISE:
@@ -157,20 +155,24 @@ class Rounds:
         near = tuning.TRAINING_NOISE * (2 if self._meets(latest) else 1)
         return latest is self.best and self.aims.miss(latest.reading.rates) <= near
 
+    def strays(self, each: Round) -> float:
+        """How much further than is allowed the share approved has moved."""
+        moved = np.abs(each.reading.rates[:, -1] - self.aims.shares).max()
+        return float(max(moved - tuning.SHARE_DRIFT, 0)) if each.rule else 0.0
+
     def _meets(self, each: Round) -> bool:
-        return each.distance <= self._task.tolerance
+        return each.distance <= self._task.tolerance and not self.strays(each)
 
     def _rank(self, each: Round) -> tuple[bool, bool, float]:
         """The best round is within budget, then within the tolerance, then nearest the aim."""
-        strays = np.abs(each.reading.rates[:, -1] - self.aims.shares).max() > tuning.SHARE_DRIFT
-        overspends = each.rule is not None and (strays or self.budget.is_passed(each.reading))
-        miss = self.aims.miss(each.reading.rates) - tuning.WORTH_OF_AUC * each.reading.auc
-        return bool(overspends), not self._meets(each), miss
+        overspends = each.rule is not None and self.budget.is_passed(each.reading)
+        cost = tuning.COST_OF_DRIFT * self.strays(each) - tuning.WORTH_OF_AUC * each.reading.auc
+        return overspends, not self._meets(each), self.aims.miss(each.reading.rates) + cost
 
     def _ending(self) -> StopReason:
         if self._meets(self.best):
             return StopReason.REACHED
-        if self.aims.within_noise(self.best.reading.rates):
+        if self.aims.within_noise(self.best.reading.rates) and not self.strays(self.best):
             return StopReason.NOISE
         if not self._task.problem.candidates.all() and self.budget.held_by != StopReason.BUDGET:
             return StopReason.NO_CANDIDATES

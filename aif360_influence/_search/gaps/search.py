@@ -16,6 +16,11 @@ from .plan import Rule
 from .rounds import Round, Rounds
 from .trial import Trial
 
+_STRAYED = (
+    "These edits move the share approved, as none were found that keep it and narrow the gap as "
+    "much. To fix that share, give an approval rate."
+)
+
 
 def close_gaps(task: Task, progress: Progress) -> Outcome:
     trial = Trial(task)
@@ -78,6 +83,7 @@ def _outcome(rounds: Rounds, reason: StopReason) -> Outcome:
         [each.doses for each in rounds.all],
         reason,
         reached=reason in (StopReason.REACHED, StopReason.ALREADY_MET),
+        notes=(_STRAYED,) if rounds.strays(best) else (),
         trained=trained,
         full=rounds.full,
         rehearsal=rehearsal,

@@ -78,6 +78,14 @@ class Trial:
     def unedited(self) -> tuple[list[Trained], Reading]:
         return self._train([Edits.none(train) for train, _ in self._splits])
 
+    @cached_property
+    def settled(self) -> tuple[list[Trained], Reading]:
+        """With only the edits that a reviewer has confirmed. They stay, so plans start from them."""
+        problem = self.task.problem
+        if not self._confirmed(problem).changed(problem).any():
+            return self.unedited
+        return self._train([self._confirmed(train) for train, _ in self._splits])
+
     def contrasts(self, problem: Problem) -> Contrasts:
         return cast(EqualRates, self.task.target).contrasts(problem)
 
@@ -85,11 +93,6 @@ class Trial:
         rules = (replace(rule, offsets=own[None]) for own in rule.offsets)
         each = zip(plans, rules, strict=True)
         return self._train([edits_from(p.doses(own), p.action, p.problem) for p, own in each])
-
-    def with_confirmed(self) -> tuple[list[Trained], Reading]:
-        """With only the edits that a reviewer has confirmed."""
-        trains = [train for train, _ in self._splits]
-        return self._train([edits_from(np.zeros(len(t)), self.task.action, t) for t in trains])
 
     def read(self, trained: Trained, problem: Problem) -> Reading:
         return self._reading(problem, *self._ask(trained, problem))
@@ -124,7 +127,7 @@ class Trial:
 
     def chances(self, whole: Problem, places: Ints) -> Chances:
         """For a table that has this trial's rows at ``places``; out of fold wherever possible."""
-        (models, before), tested = self.unedited, places[self.task.tested_rows]
+        (models, before), tested = self.settled, places[self.task.tested_rows]
         values, effects = before.scores.values, before.effects
         if len(tested) < len(whole):
             values = scores_of(models[-1], whole).values
@@ -132,6 +135,9 @@ class Trial:
             if effects is not None:
                 effects = direct_effects(models[-1], whole)
                 effects[tested] = before.effects
+        edits = self._confirmed(whole)
+        labels = replace(whole.labels, codes=edits.codes)
+        whole = replace(whole, labels=labels, weights=whole.weights * edits.factors)
         return Chances.of(whole, values, effects, self.task.model_seed)
 
     def plans(self, chances: Chances, shares: Floats, full: Trained | None) -> list[Plan]:
@@ -148,6 +154,9 @@ class Trial:
             found = parallel(task.options.n_jobs)(delayed(self._leans)(*part) for part in each)
         each_plan = zip(problems, parts, found, strict=True)
         return [Plan(problem, task.action, *known, shares) for problem, *known in each_plan]
+
+    def _confirmed(self, problem: Problem) -> Edits:
+        return edits_from(np.zeros(len(problem)), self.task.action, problem)
 
     def _leans(self, problem: Problem, chances: Chances, trained: Trained | None) -> Floats:
         seed, contrasts = self.task.model_seed, self.contrasts(problem)

@@ -19,8 +19,9 @@ ERRORS_OF_NOISE = 2.5
 GAINS = (0.75, 3.0)
 # That gain changes by about this much for each unit that a rate moves.
 CURVATURE = 2.0
-# A round is not used if it moves the share approved by more than this.
-SHARE_DRIFT = 0.02
+# A round misses if it moves the share approved by more than this. Each further point must then
+# buy so many points of gap, for the round to be better than none.
+SHARE_DRIFT, COST_OF_DRIFT = 0.02, 3.0
 # Among rounds that miss, a point of AUC must buy this many points of gap.
 WORTH_OF_AUC = 0.2
 # Random scores would close any gap. By default, a model loses at most this share of the lead
