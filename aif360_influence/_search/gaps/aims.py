@@ -52,14 +52,17 @@ class Aims:
 
         # The two largest groups of an attribute are held to the aim, however small they are.
         runner_up = np.sort(compared, axis=1)[:, -2].clip(1)
-        chased = np.maximum(tuning.CHASED_ERROR, spread / np.sqrt(runner_up))
-        self._room = np.maximum(spread / np.sqrt(sizes.clip(1)) - chased, 0) @ (first + second).T
+        # Chance alone takes the furthest of k rates about sqrt(2 ln k) standard errors away.
+        k = np.count_nonzero(compared, axis=1)
+        reach = spread * np.sqrt(2 * np.log(k))
+        chased = np.maximum(tuning.CHASED_ERROR, reach / np.sqrt(runner_up))
+        self._room = np.maximum(reach / np.sqrt(sizes.clip(1)) - chased, 0) @ (first + second).T
 
         self._A = differences - contrasts.as_ratio * inside[:, :, None] * first
         self._b = self._room + (not contrasts.as_ratio) * inside
         self._tolerated = contrasts.limits(tolerance)
         self._greatest = tuning.GREATEST_PRICE * sizes[contrasts.pairs].min(axis=0)
-        self._greatest /= contrasts.shares.shape[0]
+        self._greatest /= contrasts.shares.shape[0] * (first @ k - 1)
 
     def miss(self, rates: Floats) -> float:
         """How far the worst gap is from its aim, on either side, or the share from what it was."""
@@ -69,7 +72,7 @@ class Aims:
     def within_noise(self, rates: Floats) -> bool:
         """Whether the gaps pass the tolerance by no more than chance would often make them."""
         A, b = self._tolerated
-        noise = tuning.ERRORS_OF_NOISE * self._room + self._errors / 2
+        noise = self._room + self._errors / 2
         return bool(np.all(rates[:, :-1] @ A.T <= b + noise))
 
     def requests(self, footing: Footing) -> list[Request]:

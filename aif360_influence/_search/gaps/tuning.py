@@ -10,10 +10,8 @@ DELIVERY_FITS = 3
 TRAINING_NOISE = 0.005
 # A gap is aimed this many standard errors inside its limit: 19 models in 20 then keep the limit.
 ERRORS_INSIDE = 1.645
-# A rate is chased only to within the part of its standard error that is above this.
+# A rate is chased only to within the part of its sampling error that is above this.
 CHASED_ERROR = 0.02
-# The widest of several fair gaps can be this many times that part. It is then put down to noise.
-ERRORS_OF_NOISE = 2.5
 # Bounds on how far a model follows a plan. Most follow a first one only in part, so a search
 # starts from the lower; steps that suppose still less overshoot.
 GAINS = (0.75, 3.0)
@@ -36,8 +34,8 @@ LIGHTER_REPAIRS = (0.2, 0.4, 0.6, 0.8)
 PLANNING_ROWS = 10_000
 # A plan's decisions are softened over this many log-odds, to give its objective a slope.
 SOFTNESS = 0.05
-# A gap's price stops at about this many wrong decisions for one more approval in the smaller
-# group. It binds when the columns cannot tell the groups apart.
+# The prices on a group's gaps together stop at about this many wrong decisions for one more
+# approval in it. That binds when the columns cannot tell the groups apart.
 GREATEST_PRICE = 10.0
 # This many log-odds beyond the cut-offs, a shift would only cost AUC, so it has faded to nothing.
 FADING = 2.5
