@@ -75,7 +75,9 @@ def test_a_warm_refit_lands_where_long_training_does(factored, class_weight, mon
     turn = np.arange(len(y)) % 4
     edits = Edits(np.where(chosen & (turn == 0), 0, y), 1.0 * ~(chosen & (turn == 1) & (y == 1)))
     trained = learner.fit(problem, Edits.none(problem), seed=0)
-    warm = trained.refit(edits, trained.attributor(np.random.default_rng(0), damping=1e-4))
+    warm = trained.refit(
+        edits, trained.attributor(np.random.default_rng(0), 1e-4).influence.curvature
+    )
     fit, weights = trained.fit, problem.weights * edits.factors
     if class_weight:
         weights = weights / np.bincount(edits.codes, weights)[edits.codes]

@@ -14,12 +14,10 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from aif360_influence import MLP, audit, repair
-from aif360_influence._models.keras import recipe
-from aif360_influence._search.flips.committee import Member
 from aif360_influence._search.flips.forecast import Gaps
-from aif360_influence._search.flips.interactions import interactions
+from aif360_influence._search.flips.network import Linearised
+from aif360_influence._search.flips.rarer_decision import RarerDecision
 from aif360_influence._search.flips.search import Search
-from aif360_influence._search.flips.twins import Twins
 from aif360_influence._search.options import Options
 from aif360_influence._search.run import prepare, run
 from aif360_influence._tables.reading import read_problem
@@ -57,36 +55,41 @@ def test_every_action_cuts_the_flips_of_new_rows(action, model):
 @actions
 def test_the_forecast_of_the_gaps_is_what_retraining_gives(action):
     task = task_for(action)
-    search = Search(task, lambda news: None, lambda model: {"sex": 0.0})
-    twins = Twins.of_both_kinds(task.problem, search.rng)
-    full = Gaps(search.start(0).model, twins)
-    forecast = Member(search, full, directions=8).forecast
+    search = Search(task, lambda news: None, lambda search, model: {"sex": 0.0})
+    twins, rarer = search.twins, RarerDecision(task.problem, search.first)
+    full = Gaps.of(search.first.model, twins)
+    forecast = Linearised(search, search.first.model, rarer).forecast
     order = np.argsort(forecast.gains())
     for rows in (order[:4], order[-4:]):
         doses = task.action.doses[1] * np.isin(np.arange(400), rows)
-        change = Gaps(search.retrain(doses, 0).model, twins).soft_rate - full.soft_rate
+        change = (
+            Gaps.of(search.retrain(doses, task.model_seed).model, twins).soft_rate - full.soft_rate
+        )
         expected = np.linalg.norm(forecast.after(doses)) - full.soft_rate
         assert abs(change) > 0.01 and change == pytest.approx(expected, rel=0.3)
 
 
 @pytest.mark.parametrize("levels", [2, 3, 7])
-def test_a_bias_that_cancels_on_average_is_seen_and_traced_to_its_rows(levels):
+def test_a_bias_that_cancels_on_average_is_removed(levels):
     rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(8000, 2)), columns=["income", "tenure"])
+    X = pd.DataFrame(rng.normal(size=(3000, 2)), columns=["income", "tenure"])
     X["group"] = rng.choice(list("abcdefg")[:levels], len(X))
     merit = X["income"] + rng.logistic(size=len(X))
     y = merit + 2 * X["tenure"] * np.where(X["group"] == "a", 1, -1) > 0
-    task = prepare(
-        read_problem(X, y, sensitive_features="group"),
-        Options(target="flips", action="relabel", seed=0),
-    )
-    search = Search(task, lambda news: None, lambda model: {"group": 0.0})
-    twins = Twins.of_both_kinds(task.problem, search.rng)
-    forecast = interactions(search, Gaps(search.start(0).model, twins))
-    wrong = np.asarray(y != (merit > 0))
-    size = np.linalg.norm(forecast.u)
-    assert size > 0.03 and np.linalg.norm(forecast.after(wrong)) < size / 4
-    assert np.linalg.norm(forecast.after(rng.permutation(wrong))) > size / 3
+    rates = repaired(X, y, "group", action="remove", max_changed=0.4).history
+    assert rates.query("chosen")["distance"].item() < rates["distance"][0] / 10
+
+
+def test_a_table_of_many_identical_rows_loses_its_flips():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({name: rng.choice(list("abcd"), 4000) for name in ("job", "town")})
+    X["sex"] = rng.choice([0.0, 1.0], len(X))
+    merit = X["job"].map(dict(a=-1.2, b=-0.3, c=0.2, d=1)) + X["town"].map(ord) / 3 - 32.8
+    y = merit + 0.8 * X["sex"] - 0.4 + rng.logistic(size=len(X)) > 0
+    result = repaired(X, y, action="remove")
+    kept = ~result.rows["changed"]
+    fresh = MLP(seed=5).fit(pd.get_dummies(X)[kept], y[kept])
+    assert flips(result.full_model, X) > 0.15 and flips(fresh, pd.get_dummies(X)) == 0
 
 
 @pytest.mark.parametrize("method", ["greedy", "paper"])
@@ -196,13 +199,3 @@ def test_a_blind_model_is_refused():
     X, y = loans()
     with pytest.raises(ValueError, match="a blind model has no flips"):
         repaired(X.drop(columns="sex"), y, X["sex"])
-
-
-def test_a_huge_table_trains_from_a_sample_to_the_same_decisions(monkeypatch):
-    X, y = loans(6000)
-    usual = MLP(seed=0).fit(X, y).predict(X)
-    monkeypatch.setattr(recipe, "HUGE_TABLE", 6000)
-    monkeypatch.setattr(recipe, "SAMPLE_ROWS", 1000)
-    from_sample_alone = MLP(seed=0).fit(X[:1000], y[:1000]).predict(X)
-    differing = np.mean(MLP(seed=0).fit(X, y).predict(X) != usual)
-    assert differing < 0.01 < np.mean(from_sample_alone != usual)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -40,7 +39,7 @@ class Curvature:
     sampled: bool = False
     solver: str = "auto"
     block_size: int | None = None
-    _factors: dict[float, tuple[Floats, bool]] = field(default_factory=dict, init=False)
+    _factors: dict[float, Floats] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         if self.solver == "auto":
@@ -54,15 +53,23 @@ class Curvature:
     def solve(self, B: Floats) -> Floats:
         """``B H⁻¹`` for ``B`` of shape (k, weights)."""
         if self.solver == "direct":
-            return self.inverse()(B)
+            return np.asarray(linalg.cho_solve((self.cholesky(), False), B.T, check_finite=False).T)
         return self._conjugate_gradients(B)
 
-    def inverse(self, damping: float = 0.0) -> Callable[[Floats], Floats]:
-        """``B ↦ B (H + damping·I)⁻¹``, by a Cholesky factor that is made once."""
+    def cholesky(self, damping: float = 0.0) -> Floats:
+        """The upper triangular ``R`` with ``RᵀR = H + damping·I``, which is found once."""
         if damping not in self._factors:
-            self._factors[damping] = self._factor(damping)
-        factor = self._factors[damping]
-        return lambda B: np.asarray(linalg.cho_solve(factor, B.T, check_finite=False).T)
+            # Transposed, it is in the order in which LAPACK can work in place.
+            H = self._matrix.copy().T
+            H[np.diag_indices_from(H)] += damping
+            try:
+                self._factors[damping] = linalg.cholesky(H, overwrite_a=True, check_finite=False)
+            except linalg.LinAlgError as error:
+                raise ValueError(
+                    f"The curvature is singular with a damping of {self.ridge.min():g}. "
+                    "Raise damping, or scale the features."
+                ) from error
+        return self._factors[damping]
 
     @cached_property
     def _matrix(self) -> Floats:
@@ -74,19 +81,6 @@ class Curvature:
             J = root * self.network.jacobian(self.theta, self.X[rows])
             H += J.T @ J
         return H
-
-    def _factor(self, damping: float) -> tuple[Floats, bool]:
-        # Transposed, it is in the order in which LAPACK can work in place.
-        H = self._matrix.copy().T
-        H[np.diag_indices_from(H)] += damping
-        try:
-            factor, lower = linalg.cho_factor(H, overwrite_a=True, check_finite=False)
-        except linalg.LinAlgError as error:
-            raise ValueError(
-                f"The curvature is singular with a damping of {self.ridge.min():g}. "
-                "Raise damping, or scale the features."
-            ) from error
-        return factor, lower
 
     def _times(self, D: Floats) -> Floats:
         moved = self.network.push_forward(self.theta, self.X, D)

@@ -63,12 +63,6 @@ class Influence:
             )
         return effects
 
-    def typical_moves(self, count: int, rng: np.random.Generator) -> Floats:
-        """``count`` sums of the ``Δθᵢ`` with random signs, which span where removals lead."""
-        rows, _ = systematic_sample(np.square(self.residuals) + 1e-300, CURVATURE_ROWS, rng)
-        signs = rng.choice([-1.0, 1.0], size=(count, len(rows)))
-        return self.curvature.solve(self.network.pull_back(self.theta, self.X[rows], signs))
-
 
 def loss_gradient(network: Network, theta: Floats, X: Floats, y: Floats) -> Floats:
     """The gradient of the summed cross-entropy, of shape (1, weights)."""

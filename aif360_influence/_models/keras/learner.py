@@ -17,7 +17,7 @@ from ..._utils.checks import listing
 from ..._utils.isolation import single_blas_thread
 from .architecture import Blueprint, KerasClassifier, blueprint_of
 from .classifier import NetworkClassifier, fitted_attributes, table_attributes
-from .curvature import DIRECT_WEIGHTS
+from .curvature import Curvature
 from .fitting import Fit, class_factors, fit_network, warn_if_constant
 from .influence import Influence
 from .mlp import MLP
@@ -104,22 +104,15 @@ class TrainedNetwork:
         )
         return NetworkAttributor(fit, influence, influence.chances)
 
-    @property
-    def refits_quickly(self) -> bool:
-        """Whether the network is small enough for its curvature to be factored."""
-        return self.fit.network.size <= DIRECT_WEIGHTS
-
-    def refit(
-        self, edits: Edits, near: NetworkAttributor, passes: int = REFIT_PASSES
-    ) -> TrainedNetwork:
+    def refit(self, edits: Edits, near: Curvature) -> TrainedNetwork:
         """This network, trained on with other edits. It keeps its scaling and its penalty.
 
-        ``near`` is its attributor, or that of a network that it was refitted from.
+        ``near`` is its curvature, or that of a network that it was refitted from.
         """
-        X, y, weights = _edited(near.influence.X, self.problem, edits)
+        X, y, weights = _edited(self.fit.inputs(self.problem.table.numbers), self.problem, edits)
         examples = Examples(X, y, weights * _class_factors(self.fit.recipe, self.problem, edits))
         with single_blas_thread():
-            theta = refit(self.fit.theta, examples, self.fit.l2, near.influence.curvature, passes)
+            theta = refit(self.fit.theta, examples, self.fit.l2, near, REFIT_PASSES)
         return replace(self, fit=replace(self.fit, theta=theta), edits=edits)
 
     def moved_to(self, problem: Problem, edits: Edits, columns: Ints | None) -> TrainedNetwork:
@@ -142,10 +135,11 @@ class NetworkAttributor:
         gradients = fit.network.pull_back(fit.theta, fit.inputs(queries.numbers), slopes)
         return self.influence.responses(gradients)
 
-    def typical_shifts(self, queries: Table, count: int, rng: np.random.Generator) -> Floats:
-        """How the queries' logits move under ``count`` random edits: (count, queries)."""
-        fit, moves = self.fit, self.influence.typical_moves(count, rng)
-        return fit.network.push_forward(fit.theta, fit.inputs(queries.numbers), moves)
+    def shifts(self, queries: Table, slopes: Floats) -> Floats:
+        """How the queries' logits move along the gradients of ``slopes @ logits(queries)``."""
+        fit, inputs = self.fit, self.fit.inputs(queries.numbers)
+        gradients = fit.network.pull_back(fit.theta, inputs, slopes)
+        return fit.network.push_forward(fit.theta, inputs, gradients)
 
 
 def _edited(X: Floats, problem: Problem, edits: Edits) -> Examples:

@@ -36,8 +36,7 @@ class MLP(NetworkClassifier):
         Full-batch L-BFGS, which converges sooner, or XLA-compiled mini-batch Adam.
     steps : int, optional
         By default 2,000 for Adam. For L-BFGS at most 300, falling to 100 at 30,000 rows; a
-        larger table gets 60 on a fifth of its rows, and then 50 on all. From 200,000 rows, a
-        network trained on 50,000 of them is refitted on all, in at most 15 passes.
+        larger table gets 60 on a fifth of its rows, and then 50 on all.
     batch_size : int, optional
         Adam only. By default the power of two nearest a tenth of the rows, up to 256.
     learning_rate : float

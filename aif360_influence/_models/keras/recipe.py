@@ -11,10 +11,7 @@ import keras
 import numpy as np
 
 from ..._utils.arrays import Floats
-from .curvature import DIRECT_WEIGHTS
-from .influence import Influence
 from .network import Network
-from .refitting import refit
 from .scaling import Scaling
 from .training import Examples, lbfgs
 
@@ -23,10 +20,6 @@ LARGE_TABLE = 30_000
 WARM_UP_SHARE = 0.2
 WARM_UP_STEPS = 60
 STEPS_WHEN_LARGE = 50
-# From this many, a pass costs more than training on a whole sample, and few passes are made.
-HUGE_TABLE = 200_000
-SAMPLE_ROWS = 50_000
-PASSES_WHEN_HUGE = 15
 
 
 def lbfgs_steps_for(rows: int) -> int:
@@ -57,21 +50,12 @@ class Recipe(ABC):
         """Weights that minimise the objective, from a fresh start."""
         rows, n_features = examples.X.shape
         network, start = self.network(n_features), self.initial_weights(n_features, rng)
-        if rows >= HUGE_TABLE and network.size <= DIRECT_WEIGHTS:
-            return self._train_from_sample(examples, l2, rng)
         if rows >= LARGE_TABLE:
             sample = examples.sample(
                 math.ceil(WARM_UP_SHARE * np.count_nonzero(examples.weights)), rng
             )
             start = lbfgs(network, start, sample, l2, WARM_UP_STEPS)
         return lbfgs(network, start, examples, l2, lbfgs_steps_for(rows))
-
-    def _train_from_sample(self, examples: Examples, l2: float, rng: np.random.Generator) -> Floats:
-        """Train on a sample, whose curvature then guides a few passes over all the rows."""
-        network, sample = self.network(examples.X.shape[1]), examples.sample(SAMPLE_ROWS, rng)
-        theta = self.train(sample, l2, rng)
-        near = Influence(network, theta, sample, l2=l2, damping=1e-4, rng=rng).curvature
-        return refit(theta, examples, l2, near, PASSES_WHEN_HUGE)
 
 
 @functools.singledispatch

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,9 +9,8 @@ import numpy as np
 from scipy.special import expit
 
 from ..._models.protocols import Trained
-from ..._tables.table import Table
-from ..._utils.arrays import Floats, systematic_sample
-from .tuning import FORECAST_PAIRS, SAME_OPTIMUM, SHARPNESS
+from ..._utils.arrays import Floats
+from .tuning import SHARPNESS
 from .twins import Twins
 
 
@@ -48,34 +46,20 @@ class Forecast:
 
 
 @dataclass(frozen=True)
-class Gauge:
-    """Reads components of the gaps off any model, as ``slopes @ logits(members)``.
-
-    ``members`` lists some pairs' first members, and then their second ones.
-    """
-
-    members: Table
-    slopes: Floats
-
-    def read(self, model: Trained) -> Floats:
-        return np.asarray(self.slopes @ model.logits(self.members))
-
-
-@dataclass(frozen=True)
 class Gaps:
-    """How one model treats the two members of each pair."""
+    """How one model treats the two members of each pair. ``logits`` has shape (2, pairs)."""
 
-    model: Trained
+    logits: Floats
     twins: Twins
 
-    @cached_property
-    def _logits(self) -> Floats:
-        return self.model.logits(self.twins.members).reshape(2, -1)
+    @classmethod
+    def of(cls, model: Trained, twins: Twins) -> Gaps:
+        return cls(model.logits(twins.members).reshape(2, -1), twins)
 
     @cached_property
     def soft(self) -> Floats:
         """For each pair, the gap between its softened decisions."""
-        return np.asarray(np.subtract(*expit(SHARPNESS * self._logits)))
+        return np.asarray(np.subtract(*expit(SHARPNESS * self.logits)))
 
     @cached_property
     def soft_rate(self) -> float:
@@ -89,33 +73,11 @@ class Gaps:
         sums = np.bincount(twins.differing, twins.weights * np.abs(self.soft))
         return np.asarray(sums * len(twins.attributes), np.float64)
 
-    def resembles(self, other: Gaps) -> bool:
-        """Whether the two models treat the pairs alike, as networks in one optimum do."""
-        return bool(
-            self.twins.weights @ np.abs(self.soft - other.soft) <= SAME_OPTIMUM * self.soft_rate
-        )
-
-    def gauge(
-        self, rng: np.random.Generator, shifts: Callable[[Table], Floats] | None = None
-    ) -> Gauge:
-        """A gauge whose reading of this model has the soft rate as its length.
-
-        Its first component lies along the gaps themselves. ``shifts`` gives further directions in
-        which logits tend to move, so that closing one gap does not open another unseen.
-        """
-        pairs, mass = systematic_sample(self.nearness(), FORECAST_PAIRS, rng)
-        members, roots = self.twins.members_of(pairs), np.sqrt(mass)
-        spanning = np.subtract(*self._logits[:, None, pairs])
-        length = float(np.linalg.norm(roots * spanning)) or 1.0
-        if shifts is not None:
-            spanning = np.vstack([spanning, np.subtract(*np.hsplit(shifts(members), 2))])
-        on_gaps = np.linalg.qr((roots * spanning).T)[0].T * roots * self.soft_rate / length
-        return Gauge(members, np.hstack([on_gaps, -on_gaps]))
-
+    @cached_property
     def nearness(self) -> Floats:
         """Each pair's weight, times how readily a small change could flip it."""
-        first, second = self._logits
-        soft = expit(SHARPNESS * self._logits)
+        first, second = self.logits
+        soft = expit(SHARPNESS * self.logits)
         # The slope of the soft decision between the two members, or at them if they coincide.
         slope = SHARPNESS * soft[0] * (1 - soft[0])
         apart = np.abs(first - second) > 1e-4

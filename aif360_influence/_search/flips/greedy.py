@@ -2,88 +2,55 @@
 
 from __future__ import annotations
 
-from typing import Protocol
-
 import numpy as np
 
-from ..._models.protocols import Trained
-from ..._utils.arrays import Floats
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
 from . import tuning
 from .black_box import BlackBoxSteering
-from .committee import Committee
+from .network import NetworkSteering
 from .picking import cost
 from .search import Round, Search
 from .twins import Twins
 
 
-class Steering(Protocol):
-    """Chooses each round's doses, for one kind of model."""
-
-    # For each row, the fall in the first model's soft flip rate that changing it would bring.
-    scores: Floats
-    # The search ends after this many rounds in a row that gain too little.
-    patience: int
-
-    @property
-    def rate(self) -> float:
-        """The soft flip rate at the doses that were last followed."""
-
-    def propose(self, share: float) -> Floats:
-        """The next doses, which aim to close this share of the gaps."""
-
-    def follow(self, doses: Floats) -> Trained: ...
-
-    def confirm(self, best: Round) -> tuple[Round, bool]:
-        """A round with the same doses and a model trained afresh, and whether to stop there."""
-
-
 def edit_greedily(task: Task, show: Progress) -> Outcome:
     rng = np.random.default_rng([task.seed, 3])
     uniform = Twins.uniform(task.problem, task.options.similarity, rng)
-    search = Search(task, show, lambda model: uniform.flip_rates(model.decide(uniform.members)))
-    latest = search.start(task.model_seed)
+    search = Search(task, show, lambda _, model: uniform.flip_rates(model.decide(uniform.members)))
     if obstacle := search.why_not_start():
-        return search.conclude([latest], np.zeros(len(task.problem)), obstacle)
-    # Only the protected value changes here: any useful model splits some near neighbours.
-    twins = Twins.of_both_kinds(task.problem, rng)
-    steering: Steering = (Committee if task.learner.differentiable else BlackBoxSteering)(
-        search, twins
-    )
-    confirmed, finished = [], False
-    while not finished:
-        best, reason = _descend(search, steering, latest)
-        if best is latest:
-            break
-        latest, finished = steering.confirm(best)
-        confirmed.append(latest)
-    return search.conclude(confirmed[::-1], steering.scores, reason)
+        return search.conclude([], np.zeros(len(task.problem)), obstacle)
+    steering = NetworkSteering(search) if task.learner.differentiable else BlackBoxSteering(search)
+    costs, reason = _descend(search, steering)
+    # Among rounds that only luck sets apart, the latest has learnt from the most models.
+    as_good = steering.luck * min(costs.values())
+    ranked = sorted(costs, key=lambda number: (max(costs[number], as_good), -number))
+    return search.conclude([search.rounds[number] for number in ranked], steering.scores, reason)
 
 
-def _descend(search: Search, steering: Steering, latest: Round) -> tuple[Round, StopReason]:
-    """Take rounds while they lower the rate by more than they cost, and return the best."""
-    action = search.task.action
-    best, least, stalls = latest, cost(steering.rate, latest.doses, action), 0
-    while stalls < steering.patience:
-        doses = search.within_guards(
-            steering.propose(_share_to_close(search, latest)), steering.scores
-        )
+def _descend(
+    search: Search, steering: NetworkSteering | BlackBoxSteering
+) -> tuple[dict[int, float], StopReason]:
+    """Take rounds while they gain more than they change, and return the cost of each."""
+    task, latest, stalls = search.task, search.first, 0
+    costs = {latest.number: cost(steering.rate(latest), latest.doses, task.action)}
+    while stalls < steering.patience + (latest.worst_rate > task.tolerance):
+        doses = steering.propose(latest, _share_to_close(search, latest))
+        doses = search.within_guards(doses, steering.scores)
         if np.array_equal(doses, latest.doses) or not search.leaves_both_labels(doses):
-            return best, _why_stuck(search, latest, StopReason.NOTHING_PAYS)
-        latest = search.record(doses, steering.follow(doses))
+            return costs, _why_stuck(search, latest, StopReason.NOTHING_PAYS)
+        latest = search.retrain(doses, steering.seed())
         if search.collapsed(latest):
-            return best, StopReason.COLLAPSE
+            return costs, StopReason.COLLAPSE
+        rate, least = steering.rate(latest), min(costs.values())
+        costs[latest.number] = cost(rate, doses, task.action)
         if search.satisfies_the_user(latest):
-            return latest, StopReason.REACHED
-        now = cost(steering.rate, doses, action)
-        needed = np.clip(steering.rate / 10, *tuning.ROUND_GAINS)
-        stalls = 0 if now < least - needed else stalls + 1
-        if now < least:
-            best, least = latest, now
-        if steering.rate <= tuning.NEGLIGIBLE_RATE:
-            return best, StopReason.NEGLIGIBLE
-    return best, _why_stuck(search, latest, StopReason.STALLED)
+            return costs, StopReason.REACHED
+        gained = least - costs[latest.number] > np.clip(rate / 10, *tuning.ROUND_GAINS)
+        stalls = 0 if gained else stalls + 1
+    if rate <= tuning.NEGLIGIBLE_RATE:
+        return costs, StopReason.NEGLIGIBLE
+    return costs, _why_stuck(search, latest, StopReason.STALLED)
 
 
 def _share_to_close(search: Search, latest: Round) -> float:

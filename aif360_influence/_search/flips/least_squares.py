@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils.arrays import Floats, Ints, Mask
-from .tuning import MENDED_ROWS, MENDING_MOVES
+from ..._utils.arrays import Floats, Mask
 
 # Newton's method finds its way more easily with a large ridge, so it starts with one.
 _RIDGE_FACTORS = (100, 10, 1)
 _NEWTON_STEPS = 40
+_ROUNDING_SWEEPS = 10
 _STEP_SIZES = 0.5 ** np.arange(30)
 
 
@@ -85,49 +85,31 @@ def _what_is_left(
     return r
 
 
-def rounded(fractions: Floats, squares: Squares, floor: Floor, most: int, fee: float) -> Mask:
+def rounded(fractions: Floats, squares: Squares, floor: Floor, most: int) -> Mask:
     """Turn on as many of the largest ``fractions`` as they add up to, and at most ``most``.
 
-    Then switch one or two entries at a time, while that lowers the squares by over ``fee`` each
-    and does not break the floor, or break it further. Two can pay where neither does alone, by
-    undoing each other's side effects.
+    That overshoots, and takes all of many identical columns where a share was meant. So entries
+    are then switched while that lowers the squares and keeps the floor, the closest calls first.
     """
-    chosen = np.zeros(len(fractions), dtype=bool)
-    largest = np.argsort(-fractions, kind="stable")[: min(round(fractions.sum()), most)]
-    chosen[largest] = True
-    # Rounding up must not break the floor, so the last entries that draw on it stay off.
-    drawing = largest[floor.slopes[largest] < 0][::-1]
-    shortfall = -floor.spare - floor.slopes @ chosen
-    freed = np.cumsum(-floor.slopes[drawing]) + floor.slopes[drawing]
-    chosen[drawing[freed < shortfall]] = False
-    left, spare = squares.left_by(chosen), float(floor.spare + floor.slopes @ chosen)
-    rows = _nearest_to_switching(chosen, left, squares.E)
-    # A column of zeros makes a single move a special case of a double one.
-    E, slopes = np.pad(squares.E[:, rows], ((0, 0), (0, 1))), np.append(floor.slopes[rows], 0)
-    overlap, signs = _gram(E.T), np.append(1 - 2 * chosen[rows], 0)
-    for _ in range(MENDING_MOVES):
-        # Switching i by sᵢ = ±1 adds 2 sᵢ r·Eᵢ + ‖Eᵢ‖², and switching j too adds 2 sᵢ sⱼ Eᵢ·Eⱼ.
-        alone = 2 * signs * (left @ E) + overlap.diagonal() + fee * np.abs(signs)
-        growth = np.add.outer(alone, alone) + 2 * np.outer(signs, signs) * overlap
-        growth[np.add.outer(signs, signs) > most - np.count_nonzero(chosen)] = 0
-        growth[np.add.outer(signs * slopes, signs * slopes) < -max(spare, 0)] = 0
-        np.fill_diagonal(growth, 0)
-        if growth.min() >= 0:
-            break
-        pair = np.array(np.unravel_index(growth.argmin(), growth.shape))
-        left, spare = left + E[:, pair] @ signs[pair], spare + float(slopes[pair] @ signs[pair])
-        signs[pair] *= -1
-        chosen[rows] = signs[:-1] < 0
+    order = np.argsort(-fractions, kind="stable")[: np.count_nonzero(fractions)]
+    count, chosen = min(round(fractions.sum()), most), np.zeros(len(fractions), dtype=bool)
+    chosen[order[:count]] = True
+    left, spare = squares.left_by(chosen), floor.spare + floor.slopes @ chosen
+    rows = order[np.argsort(np.abs(np.arange(len(order)) - count), kind="stable")]
+    columns, slopes = squares.E.T[rows].astype(np.float64), floor.slopes[rows]
+    sizes, signs = np.square(columns).sum(axis=1), 1 - 2 * chosen[rows]
+
+    def pays(i: int | slice) -> Mask:
+        allowed = (count + signs[i] <= most) & (signs[i] * slopes[i] >= -max(spare, 0))
+        restores_floor = (spare < 0) & (signs[i] < 0) & (slopes[i] < 0)
+        return restores_floor | allowed & (2 * signs[i] * (columns[i] @ left) + sizes[i] < 0)
+
+    for _ in range(_ROUNDING_SWEEPS):
+        for i in filter(pays, np.flatnonzero(pays(slice(None)))):
+            left += signs[i] * columns[i]
+            spare, count, signs[i] = spare + signs[i] * slopes[i], count + signs[i], -signs[i]
+    chosen[rows] = signs < 0
     return chosen
-
-
-def _nearest_to_switching(chosen: Mask, left: Floats, E: Floats) -> Ints:
-    """The entries, on and off, whose switch does most good or least harm to first order."""
-    harm = np.where(chosen, -1, 1) * _times(left, E)
-    order = np.argsort(harm, kind="stable")
-    return np.concatenate(
-        [order[side][: MENDED_ROWS // 2] for side in (chosen[order], ~chosen[order])]
-    )
 
 
 def _times(vector: Floats | Mask, matrix: Floats) -> Floats:

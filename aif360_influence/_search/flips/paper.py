@@ -36,8 +36,8 @@ def debias_data(task: Task, show: Progress) -> Outcome:
 
     Under another action, they are relabelled or given the least weight instead.
     """
-    search: Search = Search(task, show, lambda model: estimate_discrimination(search, model))
-    least = search.start(task.model_seed)
+    search = Search(task, show, estimate_discrimination)
+    least = search.first
     reason = search.why_not_start()
     if reason or not least.uniform_rate:
         scores: Floats = np.zeros(len(search.problem))

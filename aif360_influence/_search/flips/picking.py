@@ -75,10 +75,11 @@ def pick(forecast: Forecast, doses: Floats, action: Action, limits: Limits) -> F
     priced = gaps.with_term(factor * settled, factor * ones)
     room = max(0, limits.rows - settled)
     budget = Floor(tuning.BUDGET_WEIGHT * room / rows, -tuning.BUDGET_WEIGHT * ones / rows)
-    # A small ridge makes the answer unique. Its centre favours the rows already chosen.
-    ridge, centre = tuning.ROW_RIDGE * rows * factor**2, tuning.LOYALTY * doses[free]
-    fractions = bounded_ridge(priced, [budget, rarer], ridge, centre, action.doses)
-    result[free] = rounded(fractions, priced, rarer, room, tuning.MENDING_FEE * ridge)
+    # A small ridge makes the answer unique. It is centred on the present doses, since each swap
+    # adds forecast error.
+    ridge = tuning.ROW_RIDGE * rows * factor**2
+    fractions = bounded_ridge(priced, [budget, rarer], ridge, doses[free], action.doses)
+    result[free] = rounded(fractions, priced, rarer, room)
     return result
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean
 
 import numpy as np
@@ -29,7 +30,7 @@ WORSE = "Guard: a selection that measured worse than changing nothing, or no bet
 RARE_LABEL = "If one label is rare, give model=MLP(class_weight='balanced')."
 
 # It gives a model's flip rates on uniform pairs, by protected attribute.
-UniformRates = Callable[[Trained], dict[str, float]]
+UniformRates = Callable[["Search", Trained], dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,10 @@ class Round:
     def uniform_rate(self) -> float:
         return fmean(self.uniform.values())
 
-    @property
-    def both_rates(self) -> float:
-        return self.observed_rate + self.uniform_rate
+    def improves_on(self, other: Round) -> bool:
+        """Whether one kind of flips is rarer, and the other no commoner."""
+        changes = self.observed_rate - other.observed_rate, self.uniform_rate - other.uniform_rate
+        return max(changes) <= 0 and min(changes) < 0
 
     @property
     def rarer_rate(self) -> float:
@@ -85,17 +87,17 @@ class Search:
         self._show, self._uniform = show, uniform
         self._by_intersection = replace(self.problem, groups=_intersections(self.problem))
         self._spared = False
+        full = task.learner.fit(self.problem, Edits.none(self.problem), task.model_seed)
+        # The round that the search sets out from, and falls back on.
+        self.first = self._record(np.zeros(len(self.problem)), full)
+        if self.settled.any():
+            self.first = self.retrain(self.settled, task.model_seed)
 
-    def start(self, seed: int) -> Round:
-        """Train without edits and then, if a reviewer has settled some, with those."""
-        full = self.task.learner.fit(self.problem, Edits.none(self.problem), seed)
-        self.record(np.zeros(len(self.problem)), full)
-        return self.retrain(self.settled, seed) if self.settled.any() else self.rounds[0]
-
-    @property
-    def first(self) -> Round:
-        """The round that the search sets out from, and falls back on."""
-        return self.rounds[1 if self.settled.any() else 0]
+    @cached_property
+    def twins(self) -> Twins:
+        """The pairs that steer. Only the protected value differs in them, since any useful model
+        splits some near neighbours."""
+        return Twins.of_both_kinds(self.problem, self.rng)
 
     def edits(self, doses: Floats) -> Edits:
         return edits_from(doses, self.task.action, self.problem)
@@ -106,9 +108,9 @@ class Search:
 
     def retrain(self, doses: Floats, seed: int) -> Round:
         model = self.task.learner.fit(self.problem, self.edits(doses), seed)
-        return self.record(doses, model)
+        return self._record(doses, model)
 
-    def record(self, doses: Floats, model: Trained) -> Round:
+    def _record(self, doses: Floats, model: Trained) -> Round:
         problem, table = self.problem, self.problem.table
         parts = blocks(len(table), rows_per_block(len(table.names), HELD_VALUES))
         decisions = np.concatenate([model.decide(table.take(rows)) for rows in parts])
@@ -118,7 +120,7 @@ class Search:
             self.share(doses),
             model,
             self.observed.flip_rates(model.decide(self.observed.members)),
-            self._uniform(model),
+            self._uniform(self, model),
             float(np.average(decisions == problem.labels.favorable, weights=problem.weights)),
             float(np.average(decisions, weights=problem.weights)),
         )
@@ -163,7 +165,7 @@ class Search:
     def why_not_start(self) -> StopReason | None:
         if self.options.guards and not self.first.rarer_rate:
             return StopReason.CONSTANT_MODEL
-        if not self.first.both_rates:
+        if not self.first.observed_rate + self.first.uniform_rate:
             return StopReason.NO_PAIRS
         return StopReason.ALREADY_MET if self.satisfies_the_user(self.first) else None
 
@@ -183,9 +185,7 @@ class Search:
         first, guarded = self.first, self.options.guards
         ranked = [each for each in (*preferred, first) if not self.collapsed(each)]
         ranked.sort(key=lambda each: not self.satisfies_the_user(each))
-        chosen = next(
-            r for r in ranked if not guarded or r is first or r.both_rates < first.both_rates
-        )
+        chosen = next(r for r in ranked if not guarded or r is first or r.improves_on(first))
         constant = reason is StopReason.CONSTANT_MODEL
         notes = {RARE_LABEL: constant, SPARED: self._spared, WORSE: chosen is not ranked[0]}
         return Outcome(
