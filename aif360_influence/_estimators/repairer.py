@@ -147,11 +147,12 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
         """:meth:`fit`, then :meth:`transform`."""
         return self.fit(dataset, editable, **by_row).transform(dataset)
 
-    def predict(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
-        """A copy of ``dataset`` with the labels and scores that :attr:`model_` predicts."""
-        labels = self._labels
+    def predict(self, dataset: BinaryLabelDataset, *, repaired: bool = True) -> BinaryLabelDataset:
+        """A copy of ``dataset`` with the labels and scores that :attr:`model_` predicts or, if not
+        ``repaired``, that :attr:`full_model_` does."""
+        labels, model = self._labels, self.model_ if repaired else self.full_model_
         sides = labels.classes[labels.favored].tolist(), labels.classes[~labels.favored].tolist()
-        return with_predictions(dataset, self.model_, self.feature_names_, *sides)
+        return with_predictions(dataset, model, self.feature_names_, *sides)
 
     @cached_property
     def model_(self) -> Any:
