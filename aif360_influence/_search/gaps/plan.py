@@ -125,7 +125,7 @@ class Plan:
         wanted += _beyond(cuts[-1], merit, margins[:, -1])
         wanted -= _beyond(1 - cuts[0], 1 - merit, -margins[:, 0])
 
-        wanted = _spread_out(wanted, merit, everyone[self._some])
+        wanted = _spread_out(wanted, merit, everyone[self._some], self.shares)
         wanted = wanted.clip(LEAST_CHANCE, 1 - LEAST_CHANCE)
         # At one cut-off most rows keep their merit, and a model needs the others' steep margins.
         drift = _drift(wanted, merit) if len(cuts) > 1 else 0
@@ -188,14 +188,18 @@ def _beyond(cut: float, merit: Floats, margins: Floats) -> Floats:
     return np.asarray(np.minimum(faded, most))
 
 
-def _spread_out(wanted: Floats, merit: Floats, sample: Floats) -> Floats:
+def _spread_out(wanted: Floats, merit: Floats, sample: Floats, shares: Floats) -> Floats:
     """Move the wanted chances apart where a ``sample`` of the merits lie too close together for a
-    model to learn a new order from them. The further rows are to move, the more room they need."""
+    model to learn a new order from them. The further rows are to move, the more room they need.
+
+    Only the order near the cut-offs matters, and raising small chances takes many edits.
+    """
     ranks = np.linspace(0, 1, 21)
     levels, firsts = np.unique([0, *np.quantile(sample, ranks[1:-1]), 1], return_index=True)
     before, after = np.interp([merit, wanted], levels, ranks[firsts])
     slope = tuning.SPREADING * min(np.abs(after - before).mean() / tuning.FAR_MOVE, 1)
-    steps = np.maximum(np.diff(levels), slope * np.diff(ranks[firsts]))
+    near = ranks[firsts].clip(1 - shares[0] - tuning.NEAR_RANKS, 1 - shares[-1] + tuning.NEAR_RANKS)
+    steps = np.maximum(np.diff(levels), slope * np.diff(near))
     return np.asarray(np.interp(wanted, levels, np.append(0, steps.cumsum()) / steps.sum()))
 
 

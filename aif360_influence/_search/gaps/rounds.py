@@ -150,7 +150,9 @@ class Rounds:
         return np.array_equal(doses, last.doses)
 
     def _is_final(self, latest: Round) -> bool:
-        if self.best.rule and self.best not in self.all[-tuning.PATIENCE :]:
+        # The share approved lags behind the gap, so the nearest round is often not yet the best.
+        nearest = min(self.all, key=lambda each: self.aims.miss(each.reading.rates))
+        if self.best.rule and not {self.best, nearest} & set(self.all[-tuning.PATIENCE :]):
             return True
         near = tuning.TRAINING_NOISE * (2 if self._meets(latest) else 1)
         return latest is self.best and self.aims.miss(latest.reading.rates) <= near

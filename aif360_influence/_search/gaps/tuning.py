@@ -41,8 +41,9 @@ GREATEST_PRICE = 10.0
 FADING = 2.5
 # A model smooths edits away, so they ask for margins this many times as steep as the plan's.
 SHARPENING = 4.0
-# If ranks are to move this far on average, wanted chances rise with rank at least so steeply.
-FAR_MOVE, SPREADING = 0.1, 0.35
+# If ranks are to move this far on average, wanted chances rise with rank at least so steeply,
+# within so many ranks of the cut-offs.
+FAR_MOVE, SPREADING, NEAR_RANKS = 0.1, 0.35, 0.2
 # Calibration moves them by at most so many log-odds. More would put great weight on rare labels.
 DRIFT = 0.4
 
