@@ -13,6 +13,8 @@ remembered, and the rows are chosen afresh to take the support from all of them.
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit
 
@@ -51,18 +53,17 @@ class BlackBoxSteering:
         search, doses = self._search, latest.doses
         if latest is not search.first:
             step, self._doses = doses - self._doses, doses
-            earlier = [each.moved_by(step) for each in self._forecasts[1 - tuning.REMEMBERED :]]
+            earlier = [each.moved_by(step) for each in self._forecasts]
             self._forecasts = [*earlier, self._forecast(latest)]
         weights = [self._weight(latest)] * len(self._forecasts)
         joint = Forecast.join(self._forecasts, weights).aiming_at(share)
         limits = search.limits(doses, self._rarer.headroom(latest.model), self._drifts)
-        while True:
-            picked = pick(joint, doses, search.task.action, limits)
-            # A term may lose more support than was asked, so one that does has no say.
-            short = joint.after(picked - doses) >= 0
-            if short.all() or not short.any():
-                return picked
-            joint = Forecast(joint.u[short], joint.effects[short])
+        picked = doses
+        for _ in range(tuning.SLACK_PASSES):
+            # A term may lose more support than was asked, at no cost.
+            slack = np.minimum(joint.after(picked - doses), 0)
+            picked = pick(replace(joint, u=joint.u - slack), doses, search.task.action, limits)
+        return picked
 
     def _weight(self, latest: Round) -> float:
         return 1.0 if latest.worst_rate > self._search.task.tolerance else tuning.BLACK_BOX_WEIGHT

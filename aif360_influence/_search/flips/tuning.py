@@ -29,7 +29,7 @@ BUDGET_WEIGHT = 10.0
 # Rows whose gain is near the price get a part of a dose, over a band as wide as the price is with
 # this share of the rows changed. That keeps the choice steady, from seed to seed and between rounds.
 ROW_RIDGE = 0.05
-# The edits must suit this many of the latest models.
+# The edits must suit this many of the latest networks.
 REMEMBERED = 6
 # A search ends after this many rounds in a row without progress, or fewer if they would train a
 # network on over PATIENCE_ROWS rows in all.
@@ -45,6 +45,8 @@ LOGISTIC_STEPS = 20
 # Without gradients, a round takes this share of the support for using the protected value. Trees
 # drop a split well before all is gone, and the next round takes what stays.
 SUPPORT_CUT = 0.5
+# Its rows are picked this often in a round, each time allowing for what the last pick overdid.
+SLACK_PASSES = 4
 # Such a model's rate is partly chance, as trees split differently after any edit. So once it is
 # within the tolerance, it counts for less against the price of rows.
 BLACK_BOX_WEIGHT = 0.25
