@@ -70,7 +70,7 @@ def test_a_blind_repair_closes_the_gap_on_new_rows_without_reading_the_group(bli
     test = loans(6000, 1)
     predicted = blind.predict(test)
     after = ClassificationMetric(test, predicted, WOMEN, MEN).statistical_parity_difference()
-    assert abs(after) < gap(test, blind.full_model_.predict(test.features[:, 1:])) / 3
+    assert abs(after) < gap(test, blind.predict(test, repaired=False).labels.ravel()) / 3
     np.testing.assert_array_equal(predicted.scores > 0.5, predicted.labels == 1)
     assert IndividualFairnessMetric(test, blind, seed=0).individual_discrimination() == 0
 

@@ -88,8 +88,11 @@ def test_a_table_of_many_identical_rows_loses_its_flips():
     y = merit + 0.8 * X["sex"] - 0.4 + rng.logistic(size=len(X)) > 0
     result = repaired(X, y, action="remove")
     kept = ~result.rows["changed"]
+    assert flips(result.full_model, X) > 0.15 and flips(result.model, X) == 0
+    # One kind of person lies on the boundary, where any effect at all would flip it.
     fresh = MLP(seed=5).fit(pd.get_dummies(X)[kept], y[kept])
-    assert flips(result.full_model, X) > 0.15 and flips(fresh, pd.get_dummies(X)) == 0
+    women, men = (fresh.predict_proba(pd.get_dummies(X.assign(sex=v))) for v in (0.0, 1.0))
+    assert np.abs(women - men).max() < 0.01
 
 
 @pytest.mark.parametrize("method", ["greedy", "paper"])
@@ -159,11 +162,11 @@ def test_harmless_attributes_do_not_hide_a_harmful_one():
     first = repaired(X, y, names, **options).history.iloc[0]
     between = (first["distance"] + first["observed:sex"]) / 2
     held = repaired(X, y, names, tolerance=between, max_changed=0.003, **options)
-    assert not held.reached and "the highest is 'sex'" in repr(held)
+    assert not held.reached and "worst attribute, 'sex'" in " ".join(held.summary().split())
     free = repaired(X, y, names, tolerance=between, **options)
     assert free.reached and free.history.query("chosen")["observed:sex"].item() <= between
     found = audit(X, y, sensitive_features=names, model=held.model, target="flips")
-    assert any("mean over 4 protected attributes" in each for each in found.cautions)
+    assert found.distance > between
 
 
 def test_edits_that_gain_nothing_are_not_delivered():
@@ -192,7 +195,8 @@ def test_the_summary_says_when_held_out_rows_do_not_confirm_the_search():
     result = repaired(X, y, action="remove", model=tree, tolerance=seen / 4)
     words = " ".join(result.summary().split())
     assert result.reached and result.measures["after"]["flips"] > seen / 4
-    assert "The target was met." in words and "Held-out rows do not confirm that" in words
+    assert not result.passed and words.startswith(result.verdict.capitalize())
+    assert "was met" not in words
 
 
 def test_a_blind_model_is_refused():

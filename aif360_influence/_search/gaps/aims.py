@@ -69,10 +69,11 @@ class Aims:
         excess = np.max(np.einsum("cgr,cr->cg", self._A, rates[:, :-1]) - self._b)
         return float(max(abs(excess), np.abs(rates[:, -1] - self.shares).max()))
 
-    def within_noise(self, rates: Floats) -> bool:
-        """Whether the gaps pass the tolerance by no more than chance would often make them."""
+    def within_noise(self, rates: Floats, further: float = 0.0) -> bool:
+        """Whether the gaps pass the tolerance by no more than chance would often make them, and
+        so many ``further`` standard errors."""
         A, b = self._tolerated
-        noise = self._room + self._errors / 2
+        noise = self._room + (0.5 + further) * self._errors
         return bool(np.all(rates[:, :-1] @ A.T <= b + noise))
 
     def requests(self, footing: Footing) -> list[Request]:
