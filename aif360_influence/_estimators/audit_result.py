@@ -76,7 +76,7 @@ class Audit(Judged):
 
     @property
     def measures(self) -> pd.DataFrame:
-        """The rows of :attr:`Repair.measures`: a ``value``, with its 95% ``low`` and ``high``."""
+        """The rows of :attr:`Repair.measures`, with a ``value``, ``low`` and ``high`` (95%)."""
         return self._tables["measures"].copy()
 
     @property
@@ -95,12 +95,12 @@ class Audit(Judged):
 
     @property
     def cutoffs(self) -> pd.DataFrame | None:
-        """For scores: each group's ``approval_rate`` and ``impact_ratio`` at each ``cutoff``."""
+        """For scores, each group's ``approval_rate`` and ``impact_ratio`` at each ``cutoff``."""
         return copy.deepcopy(self._tables.get("cutoffs"))
 
     @property
     def calibration(self) -> pd.DataFrame | None:
-        """For scores with labels: each group's ``favorable_rate`` in each ``band`` of scores."""
+        """For scores with labels, each group's ``favorable_rate`` in each ``band`` of scores."""
         return copy.deepcopy(self._tables.get("calibration"))
 
     @property

@@ -115,7 +115,7 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
             The rows that may change; all by default.
         subjects, checked : array of shape (rows,), optional
             As for :func:`repair`.
-        group_probabilities : table of shape (rows, groups), optional
+        group_probabilities : DataFrame, optional
             As for :func:`repair`. Its groups are compared in place of the dataset's.
         """
         options = Options.among(vars(self))

@@ -58,7 +58,7 @@ class Repair(Judged):
 
     @property
     def rows(self) -> pd.DataFrame:
-        """A row for every row of ``X``, with its index: ``label`` and ``weight`` to train on
+        """A row for every row of ``X``, with its index, the ``label`` and ``weight`` to train on
         (0 is removed), ``changed``, and ``score``, which is higher for a row more to blame.
 
         For ``"label_bias"`` the score is the probability that the label is wrong. Without
@@ -125,7 +125,7 @@ class Repair(Judged):
 
     @property
     def history(self) -> pd.DataFrame:
-        """A row a round: the share ``changed``, the ``distance`` and ``accuracy``, and more."""
+        """For each round, the share ``changed``, the ``distance`` and ``accuracy``, and more."""
         return self._case.outcome.history.copy()
 
     @property
@@ -179,7 +179,7 @@ class Repair(Judged):
 
     @property
     def changes(self) -> pd.DataFrame:
-        """The delivered edits by group and recorded label: ``rows``, how many ``changed``, and
+        """The delivered edits by group and recorded label, with ``rows``, how many ``changed``, and
         the ``share`` of their weight that was lost, from ``weight_before`` to ``weight_after``.
         """
         return self._case.changes.copy()

@@ -32,7 +32,7 @@ class Validation(Judged):
     ----------
     rows : int
         How many rows were measured.
-    measures, group_measures : DataFrame
+    group_measures, measures : DataFrame
         As those of :class:`Repair`, for ``full_model`` (before) and ``model`` (after).
     cautions : tuple of str
         Sentences on the rows that are in no gap, and on what guessed groups suppose.

@@ -96,7 +96,7 @@ def _heavy_change(case: Case) -> Iterator[str]:
 
 def _other_gaps(case: Case) -> Iterator[str]:
     measures, parity = case.measures, "statistical_parity"
-    gap, low, high = 100 * measures.loc[parity].filter(like="after")
+    gap, low, high = 100 * measures.filter(like="after").loc[parity].to_numpy()
     if case.task.options.target not in (parity, "disparate_impact") and gap >= 100 * WIDE_GAP:
         yield (
             f"Approval rates still differ between the groups, by {gap:.1f} points ({low:.1f} to "

@@ -84,7 +84,7 @@ def test_a_table_of_many_identical_rows_loses_its_flips():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({name: rng.choice(list("abcd"), 4000) for name in ("job", "town")})
     X["sex"] = rng.choice([0.0, 1.0], len(X))
-    merit = X["job"].map(dict(a=-1.2, b=-0.3, c=0.2, d=1)) + X["town"].map(ord) / 3 - 32.8
+    merit = X["job"].map({"a": -1.2, "b": -0.3, "c": 0.2, "d": 1}) + X["town"].map(ord) / 3 - 32.8
     y = merit + 0.8 * X["sex"] - 0.4 + rng.logistic(size=len(X)) > 0
     result = repaired(X, y, action="remove")
     kept = ~result.rows["changed"]

@@ -94,7 +94,7 @@ def rounded(fractions: Floats, squares: Squares, floor: Floor, most: int) -> Mas
     order = np.argsort(-fractions, kind="stable")[: np.count_nonzero(fractions)]
     count, chosen = min(round(fractions.sum()), most), np.zeros(len(fractions), dtype=bool)
     chosen[order[:count]] = True
-    left, spare = squares.left_by(chosen), floor.spare + floor.slopes @ chosen
+    left, spare = squares.left_by(chosen), float(floor.spare + floor.slopes @ chosen)
     rows = order[np.argsort(np.abs(np.arange(len(order)) - count), kind="stable")]
     columns, slopes = squares.E.T[rows].astype(np.float64), floor.slopes[rows]
     sizes, signs = np.square(columns).sum(axis=1), 1 - 2 * chosen[rows]
@@ -105,7 +105,7 @@ def rounded(fractions: Floats, squares: Squares, floor: Floor, most: int) -> Mas
         return restores_floor | allowed & (2 * signs[i] * (columns[i] @ left) + sizes[i] < 0)
 
     for _ in range(_ROUNDING_SWEEPS):
-        for i in filter(pays, np.flatnonzero(pays(slice(None)))):
+        for i in filter(pays, np.flatnonzero(pays(slice(None))).tolist()):
             left += signs[i] * columns[i]
             spare, count, signs[i] = spare + signs[i] * slopes[i], count + signs[i], -signs[i]
     chosen[rows] = signs < 0

@@ -27,7 +27,7 @@ ROUND_SHARE = 0.02
 # A row over the budget weighs this many times a gap of the same share, which leaves few to trim.
 BUDGET_WEIGHT = 10.0
 # Rows whose gain is near the price get a part of a dose, over a band as wide as the price is with
-# this share of the rows changed. That keeps the choice steady, from seed to seed and between rounds.
+# this share of the rows changed. That keeps the choice steady between seeds and rounds.
 ROW_RIDGE = 0.05
 # The edits must suit this many of the latest networks.
 REMEMBERED = 6

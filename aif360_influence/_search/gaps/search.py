@@ -88,7 +88,7 @@ def _outcome(rounds: Rounds, reason: StopReason) -> Outcome:
         full=rounds.full,
         rehearsal=rehearsal,
         path=tuple(doses for doses, _ in path),
-        path_scores=tuple(each and each.reading.scores for _, each in path),
+        path_scores=tuple(each.reading.scores if each else None for _, each in path),
     )
 
 

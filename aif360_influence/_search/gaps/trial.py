@@ -80,7 +80,7 @@ class Trial:
 
     @cached_property
     def settled(self) -> tuple[list[Trained], Reading]:
-        """With only the edits that a reviewer has confirmed. They stay, so plans start from them."""
+        """With only the edits that a reviewer has confirmed. Plans start from those."""
         problem = self.task.problem
         if not self._confirmed(problem).changed(problem).any():
             return self.unedited
@@ -153,7 +153,7 @@ class Trial:
             each = zip(problems, parts, [full, *self.unedited[0]], strict=True)
             found = parallel(task.options.n_jobs)(delayed(self._leans)(*part) for part in each)
         each_plan = zip(problems, parts, found, strict=True)
-        return [Plan(problem, task.action, *known, shares) for problem, *known in each_plan]
+        return [Plan(rows, task.action, known, lean, shares) for rows, known, lean in each_plan]
 
     def _confirmed(self, problem: Problem) -> Edits:
         return edits_from(np.zeros(len(problem)), self.task.action, problem)
