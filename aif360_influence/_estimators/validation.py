@@ -32,8 +32,10 @@ class Validation(Judged):
     ----------
     rows : int
         How many rows were measured.
-    group_measures, measures : DataFrame
-        As those of :class:`Repair`, for ``full_model`` (before) and ``model`` (after).
+    measures : DataFrame
+        As that of :class:`Repair`, for ``full_model`` (before) and ``model`` (after).
+    group_measures : DataFrame
+        The same for each group.
     cautions : tuple of str
         Sentences on the rows that are in no gap, and on what guessed groups suppose.
     """
