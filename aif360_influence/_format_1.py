@@ -1,4 +1,4 @@
-"""What the pickles and results folders of release 0.1.0 need. Nothing else knows of them."""
+"""What the pickles and results folders of release 0.1.0 need."""
 
 from __future__ import annotations
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._utils.alerts import warn
 from .._utils.arrays import Ints, blocks, rows_per_block
@@ -17,34 +18,41 @@ from .datasets import BinaryLabelDataset, copy_of, is_favorable
 
 @dataclass(frozen=True)
 class FittedRows:
-    """A 64-bit digest of each row's content, of its label and groups alone, and of its name."""
+    """Digests of the whole dataset. One for each row would give its label and groups away.
 
-    content: Ints
-    cells: Ints  # of the label and groups; stored pruners fix its name
+    ``rows`` are of the content and ``outlines`` of the labels and groups alone, each as given and
+    in any order. ``order`` sorts the rows by content, and ``names`` numbers their names.
+    """
+
+    rows: tuple[bytes, bytes]
+    outlines: tuple[bytes, bytes]
+    order: Ints
     names: Ints
 
     @classmethod
     def of(cls, dataset: BinaryLabelDataset) -> FittedRows:
-        outcomes = [is_favorable(dataset), dataset.protected_attributes]
-        return cls(
-            _digests(_rows(dataset.features, *outcomes)),
-            _digests(_rows(*outcomes)),
-            _digests(str(name).encode(errors="replace") for name in dataset.instance_names),
-        )
+        cells = _digests(_rows(is_favorable(dataset), dataset.protected_attributes))
+        names = _digests(str(name).encode(errors="replace") for name in dataset.instance_names)
+        return cls.of_digests(row_digests(dataset), cells, names)
+
+    @classmethod
+    def of_digests(cls, content: Ints, cells: Ints, names: Ints) -> FittedRows:
+        # Names only break ties between identical rows, which may differ in weight.
+        order = np.lexsort((names, content))
+        parts = content, content[order], cells, np.sort(cells ^ names)
+        a, b, c, d = (hashlib.blake2b(part.tobytes()).digest() for part in parts)
+        return cls((a, b), (c, d), order, pd.factorize(names)[0])
 
     def positions_in_fit(self, dataset: BinaryLabelDataset) -> Ints | None:
         """Where each row stood at ``fit``, or ``None`` for another dataset."""
         given = FittedRows.of(dataset)
-        if np.array_equal(given.content, self.content):
-            return np.arange(len(self.content))
-        # Names only break ties between identical rows, which may differ in weight.
-        ours, theirs = (np.lexsort((rows.names, rows.content)) for rows in (self, given))
-        if np.array_equal(self.content[ours], given.content[theirs]):
-            return np.asarray(ours[np.argsort(theirs)])
-        ours, theirs = (np.sort(rows.cells ^ rows.names) for rows in (self, given))
-        if np.array_equal(given.cells, self.cells) or np.array_equal(ours, theirs):
+        if given.rows[0] == self.rows[0]:
+            return np.arange(len(self.order))
+        if given.rows[1] == self.rows[1]:
+            return np.asarray(self.order[np.argsort(given.order)])
+        if set(given.outlines) & set(self.outlines):
             raise ValueError(
-                f"These {len(self.content):,} rows have the fitted labels and groups but other "
+                f"These {len(self.order):,} rows have the fitted labels and groups but other "
                 "features, as if rescaled after fit. Transform first and scale afterwards, or "
                 "fit again on the scaled dataset."
             )
@@ -60,6 +68,10 @@ def passed_through(dataset: BinaryLabelDataset, owner: object) -> BinaryLabelDat
     )
     warn(DataWarning(message))
     return copy_of(dataset)
+
+
+def row_digests(dataset: BinaryLabelDataset) -> Ints:
+    return _digests(_rows(dataset.features, is_favorable(dataset), dataset.protected_attributes))
 
 
 def _rows(*parts: Any) -> Iterable[bytes]:

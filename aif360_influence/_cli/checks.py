@@ -8,10 +8,12 @@ from pathlib import Path
 
 from .._comparison.catalogue import BUILT_IN
 from .._files import format_of
+from .._targets import TARGETS
+from .._targets.rates import EqualRates
 from .._types.scores import as_approval_rate
 from .._utils.checks import check_choice, check_count, check_number
 from .._utils.files import check_writable
-from .options import COUNT, FRACTION, INPUT, OUTPUT, given
+from .options import COUNT, DEFAULT_TARGET, FRACTION, INPUT, OUTPUT, given
 
 _TABLES = ("output", "review", "validate", "review_sheet", "check_sheet")
 
@@ -31,9 +33,10 @@ def check_options(options: Namespace) -> None:
 def _check_roles(options: Namespace) -> None:
     columns, cuts = options.scores or options.decisions, [options.approve, options.approval_rate]
     guessed = options.group_probabilities not in (None, [], ["estimate"])
-    of_errors = options.target in ("equal_opportunity", "equalized_odds")
+    target = TARGETS[options.target or DEFAULT_TARGET]
+    of_errors = isinstance(target, EqualRates) and target.among != (None,)
     needs_labels = options.label or options.favorable or of_errors or not columns
-    label_bias = options.target == "label_bias"
+    label_bias = "checked" in target.options
     mistakes = {
         "Add --label COLUMN and --favorable VALUE": (
             needs_labels and not (options.label and options.favorable)
@@ -43,11 +46,14 @@ def _check_roles(options: Namespace) -> None:
             sum(map(bool, [options.model, options.fitted, columns])) > 1
         ),
         "--approve is for --scores or --decisions. Add one": options.approve and not columns,
+        "--approve already says which scores are good. Leave out --lower-is-better": (
+            options.approve and options.lower_is_better and not options.decisions
+        ),
         "Cut --scores by one of --approve, such as '>=35', and --approval-rate": (
             options.scores and not options.decisions and sum(map(bool, cuts)) != 1
         ),
         "--target flips needs a model that sees the protected columns. Leave out --blind, "
-        "--scores and --decisions": options.target == "flips" and (options.blind or columns),
+        "--scores and --decisions": target.needs_twins and (options.blind or columns),
         "--target label_bias needs labels to trust. Add --privileged VALUE or --checked COLUMN": (
             label_bias and not (options.privileged or options.checked)
         ),

@@ -23,7 +23,7 @@ from joblib import delayed, parallel_config
 from tqdm.auto import tqdm
 
 from .._aif360.datasets import BinaryLabelDataset, derived, is_favorable
-from .._aif360.fitted_rows import FittedRows
+from .._aif360.fitted_rows import row_digests
 from .._aif360.validation import features_of
 from .._estimators.metric import IndividualFairnessMetric
 from .._types import Scores
@@ -202,6 +202,6 @@ class Store:
 
 def digest(dataset: BinaryLabelDataset) -> str:
     """Changes whenever the rows, their order, their weights or the columns' names do."""
-    parts = [FittedRows.of(dataset).content, np.asarray(dataset.instance_weights, "<f8")]
+    parts = [row_digests(dataset), np.asarray(dataset.instance_weights, "<f8")]
     names = repr([*dataset.feature_names, *dataset.protected_attribute_names]).encode()
     return hashlib.sha256(b"".join(part.tobytes() for part in parts) + names).hexdigest()[:20]

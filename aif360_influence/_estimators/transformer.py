@@ -52,6 +52,13 @@ class BaseTransformer(Transformer, BaseEstimator):
             if not name.startswith("_") and not name.endswith("_")
         }
 
+    @staticmethod
+    def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
+        """Formats 1 and 2 hold digests of each row."""
+        if hasattr(rows := fields.get("_rows"), "content"):
+            return fields | {"_rows": FittedRows.of_digests(**vars(rows))}
+        return fields
+
     def __getattr__(self, name: str) -> Any:
         is_fitted_state = name.startswith("_") != name.endswith("_")
         if is_fitted_state and "_rows" not in vars(self):

@@ -68,7 +68,7 @@ def validate(case: Case, given: dict[str, Any]) -> Validation:
         for model in (case.full, case.trained)
     )
     seen = _share_seen(task.problem, other)
-    doubt = f"about {percent(seen)} of these rows trained the model" if seen > MOST_SEEN else ""
+    doubt = f"about {percent(seen)} of these rows trained the model" if seen else ""
     return Validation(
         len(other),
         side_by_side(before.table, after.table),
@@ -79,9 +79,14 @@ def validate(case: Case, given: dict[str, Any]) -> Validation:
 
 
 def _share_seen(training: Problem, other: Problem) -> float:
-    """A new row equals some training row by chance about as often as a training row does."""
+    """The share of the rows that are training rows, or 0 if chance could explain their likeness."""
     old, new = (
-        pd.util.hash_pandas_object(pd.DataFrame(each.table.numbers), index=False)
-        for each in (training, other)
+        pd.util.hash_pandas_object(pd.DataFrame(table.numbers, table.index), index=False)
+        for table in (training.table, other.table)
     )
-    return float(new.isin(old).mean() - old.duplicated(keep=False).mean())
+    by_cells = new.isin(old).mean(), old.duplicated(keep=False).mean()
+    # In a coarse table every row has a copy, but seldom under the same index label.
+    named = [pd.util.hash_pandas_object(each) for each in (old, new)]
+    by_index = named[1].isin(named[0]).mean(), (old.value_counts(normalize=True) ** 2).sum()
+    found = [(seen, chance) for seen, chance in (by_cells, by_index) if seen - chance > MOST_SEEN]
+    return float(max(((seen - chance) / (1 - chance) for seen, chance in found), default=0))

@@ -43,12 +43,12 @@ def make_check_sheet(case: Case, count: int) -> pd.DataFrame:
     chances = _chances(case.outcome.scores[free], count)
     # Systematic sampling gives exactly so many rows, each with exactly its chance.
     drawn = rng.permutation(np.searchsorted(chances.cumsum(), rng.random() + np.arange(count)))
-    rows, chances = free[drawn], chances[drawn]
+    rows = free[drawn]
+    masked = _mask(case, rows, np.round(1000 / chances[drawn]).astype(int))
     ours = {
-        NAME: [_name(case, f"c{row}-{1 / p:.3f}") for row, p in zip(rows, chances, strict=True)],
+        NAME: [_name(case, f"c{row}-{mask:x}") for row, mask in zip(rows, masked, strict=True)],
         ANSWER: "",
         "row": [str(name) for name in problem.table.index[rows]],
-        "chance": chances,
     }
     return list_rows(problem, rows, ours).drop(columns="label").reset_index(drop=True)
 
@@ -67,8 +67,9 @@ def with_checks(task: Task, case: Case, answers: pd.Series, file: str) -> Task:
         twice = listing(answers.index[answers.index.duplicated()], 5)
         fault = f"lists {twice} twice" if len(answers) else f"has nothing under {ANSWER!r}"
         raise ValueError(f"{file} {fault}. Give each checked row its true label, once.")
-    rows, weights = np.array([stem[1:].split("-") for stem in stems], float).T
-    rows = rows.astype(int)
+    parts = (stem[1:].split("-") for stem in stems)
+    rows, masked = np.array([(int(row), int(mask, 16)) for row, mask in parts]).T
+    weights = _mask(case, rows, masked) / 1000
     checked = np.full(len(problem), -1) if problem.checked is None else problem.checked.copy()
     checked[rows] = read_checked(answers.set_axis(problem.table.index[rows]), problem.labels)
     problem = replace(problem, checked=checked, check_weights=_pooled(problem, rows, weights))
@@ -97,7 +98,15 @@ def _pooled(problem: Problem, rows: Ints, weights: Floats) -> Floats:
     return np.asarray(np.average([first, second], axis=0, weights=[earlier.sum(), len(rows)]))
 
 
+def _mask(case: Case, rows: Ints, numbers: Ints) -> Ints:
+    """Hide or recover a number for each row. A row's chance would tell the checker its label."""
+    return np.asarray(numbers ^ [int(_digest(case, row)[:8], 16) for row in rows])
+
+
 def _name(case: Case, stem: str) -> str:
     """A row's position and one over its chance, and a check that ties both to this table."""
-    check = hashlib.sha256(f"{case.record['sha256']} {stem}".encode()).hexdigest()[:6]
-    return f"{stem}-{check}"
+    return f"{stem}-{_digest(case, stem)[:6]}"
+
+
+def _digest(case: Case, text: object) -> str:
+    return hashlib.sha256(f"{case.record['sha256']} {text}".encode()).hexdigest()

@@ -70,7 +70,7 @@ def _as_labels(decisions: pd.Series, labels: Labels) -> pd.Series:
     if strange := [value for value in values if value not in classes]:
         raise TableError(
             f"decisions holds {listing(strange, 6)}, and not only {listing(classes, 6)}. Say "
-            f"which are approvals, as in approved={listing(strange[:1])}."
+            "which are approvals, as in approved='VALUE'."
         )
     return decisions.isin([value for value in values if value in good])
 

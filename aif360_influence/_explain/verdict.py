@@ -78,6 +78,9 @@ def judge(
     else:
         needed = _rows_needed(measured, target, tolerance)
         said = [f"Inconclusive: the {found}, and may be on either side of {limit}."]
+        # A tiny group is always the least certain, and must not hide a gap that is plain.
+        if distance.low > 0 and clearest != least_sure:
+            said.append(_in_words(clearest, "clearest"))
         said += [_in_words(least_sure, "least certain"), _remedy(measured, needed, least_sure)]
     covered = 1.0 if target.needs_twins else measured.coverage
     covered *= len(measured) / (len(measured) + skipped)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from .._actions import ACTIONS
 from .._estimators.removal import HISTORY_NAMES
 from .._estimators.result import Repair, case_of
 from .._explain.wording import HEAVY_CHANGE
@@ -28,7 +29,6 @@ from .drawing import (
 from .sources import result_in
 
 MOST_BARS, MOST_GROUPS = 24, 12
-_SPENT = {"remove": "Rows removed", "relabel": "Rows relabelled", "reweight": "Effective rows lost"}
 
 
 def plot_search(pruner: Any, ax: Axes | None = None) -> Axes:
@@ -50,10 +50,10 @@ def plot_search(pruner: Any, ax: Axes | None = None) -> Axes:
     # A pruner keeps its own tables, also in a pickle.
     if hasattr(pruner, "history_"):
         history = pruner.history_.rename(columns={old: new for new, old in HISTORY_NAMES.items()})
-        spent, measure = _SPENT["remove"], "Pairs treated differently"
+        spent, measure = _spent("remove"), "Pairs treated differently"
     else:
         result = result_in(pruner)
-        history, spent = result.history, _SPENT[result.action]
+        history, spent = result.history, _spent(result.action)
         measure = _wrapped(case_of(result).task.target.measure)
     ax, x = axes_for(ax, size_for(0)), history["changed"]
     lines = {"distance": ("o-", BLUE, "real rows"), "uniform": ("s-", ORANGE, "made-up people")}
@@ -95,7 +95,7 @@ def plot_removed(pruner: Any, ax: Axes | None = None) -> Axes:
 
 
 def plot_changes(changes: pd.DataFrame, action: str, ax: Axes | None) -> Axes:
-    lengths = changes["weight_change" if action == "reweight" else "share"]
+    lengths = changes["weight_change" if ACTIONS[action].divisible else "share"]
     shown = lengths.abs().rank(method="first", ascending=False) <= MOST_BARS
     ax = axes_for(ax, size_for(shown.sum()))
     note = "" if shown.all() else f"\n(the {MOST_BARS} most changed of {len(changes):,})"
@@ -104,8 +104,8 @@ def plot_changes(changes: pd.DataFrame, action: str, ax: Axes | None) -> Axes:
     colors = [ORANGE if share > HEAVY_CHANGE else BLUE for share in changes["share"]]
     bars = ax.barh(range(len(changes)), lengths, color=colors, tick_label=names)
     words = [f"{c.changed:,} of {c.rows:,}" for c in changes.itertuples()]
-    least, most, title = 0.0, 1.6 * max(lengths.max(), 0.01), _SPENT[action]
-    if action == "reweight":
+    least, most, title = 0.0, 1.6 * max(lengths.max(), 0.01), _spent(action)
+    if ACTIONS[action].divisible:
         words, title = [f"{length:+z.0%}" for length in lengths], "Change in weight"
         room = 0.3 * max(lengths.abs().max(), 0.01)
         least, most = min(lengths.min(), 0) - room, max(lengths.max(), 0) + room
@@ -208,7 +208,7 @@ def plot_groups(rates: pd.DataFrame, ax: Axes) -> None:
 def changes_of(result: Repair) -> pd.DataFrame:
     """The result's ``changes``, where ``share`` counts rows unless weights were changed."""
     changes = result.changes.reset_index()
-    if result.action != "reweight":
+    if not ACTIONS[result.action].divisible:
         return changes.assign(share=changes["changed"] / changes["rows"])
     change = changes["weight_after"] / changes["weight_before"] - 1
     return changes.assign(weight_change=change.fillna(0.0))
@@ -216,3 +216,7 @@ def changes_of(result: Repair) -> pd.DataFrame:
 
 def _wrapped(measure: str) -> str:
     return textwrap.fill(measure.capitalize(), 36)
+
+
+def _spent(action: str) -> str:
+    return "Effective rows lost" if ACTIONS[action].divisible else f"Rows {ACTIONS[action].done}"

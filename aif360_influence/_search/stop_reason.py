@@ -20,7 +20,7 @@ class StopReason(StrEnum):
 
     REACHED = "reached", "The search found edits within the tolerance on these rows."
     ALREADY_MET = "already_met", "The model is within the tolerance on these rows."
-    BUDGET = "budget", "Guard: more edits would pass the greatest share that may change."
+    BUDGET = "budget", "Guard: more edits would pass max_changed (in pruning, max_removed)."
     MAX_LOSS = "max_loss", "Coming nearer would cost more AUC than is allowed."
     FLIPS = (
         "flips",

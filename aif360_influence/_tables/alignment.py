@@ -40,7 +40,10 @@ def columns_beside(values: Any, what: str, rows: int, index: pd.Index | None) ->
         columns = [pd.Series(each, name=name).infer_objects() for each in np.atleast_2d(array.T)]
     if not columns or len(columns[0]) != rows:
         count = len(columns[0]) if columns else 0
-        raise TableError(f"{what} has {count:,} rows, and not {rows:,}. Give a value for each.")
+        raise TableError(
+            f"{what} has {count:,} rows, and not {rows:,}. Give a value for each or, where blanks "
+            "are allowed, add them with .reindex(X.index)."
+        )
     if index is not None and isinstance(values, pd.Series | pd.DataFrame):
         return [_by_label(column, what, index) for column in columns]
     return columns if index is None else [column.set_axis(index) for column in columns]

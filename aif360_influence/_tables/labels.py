@@ -46,7 +46,7 @@ def read_labels(y: pd.Series, favorable: Any, weights: Floats, *, blanks: bool =
     if favorable is None and 1 not in classes.tolist():
         raise TableError(
             f"The label {y.name!r} has the values {listing(classes, 12)}. Say which is the "
-            f"good outcome, as in favorable={listing(classes[-1:])}."
+            "good outcome, as in favorable='VALUE' or, for numbers, favorable='>=12'."
         )
     column, favorable = column[known], 1 if favorable is None else favorable
     matches = split_by(column, favorable, "favorable", LITERAL).matches

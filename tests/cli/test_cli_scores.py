@@ -165,6 +165,7 @@ def test_accurate_decisions_draw_no_advice_about_a_model(tmp_path, capsys):
         (f"{CUT} --model trees", "Give one of --model"),
         (f"{CUT} --leave-out asian", "--leave-out names 'asian'"),
         ("--model trees", "Add --label"),
+        (f"{CUT} --lower-is-better", "Leave out --lower-is-better"),
     ],
 )
 def test_a_mistake_names_its_remedy(audited, options, message):

@@ -1,5 +1,6 @@
 """An estimator's pickle works, and holds no one's rows."""
 
+import hashlib
 import pickle
 
 import numpy as np
@@ -54,6 +55,11 @@ def test_a_pickle_holds_no_cell_and_no_name_but_says_what_was_done(name, fitted)
     with pytest.raises(AttributeError, match=r"result_\.save"):
         _ = kept.rows
     assert fitted[name].result_ is result
+
+
+@pytest.mark.parametrize("name", ["repairer", "pruner"])
+def test_a_pickle_holds_no_digest_that_a_known_name_would_find(name, fitted):
+    assert hashlib.blake2b(b"person-7", digest_size=8).digest() not in pickle.dumps(fitted[name])
 
 
 def test_a_pickled_classifier_predicts(fitted):

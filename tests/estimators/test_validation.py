@@ -99,6 +99,14 @@ def test_training_rows_validate_nothing():
     assert found.verdict == "inconclusive" and "75.0% of these rows trained" in found.headline
 
 
+def test_training_rows_are_known_in_a_coarse_table_too():
+    (X, y, group), new = people(4000), people(4000, seed=1)
+    result = repaired(X.round(), y, group, tolerance=0.5)
+    found = result.validate(X.round(), y, sensitive_features=group)
+    assert found.verdict == "inconclusive" and "100.0% of these rows trained" in found.headline
+    assert result.validate(new[0].round(), new[1], sensitive_features=new[2]).passed
+
+
 def test_a_transformer_is_validated_on_a_dataset():
     repairer = InfluenceRepairer(WOMEN, MEN, model=LogisticRegression(), seed=0)
     test = biased_dataset(2000, seed=1)

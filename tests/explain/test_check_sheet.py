@@ -29,9 +29,9 @@ def filled(result, path, count, edit=lambda sheet: sheet):
 def test_drawn_rows_find_more_errors_and_stand_for_all(unchecked, tmp_path):
     sheet = filled(unchecked, tmp_path / "check.csv", 600)
     assert sheet["row"].nunique() == 600
-    assert "label" not in sheet
-    assert sheet["chance"].min() >= 0.999 * 0.5 * 600 / 3000
-    assert (1 / sheet["chance"]).sum() == pytest.approx(3000, rel=0.07)
+    # A row's chance would give its recorded label away.
+    assert not {"label", "chance"} & set(sheet)
+    assert sheet["check"].str.split("-").str[1].is_unique
     assert DATA.wrong[sheet["row"]].mean() > 2 * DATA.wrong.mean()
     result = unchecked.review(sheet=tmp_path / "check.csv")
     assert np.array_equal(result.rows["label"][sheet["row"]], sheet["true label"])
@@ -82,7 +82,7 @@ def test_a_spoilt_sheet_is_refused(unchecked, tmp_path, edit, words):
 
 
 def test_what_can_be_drawn(unchecked, tmp_path):
-    assert (filled(unchecked, tmp_path / "all.csv", 3000)["chance"] > 0.999).all()
+    assert filled(unchecked, tmp_path / "all.csv", 3000)["row"].nunique() == 3000
     for count in (29, 3001):
         with pytest.raises(ValueError, match=f"check={count} is out of range"):
             unchecked.write_sheet(tmp_path / "check.csv", check=count)

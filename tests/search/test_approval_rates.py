@@ -83,6 +83,17 @@ def test_a_range_closes_the_gap_at_every_cutoff_and_stays_calibrated(action):
     assert (type(result.model), result.threshold) == (LogisticRegression, None)
 
 
+def test_a_network_that_sees_the_group_is_repaired_without_more_flips():
+    seen, new = X.assign(group=group), NEW.assign(group=NEW_GROUP)
+    result = repair(seen, y, sensitive_features="group", approval_rate=(0.1, 0.9), seed=0)
+    before, after = (
+        (model.predict(new), model.predict(new.assign(group=1 - NEW_GROUP)))
+        for model in (result.full_model, result.model)
+    )
+    assert gap(after[0]) < gap(before[0]) / 4
+    assert np.mean(after[0] != after[1]) <= np.mean(before[0] != before[1])
+
+
 def test_a_ratio_is_not_met_by_approving_more():
     lenient = FixedThresholdClassifier(LogisticRegression(), threshold=0.15)
     result = run(lenient, target="disparate_impact", tolerance=0.05, action="relabel")

@@ -81,7 +81,7 @@ def test_no_discriminatory_pair_is_a_result(method):
 def test_the_budget_holds(biased, method, max_removed, rows):
     pruner = InfluencePruner(method=method, max_removed=max_removed, seed=0).fit(biased)
     assert len(pruner.removed_indices_) == rows
-    assert "greatest share that may change" in pruner.stop_reason_
+    assert "max_removed" in pruner.stop_reason_
 
 
 @both_methods

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import cross_val_predict
+from sklearn.preprocessing import StandardScaler
 
 from ..._models.protocols import Trained
 from ..._tables.pairs import ObservedPool
@@ -80,9 +81,18 @@ def levels_of(problem: Problem) -> Floats:
 
 
 def effects_by_level(problem: Problem, effects: Floats) -> Floats:
-    """The mean of the ``direct_effects`` in each level, less their mean over all rows."""
+    """A line through each level's ``direct_effects``: shape (levels, 1 + columns).
+
+    A mean would not do, as a network can favour a group in one region and not in another.
+    """
     assert problem.space is not None
-    weights = levels_of(problem) * problem.weights[:, None]
-    centred = effects - np.average(effects, axis=0, weights=problem.weights)
+    some = slice(None, None, 1 + len(problem) // tuning.PLANNING_ROWS)
+    X, weights = problem.table.numbers[some], (levels_of(problem) * problem.weights[:, None])[some]
+    centred = (effects - np.average(effects, axis=0, weights=problem.weights))[some]
     by_level = np.repeat(centred, [len(each) for each in problem.space.protected], axis=1)
-    return np.asarray((weights * by_level).sum(axis=0) / weights.sum(axis=0).clip(1e-12))
+    scaler, lines = StandardScaler().fit(X), np.zeros((weights.shape[1], 1 + X.shape[1]))
+    for level in np.flatnonzero(weights.any(axis=0)):
+        fit = Ridge(tuning.RIDGE).fit(scaler.transform(X), by_level[:, level], weights[:, level])
+        slopes = fit.coef_ / scaler.scale_
+        lines[level] = fit.intercept_ - slopes @ scaler.mean_, *slopes
+    return lines

@@ -47,8 +47,8 @@ class Rule:
     """What a plan applies, to any rows.
 
     For each cut-off it has ``prices`` on the rates, and a share to approve. ``offsets`` are the
-    log-odds to take from each protected level, with a row for each split's model; a plan takes
-    their mean. At ``strength`` 0 the rule changes nothing.
+    log-odds to take from each protected level, as ``effects_by_level`` for each split's model; a
+    plan takes their mean. At ``strength`` 0 the rule changes nothing.
     """
 
     prices: Floats
@@ -78,7 +78,7 @@ class Plan:
     def unpriced(self) -> Rule:
         """The rule that gives each row its merit."""
         prices = np.zeros((len(self.shares), self.leans.shape[1]))
-        return Rule(prices, self.shares, np.zeros((1, self.chances.levels.shape[1])))
+        return Rule(prices, self.shares, np.zeros((1, 0, 0)))
 
     def prices(self, request: Request) -> Floats:
         """Minimise mean softplus(merit − leans @ Aᵀλ − θ) + λ @ b + θ × share, over λ ≥ 0 and θ."""
@@ -129,8 +129,7 @@ class Plan:
         wanted = wanted.clip(LEAST_CHANCE, 1 - LEAST_CHANCE)
         # At one cut-off most rows keep their merit, and a model needs the others' steep margins.
         drift = _drift(wanted, merit) if len(cuts) > 1 else 0
-        offsets = rule.strength * self.chances.levels[rows] @ rule.offsets.mean(axis=0)
-        return np.asarray(expit(logit(wanted) - drift - offsets))
+        return np.asarray(expit(logit(wanted) - drift - self._offsets(rule, rows)))
 
     def doses(self, rule: Rule) -> Floats:
         wanted, chances = self.wanted(rule), self.chances.recorded
@@ -146,6 +145,13 @@ class Plan:
     def _merit(self, rule: Rule) -> Floats:
         recorded = self.chances.recorded
         return recorded + rule.strength * (self.chances.merit - recorded)
+
+    def _offsets(self, rule: Rule, rows: slice) -> Floats | float:
+        if not rule.offsets.size:
+            return 0.0
+        lines = rule.strength * rule.offsets.mean(axis=0)
+        by_level = lines[:, 0] + self.problem.table.numbers[rows] @ lines[:, 1:].T
+        return np.asarray(np.sum(self.chances.levels[rows] * by_level, axis=1))
 
     def _approved(self, rule: Rule) -> Floats:
         return self.shares + rule.strength * (rule.shares - self.shares)

@@ -99,7 +99,7 @@ class Rounds:
         """
         task, trial, doses, tried = self._task, self.trial, self.best.doses, []
         on_new_rows = self.best.reading.rates - trial.on_own_rows(self.best_models)
-        for _ in range(tuning.DELIVERY_FITS):
+        for fits in range(1, tuning.ROUNDS + 1):
             trained = task.train(edits_from(doses, task.action, task.problem))
             reading = trial.read(trained, task.problem)
             expected = reading.rates + on_new_rows
@@ -107,7 +107,8 @@ class Rounds:
             gap = 0 if rule.held_back else self.aims.miss(expected)
             miss = max(gap, reading.flips.max() if trial.hides_columns else 0)
             tried.append(((self.budget.raises_flips(reading), miss), rule, doses, trained))
-            if miss <= tuning.TRAINING_NOISE:
+            keeps_flips = not all(raises for (raises, _), *_ in tried)
+            if miss <= tuning.TRAINING_NOISE or (keeps_flips and fits >= tuning.DELIVERY_FITS):
                 break
             offsets = rule.offsets
             if reading.effects is not None:

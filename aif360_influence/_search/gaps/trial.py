@@ -119,7 +119,7 @@ class Trial:
     def offsets(self, reading: Reading) -> Floats:
         """For each split, what to take from the protected levels to undo its model's effects."""
         if reading.effects is None:
-            return np.zeros((len(self._splits), 0))
+            return np.zeros((len(self._splits), 0, 0))
         parts = zip(self._splits, self._places, strict=True)
         return np.array(
             [effects_by_level(test, reading.effects[rows]) for (_, test), rows in parts]

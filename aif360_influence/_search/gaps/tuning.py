@@ -4,7 +4,7 @@
 ROUNDS, PATIENCE = 6, 2
 # A large table is searched on a sample of this size, and then confirmed in at most two rounds.
 SAMPLE_ROWS, CONFIRMING_ROUNDS = 40_000, 2
-# The model that is delivered is trained at most this often.
+# The model that is delivered is trained at most this often, unless it still raises flips.
 DELIVERY_FITS = 3
 # Training again moves a rate by about this much, so a smaller miss is not corrected.
 TRAINING_NOISE = 0.005
@@ -47,7 +47,7 @@ FAR_MOVE, SPREADING, NEAR_RANKS = 0.1, 0.35, 0.2
 # Calibration moves them by at most so many log-odds. More would put great weight on rare labels.
 DRIFT = 0.4
 
-# The regression of who is in which group is small and smooth, as its noise passes into the edits.
+# The regressions of groups and of direct effects are smooth, as their noise passes into the edits.
 RIDGE, LINEAR_SHARE = 100.0, 0.5
 # A model's scores count as linear in the columns if a line explains this share of their variance.
 LINEAR_FIT = 0.99
