@@ -26,7 +26,7 @@ class Budget:
         self._max_loss = tuning.LOSS_OF_LEAD * abs(before.auc - 0.5) if given is None else given
         self._max_flips = np.maximum(before.flips, tuning.TRAINING_NOISE) if limits_flips else 1
         self.ceiling = tuning.SPENT_SHARE * self._max_loss, StopReason.MAX_LOSS
-        self._rises = 0
+        self._rises, self._spent = 0, [(0.0, 0.0)]
         # What held the last rule back, if anything did.
         self.held_by: StopReason | None = None
 
@@ -50,7 +50,11 @@ class Budget:
         elif reason is StopReason.MAX_LOSS and forecast > 0:
             # A loss that is lost in the noise says only that there is room for some more.
             lost = max(self._auc - reading.auc, self._max_loss / 3, 1e-9)
-            spendable = forecast * tuning.SPENT_SHARE * self._max_loss / lost
+            aim = tuning.SPENT_SHARE * self._max_loss
+            # The loss grows faster than its forecast, so rounds on both sides of the aim say most.
+            self._spent.append((lost, forecast))
+            losses, forecasts = np.sort(self._spent, axis=0).T
+            spendable = np.interp(aim, losses, forecasts, right=forecast * aim / lost)
             self.ceiling = spendable if self.is_passed(reading) or self.held_by else most, reason
 
     def changed(self, doses: Floats) -> float:
