@@ -6,14 +6,14 @@ import itertools
 from argparse import Namespace
 from pathlib import Path
 
-from .._comparison.catalogue import BUILT_IN
+from .._comparison.catalogue import BUILT_IN, DEFAULT_TARGET
 from .._files import format_of
 from .._targets import TARGETS
 from .._targets.rates import EqualRates
 from .._types.scores import as_approval_rate
 from .._utils.checks import check_choice, check_count, check_number
 from .._utils.files import check_writable
-from .options import COUNT, DEFAULT_TARGET, FRACTION, INPUT, OUTPUT, given
+from .options import COUNT, FRACTION, INPUT, OUTPUT, given
 
 _TABLES = ("output", "review", "validate", "review_sheet", "check_sheet")
 

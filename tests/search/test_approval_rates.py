@@ -84,10 +84,10 @@ def test_a_range_closes_the_gap_at_every_cutoff_and_stays_calibrated(action):
 
 
 def test_a_network_that_sees_the_group_is_repaired_without_more_flips():
-    seen, new = X.assign(group=group), NEW.assign(group=NEW_GROUP)
+    seen, new = X.assign(group=group == group[0]), NEW.assign(group=group[0] == NEW_GROUP)
     result = repair(seen, y, sensitive_features="group", approval_rate=(0.1, 0.9), seed=0)
     before, after = (
-        (model.predict(new), model.predict(new.assign(group=1 - NEW_GROUP)))
+        (model.predict(new), model.predict(new.assign(group=~new["group"])))
         for model in (result.full_model, result.model)
     )
     assert gap(after[0]) < gap(before[0]) / 4
