@@ -130,7 +130,7 @@ class Trial:
         (models, before), tested = self.settled, places[self.task.tested_rows]
         values, effects = before.scores.values, before.effects
         if len(tested) < len(whole):
-            values = scores_of(models[-1], whole).values
+            values = models[-1].scores(whole.table).copy()
             values[tested] = before.scores.values
             if effects is not None:
                 effects = direct_effects(models[-1], whole)
