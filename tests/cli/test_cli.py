@@ -190,6 +190,4 @@ def test_a_missed_aim_is_the_only_warning_and_is_measured(tmp_path):
     assert done.returncode == 0 and done.stdout.startswith("Removed 2 of 200 rows")
     (warning,) = done.stderr.splitlines()
     assert warning.startswith("aif360-influence: warning: The target was missed.")
-    assert re.search(
-        r"turn on the group +\d+.*%.*%.*\nApproval rate.*\nAccuracy.*%.*%", done.stdout
-    )
+    assert re.search(r"turn on the group +\d+.*%.*%.*\nAccuracy.*%.*%", done.stdout)

@@ -52,6 +52,13 @@ def test_meta_fair_aims_at_approval_rates(biased, monkeypatch):
         compare(biased, techniques="meta_fair", splits=1)
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_meta_fair_refuses_a_row_that_it_cannot_score():
+    dataset = biased_dataset(300)
+    fitted = aif360_techniques.meta_fair(Split(dataset, Groups.resolve(dataset, None, None), 0))
+    assert fitted.classifier(dataset.features[:1] + np.eye(6)[1] * 1000) == 0
+
+
 @pytest.mark.skipif(
     tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10),
     reason="AIF360's own class does not run there",

@@ -146,7 +146,7 @@ def test_it_has_the_pruners_options_with_the_same_defaults_and_effect(biased):
 
 
 def test_a_missed_aim_is_warned_of_at_the_callers_line():
-    with pytest.warns(RepairWarning, match="missed.*greatest share") as caught:
+    with pytest.warns(RepairWarning, match="missed.*max_removed") as caught:
         sampler = InfluenceSampler("sex", model=MLP(()), max_removed=0.01, seed=0).fit(X, y)
     assert caught[0].filename == __file__ and sampler.result_.stop_reason == "budget"
     assert sampler.stop_reason_ == sampler.result_.stop_reason.sentence

@@ -23,7 +23,8 @@ class Budget:
     def __init__(self, task: Task, before: Reading, limits_flips: bool) -> None:
         self._task, self._auc = task, before.auc
         given = task.options.max_loss
-        self._max_loss = tuning.LOSS_OF_LEAD * abs(before.auc - 0.5) if given is None else given
+        default = tuning.LOSS_OF_LEAD * abs(before.auc - 0.5)
+        self._max_loss = default if given is None else given / tuning.DELIVERED_LOSS
         self._max_flips = np.maximum(before.flips, tuning.TRAINING_NOISE) if limits_flips else 1
         self.ceiling = tuning.SPENT_SHARE * self._max_loss, StopReason.MAX_LOSS
         self._rises, self._spent = 0, [(0.0, 0.0)]

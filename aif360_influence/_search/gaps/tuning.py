@@ -25,8 +25,10 @@ WORTH_OF_AUC = 0.2
 # Random scores would close any gap. By default, a model loses at most this share of the lead
 # that its AUC has over theirs.
 LOSS_OF_LEAD = 0.5
-# A plan spends this share of max_loss, as the delivered model follows it further than the folds.
-SPENT_SHARE = 0.85
+# The delivered model follows a plan further than the folds, and loses this many times their AUC.
+DELIVERED_LOSS = 1.15
+# A plan spends this share of what the folds may lose, so that noise seldom takes it over.
+SPENT_SHARE = 0.93
 # The shares of the full repair's gain at which the trade-off has a lighter repair.
 LIGHTER_REPAIRS = (0.2, 0.4, 0.6, 0.8)
 
