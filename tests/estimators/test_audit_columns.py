@@ -178,7 +178,7 @@ print(*{"tensorflow", "aif360", "sklearn", "scipy.stats"} & set(sys.modules))"""
         ({"scores": np.full(ROWS, np.nan)}, "blank score"),
         ({"scores": None}, "are for scores"),
         ({"scores": None, "threshold": None}, "nothing to audit"),
-        ({"scores": None, "threshold": None, "decisions": SEX}, "as in approved='.'"),
+        ({"scores": None, "threshold": None, "decisions": SEX}, "as in approved='VALUE'"),
         ({"target": "equalized_odds"}, "need labels"),
         ({"target": "flips"}, "takes the place of a model"),
     ],

@@ -153,7 +153,7 @@ def test_a_table_within_the_tolerance_comes_back_unchanged():
 
 @pytest.mark.parametrize("action", ACTIONS)
 def test_a_budget_that_is_too_small_gives_the_best_found_and_a_warning(action):
-    with pytest.warns(RepairWarning, match="may change"):
+    with pytest.warns(RepairWarning, match="max_changed"):
         result = run(action=action, max_changed=0.02)
     weights = result.rows["weight"]
     spent = (result.rows["label"] != y).mean() + 1 - weights.mean() ** 2 / (weights**2).mean()

@@ -142,7 +142,7 @@ def test_an_effect_against_the_supposition_is_pointed_out(reference):
 
 def test_limits_and_confirmed_edits_hold():
     data = planted()
-    with pytest.warns(RepairWarning, match="greatest share"):
+    with pytest.warns(RepairWarning, match="max_changed"):
         assert mend(data, max_changed=0.02).rows["changed"].sum() == 30
     editable = np.arange(len(data.y)) % 2 == 0
     result = mend(data, editable=editable)

@@ -63,7 +63,7 @@ class Rounds:
             return StopReason.ALREADY_MET if self.first is self.all[0] else StopReason.REACHED
         # Confirmed edits were planned for all rows, so the more they do, the more the folds stray.
         done = 1 - self.first.distance / max(self.all[0].distance, self.first.distance, 1e-12)
-        if self.aims.within_noise(self.first.reading.rates, done):
+        if self.aims.within_noise(self.first.reading.rates, tuning.ERRORS_INSIDE * done):
             return StopReason.NOISE
         return None if self._task.problem.candidates.any() else StopReason.NO_CANDIDATES
 
