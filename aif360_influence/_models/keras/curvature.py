@@ -87,27 +87,31 @@ class Curvature:
         return self.network.pull_back(self.theta, self.X, self.c * moved) + self.ridge * D
 
     def _conjugate_gradients(self, B: Floats) -> Floats:
-        """Written out because SciPy's takes one right-hand side, and these share each pass."""
-        tolerance = 1e-2 if self.sampled else 1e-5
-        solution, residual, direction = np.zeros_like(B), B.copy(), B.copy()
-        start = np.square(B).sum(axis=1)
-        error = start.copy()
+        """The block form, which SciPy lacks: every right-hand side gains from every direction.
+
+        Progress is measured in the norm of ``H``, which is the error in the rows' effects.
+        """
+        tolerance = 3e-2 if self.sampled else 1e-6
+        lengths = np.linalg.norm(B, axis=1, keepdims=True) + 1e-300
+        solution, residual, found = np.zeros_like(B), B / lengths, np.zeros(len(B))
+        directions = residual
         for _ in range(MAX_ITERATIONS):
-            live = np.flatnonzero(error > tolerance**2 * start)
-            if not len(live):
-                return solution
-            image = self._times(direction[live])
-            step = error[live] / (direction[live] * image).sum(axis=1)
-            solution[live] += step[:, None] * direction[live]
-            residual[live] -= step[:, None] * image
-            remaining = np.square(residual[live]).sum(axis=1)
-            direction[live] = residual[live] + (remaining / error[live])[:, None] * direction[live]
-            error[live] = remaining
-        worst = np.sqrt(error[live] / start[live]).max()
-        warn(
-            UnsolvedWarning(
-                f"The influence solve did not converge: its relative residual is {worst:.1e} "
-                f"after {MAX_ITERATIONS} iterations, so scores are approximate. Raise damping."
+            directions = np.linalg.qr(directions.T).Q.T
+            image = self._times(directions)
+            inverse, pulls = np.linalg.inv(directions @ image.T), residual @ directions.T
+            steps = pulls @ inverse
+            solution += steps @ directions
+            gains = (steps * pulls).sum(axis=1)
+            found += gains
+            if not np.any(gains > tolerance**2 * found):
+                break
+            residual = residual - steps @ image
+            directions = residual - residual @ image.T @ inverse @ directions
+        else:
+            warn(
+                UnsolvedWarning(
+                    f"The influence solve did not converge in {MAX_ITERATIONS} iterations, so "
+                    "scores are approximate. Raise damping."
+                )
             )
-        )
-        return solution
+        return np.asarray(solution * lengths)

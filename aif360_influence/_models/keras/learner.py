@@ -130,10 +130,12 @@ class NetworkAttributor:
     influence: Influence
     chances: Floats
 
+    def gradients(self, queries: Table, slopes: Floats) -> Floats:
+        """Those of the k sums ``slopes @ logits(queries)``, in the weights."""
+        return self.fit.network.pull_back(self.fit.theta, self.fit.inputs(queries.numbers), slopes)
+
     def responses(self, queries: Table, slopes: Floats) -> Floats:
-        fit = self.fit
-        gradients = fit.network.pull_back(fit.theta, fit.inputs(queries.numbers), slopes)
-        return self.influence.responses(gradients)
+        return self.influence.responses(self.gradients(queries, slopes))
 
     def shifts(self, queries: Table, slopes: Floats) -> Floats:
         """How the queries' logits move along the gradients of ``slopes @ logits(queries)``."""

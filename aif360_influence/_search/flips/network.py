@@ -49,10 +49,12 @@ class Linearised:
         self._slopes, self._curvature = np.hstack([basis, -basis]), attributor.influence.curvature
 
         push = search.task.action.push(search.problem.labels.favorable, attributor.chances)
-        effects = attributor.responses(self._people, self._slopes).astype(np.float32, copy=False)
+        watched = (self._people, self._slopes), rarer.queries(model)
+        gradients = np.vstack([attributor.gradients(*each) for each in watched])
+        effects = attributor.influence.responses(gradients).astype(np.float32, copy=False)
         effects *= push
-        self.forecast, self._start = Forecast(basis @ now, effects), basis @ now
-        self.drifts = push * rarer.responses(model, attributor)
+        self.forecast, self._start = Forecast(basis @ now, effects[:-1]), basis @ now
+        self.drifts = effects[-1].astype(np.float64)
 
     def reaches(self, step: Floats) -> bool:
         """Whether the rows' effects still hold after these further doses."""

@@ -10,8 +10,9 @@ import math
 import numpy as np
 from scipy.special import expit
 
-from ..._models.protocols import Attributor, Trained
+from ..._models.protocols import Trained
 from ..._tables.problem import Problem
+from ..._tables.table import Table
 from ..._utils.arrays import Floats
 from .search import Round
 from .tuning import RARER_FLOOR, RARER_ROWS, SHARPNESS
@@ -32,14 +33,14 @@ class RarerDecision:
         """How far the logarithm of the rate may still fall."""
         return math.log(self._weights @ self._soft(model) / self._floor)
 
-    def responses(self, model: Trained, attributor: Attributor) -> Floats:
-        """How that logarithm moves as each training label rises by 1."""
+    def queries(self, model: Trained) -> tuple[Table, Floats]:
+        """Rows, and the slopes of that logarithm in their logits."""
         soft = self._soft(model)
         slopes = self._sign * SHARPNESS * self._weights * soft * (1 - soft) / (self._weights @ soft)
-        return np.asarray(attributor.responses(self._table, slopes[None])[0])
+        return self._table, slopes[None]
 
     def rough_responses(self, problem: Problem) -> Floats:
-        """The same without gradients: a rare label that is lost takes one such decision along."""
+        """How it moves as each label rises by 1, if a lost rare label takes one decision along."""
         rare = problem.weights @ (problem.labels.favorable == self._is_favorable)
         return np.asarray(self._sign * problem.weights / rare)
 
