@@ -106,6 +106,18 @@ def test_solver_and_block_size_do_not_matter(mlp, options):
     np.testing.assert_allclose(other, direct, atol=1e-4 * np.abs(direct).max())
 
 
+def test_a_block_is_solved_though_its_sides_repeat_vanish_or_differ_in_scale():
+    rng = np.random.default_rng(0)
+    network = DenseNetwork((X.shape[1], 8, 1), "tanh")
+    theta, sides = rng.normal(size=network.size) / 2, rng.normal(size=(2, network.size))
+    B = np.vstack([sides[0], sides[0], 0 * sides[0], 1e-9 * sides[1]])
+    parts = network, theta, X, np.full(len(X), 0.2 / len(X)), np.full(network.size, 1e-2)
+    direct, block = (
+        curvature.Curvature(*parts, solver=s).solve(B) for s in ("direct", "iterative")
+    )
+    assert np.all(np.linalg.norm(block - direct, axis=1) <= 1e-4 * np.linalg.norm(direct, axis=1))
+
+
 def test_a_saturated_sigmoid_keeps_its_gradient():
     logistic = exact_logistic()
     far = (60 * np.sign(logistic.coef_), [0])
