@@ -34,6 +34,7 @@ def tilt(problem: Problem, action: Action, chances: Floats, wanted: Floats) -> F
     doses = mean_doses(action, favorable, chances, wanted) * problem.candidates
     if action.divisible:
         return np.where(np.abs(doses) < LEAST_DOSE, 0, doses)
-    places = np.empty(len(doses))
-    places[np.argsort(chances + favorable)] = (0.5 + np.arange(len(doses)) * _GOLDEN_RATIO) % 1
+    # Trees give many rows one chance, and NumPy's default sort orders those by processor.
+    places, queue = np.empty(len(doses)), np.argsort(chances + favorable, kind="stable")
+    places[queue] = (0.5 + np.arange(len(doses)) * _GOLDEN_RATIO) % 1
     return 1.0 * (doses > places)

@@ -29,6 +29,11 @@ def test_a_stronger_tilt_only_adds_rows(action):
     assert strong[weak].all()
 
 
+def test_tied_rows_are_picked_evenly_in_the_order_of_the_table():
+    picked = tilt(PROBLEM, ACTIONS["relabel"], CHANCES, 0.7 * CHANCES)[PROBLEM.labels.favorable]
+    assert np.abs(np.cumsum(picked - 0.3)).max() < 3
+
+
 def test_weights_are_bounded():
     action = ACTIONS["reweight"]
     doses = tilt(PROBLEM, action, 0 * CHANCES + 0.01, 0 * CHANCES + 0.99)

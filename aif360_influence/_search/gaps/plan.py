@@ -214,7 +214,7 @@ def _drift(wanted: Floats, merit: Floats) -> Floats:
 
     In each tenth of them, that is a part of their distance from the rows' mean merit.
     """
-    tenths = np.array_split(np.argsort(wanted), min(10, len(wanted)))
+    tenths = np.array_split(np.argsort(wanted, kind="stable"), min(10, len(wanted)))
     said, true = (np.array([each[rows].mean() for rows in tenths]) for each in (wanted, merit))
     true = np.maximum.accumulate(true).clip(LEAST_CHANCE, 1 - LEAST_CHANCE)
     drift = (logit(said) - logit(true)) / 2

@@ -81,7 +81,7 @@ def _sample(problem: Problem, rng: np.random.Generator) -> Mask:
     usable = rng.permutation(np.flatnonzero(problem.weights > 0))
     sizes = np.bincount(codes[usable])
     sampled, room = np.zeros(len(problem), bool), MOST_ROWS
-    for done, group in enumerate(np.argsort(sizes)):
+    for done, group in enumerate(np.argsort(sizes, kind="stable")):
         rows = usable[codes[usable] == group][: room // (len(sizes) - done)]
         sampled[rows] = True
         room -= len(rows)

@@ -120,7 +120,7 @@ def _fit_additive(rows: Examples, bins: Bins) -> tuple[float, Floats, dict[int, 
         # The second fit penalises strong columns less and weak ones more, which helps few rows.
         scales = np.sqrt(0.2 + 0.8 * sizes / (np.sqrt(np.mean(sizes**2)) or 1))
     columns = list(curves)
-    scores = {columns[i]: curves[columns[i]] @ slopes[i] for i in np.argsort(-sizes)}
+    scores = {columns[i]: curves[columns[i]] @ slopes[i] for i in np.argsort(-sizes, kind="stable")}
     return intercept[0], of_dummies, scores
 
 
@@ -134,7 +134,7 @@ def _screened_curves(rows: Examples, bins: Bins) -> dict[int, Floats]:
         # A chi-squared statistic, standardised so that many bins give no advantage.
         seen = variances > 0
         strengths.append(np.sum(sums[seen] ** 2 / variances[seen] - 1) / math.sqrt(seen.sum()))
-    order = np.argsort(strengths)[::-1]
+    order = np.argsort(strengths, kind="stable")[::-1]
     fits = np.cumsum([curves[column].shape[1] for column in order]) <= MOST_TERMS
     return {int(column): curves[column] for column in np.sort(order[fits])}
 
