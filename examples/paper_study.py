@@ -42,7 +42,7 @@ def markdown(table: pd.DataFrame) -> str:
 
 def by_technique(values: pd.Series) -> pd.DataFrame:
     """Percentages as text, with a row per experiment and a last row for their mean."""
-    table = values.unstack("technique").dropna(axis=1, how="all").rename(columns=str)
+    table = values.astype(float).unstack("technique").dropna(axis=1, how="all").rename(columns=str)
     table.loc["Mean"] = table.mean()
     return table.map(lambda value: f"{value:.1f}" if value >= 1 else f"{value:.2g}")
 
