@@ -43,7 +43,12 @@ def say(line: str, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
     encoding = stream.encoding or "utf-8"
-    print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    try:
+        print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except BrokenPipeError:
+        # A reader such as head has seen enough. The files and the exit status are still wanted.
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def say_lines(text: str, stream: TextIO | None = None) -> None:
