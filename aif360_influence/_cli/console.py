@@ -47,8 +47,12 @@ def say(line: str, stream: TextIO | None = None) -> None:
         print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
     except BrokenPipeError:
         # A reader such as head has seen enough. The files and the exit status are still wanted.
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), stream.fileno())
+        _discard_writes_to(stream.fileno())
+
+
+def _discard_writes_to(descriptor: int) -> None:
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), descriptor)
 
 
 def say_lines(text: str, stream: TextIO | None = None) -> None:
@@ -109,6 +113,6 @@ def our_messages_only() -> Iterator[None]:
         if sys.stderr is sys.__stderr__:
             copy = stack.enter_context(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
             stack.callback(os.dup2, copy.fileno(), 2)
-            os.dup2(stack.enter_context(Path(os.devnull).open("wb")).fileno(), 2)
+            _discard_writes_to(2)
             stack.enter_context(redirect_stderr(copy))
         yield

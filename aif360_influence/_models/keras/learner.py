@@ -139,9 +139,8 @@ class NetworkAttributor:
 
     def shifts(self, queries: Table, slopes: Floats) -> Floats:
         """How the queries' logits move along the gradients of ``slopes @ logits(queries)``."""
-        fit, inputs = self.fit, self.fit.inputs(queries.numbers)
-        gradients = fit.network.pull_back(fit.theta, inputs, slopes)
-        return fit.network.push_forward(fit.theta, inputs, gradients)
+        fit, gradients = self.fit, self.gradients(queries, slopes)
+        return fit.network.push_forward(fit.theta, fit.inputs(queries.numbers), gradients)
 
 
 def _edited(X: Floats, problem: Problem, edits: Edits) -> Examples:

@@ -53,7 +53,8 @@ class Linearised:
         gradients = np.vstack([attributor.gradients(*each) for each in watched])
         effects = attributor.influence.responses(gradients).astype(np.float32, copy=False)
         effects *= push
-        self.forecast, self._start = Forecast(basis @ now, effects[:-1]), basis @ now
+        self._start = basis @ now
+        self.forecast = Forecast(self._start, effects[:-1])
         self.drifts = effects[-1].astype(np.float64)
 
     def reaches(self, step: Floats) -> bool:
