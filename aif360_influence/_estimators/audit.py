@@ -15,7 +15,7 @@ from .._tables.problem import Problem
 from .._tables.reading import read_problem
 from .._targets import TARGETS
 from .._types import Scores
-from .._utils.checks import check_choice, taken_by
+from .._utils.checks import check_choice
 from .audit_result import Audit, summarise
 
 
@@ -106,7 +106,15 @@ def audit(
     """
     check_choice("target", target, [name for name, aim in TARGETS.items() if aim.has_tolerance])
     check_choice("higher_is_better", higher_is_better, (True, False))
-    options = Options.among(locals())
+    options = Options(
+        model=model,
+        target=target,
+        tolerance=tolerance,
+        approval_rate=approval_rate,
+        cv=cv,
+        seed=seed,
+        n_jobs=n_jobs,
+    )
     outcomes = decisions if scores is None else scores
     if approved is not None and decisions is None:
         raise ValueError("approved names values of decisions. Give those too, or a threshold.")
@@ -114,7 +122,20 @@ def audit(
         raise ValueError("threshold and higher_is_better are for scores. Give those, or neither.")
     if outcomes is None and (X is None or y is None):
         raise ValueError("There is nothing to audit. Give scores, decisions, or X and y.")
-    problem = read_problem(**taken_by(read_problem, locals()), blank_labels=True)
+    problem = read_problem(
+        X,
+        y,
+        sensitive_features=sensitive_features,
+        favorable=favorable,
+        privileged=privileged,
+        sample_weight=sample_weight,
+        subjects=subjects,
+        combine=combine,
+        group_probabilities=group_probabilities,
+        leave_out=leave_out,
+        outcomes=outcomes,
+        blank_labels=True,
+    )
     if outcomes is None:
         # An audit of a column needs no scikit-learn, which takes a second to load.
         from .audit_model import audit_problem

@@ -37,8 +37,20 @@ class Remover(PruneSettings):
 
     def _options(self) -> Options:
         check_number("max_removed", self.max_removed, 0, 1)
-        return Options.among(
-            vars(self), target="flips", action="remove", max_changed=self.max_removed
+        return Options(
+            target="flips",
+            action="remove",
+            max_changed=self.max_removed,
+            model=self.model,
+            pairs_per_row=self.pairs_per_row,
+            chunk_size=self.chunk_size,
+            stop=self.stop,
+            damping=self.damping,
+            guards=self.guards,
+            method=self.method,
+            similarity=self.similarity,
+            seed=self.seed,
+            verbose=self.verbose,
         )
 
     def _rebuilt(self, problem: Problem, removed: Any) -> Repair:

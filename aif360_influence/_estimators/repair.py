@@ -12,7 +12,6 @@ from .._search.run import prepare, run
 from .._search.task import Task
 from .._tables.reading import read_problem
 from .._types import ApprovalRate
-from .._utils.checks import taken_by
 from .result import Repair
 
 
@@ -153,8 +152,38 @@ def repair(
     >>> result.model.predict([[2, 0]])
     array([ True])
     """
-    options = Options.among(locals())
-    return carry_out(prepare(read_problem(**taken_by(read_problem, locals())), options))
+    options = Options(
+        model=model,
+        target=target,
+        action=action,
+        tolerance=tolerance,
+        approval_rate=approval_rate,
+        max_loss=max_loss,
+        max_changed=max_changed,
+        allow_flips=allow_flips,
+        reference=reference,
+        cv=cv,
+        n_jobs=n_jobs,
+        method=method,
+        similarity=similarity,
+        seed=seed,
+        verbose=verbose,
+    )
+    problem = read_problem(
+        X,
+        y,
+        sensitive_features=sensitive_features,
+        favorable=favorable,
+        privileged=privileged,
+        sample_weight=sample_weight,
+        editable=editable,
+        subjects=subjects,
+        combine=combine,
+        group_probabilities=group_probabilities,
+        leave_out=leave_out,
+        checked=checked,
+    )
+    return carry_out(prepare(problem, options))
 
 
 def carry_out(task: Task) -> Repair:

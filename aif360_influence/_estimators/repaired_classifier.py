@@ -14,11 +14,10 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from .._search.options import Options, RepairSettings
+from .._search.options import RepairSettings
 from .._search.run import prepare
 from .._storage import stored
 from .._tables.reading import read_problem
-from .._utils.checks import taken_by
 from .deployed import state_without_rows
 from .repair import carry_out
 from .result import Repair
@@ -118,8 +117,21 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
             raise ValueError("fit requires y to be passed, but the target y is None.")
         if isinstance(y, np.ndarray):
             y = column_or_1d(y, warn=True)
-        options = Options.among(vars(self), model=self.estimator, fit_params=fit_params or None)
-        problem = read_problem(**taken_by(read_problem, vars(self) | locals()))
+        options = self._options(self.estimator, fit_params or None)
+        problem = read_problem(
+            X,
+            y,
+            sensitive_features=sensitive_features,
+            sample_weight=sample_weight,
+            editable=editable,
+            subjects=subjects,
+            group_probabilities=group_probabilities,
+            checked=checked,
+            favorable=self.favorable,
+            privileged=self.privileged,
+            combine=self.combine,
+            leave_out=self.leave_out,
+        )
         result = carry_out(prepare(problem, options))
         self.result_, self.estimator_ = result, result.model
         return self

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from .._aif360.datasets import BinaryLabelDataset
 from .._aif360.groups import GroupList
 from .._aif360.reading import read_dataset, with_edits, with_predictions
-from .._search.options import Options, RepairSettings
+from .._search.options import RepairSettings
 from .._search.run import prepare
 from .._storage import stored
 from .._tables.problem import Edits, Labels
@@ -118,7 +118,7 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
         group_probabilities : DataFrame, optional
             As for :func:`repair`. Its groups are compared in place of the dataset's.
         """
-        options = Options.among(vars(self))
+        options = self._options(self.model)
         target = TARGETS[options.target]
         if options.approval_rate == EVERY_CUTOFF and "approval_rate" not in target.options:
             options = replace(options, approval_rate=None)

@@ -25,7 +25,6 @@ from .._search.stop_reason import StopReason
 from .._storage import state_of, stored
 from .._tables.reading import read_like
 from .._tables.schema import Schema
-from .._utils.checks import taken_by
 from . import storage
 from .judged import Judged
 from .validation import Validation, validate
@@ -199,7 +198,23 @@ class Repair(Judged):
         The arguments are those of :func:`repair`, or an AIF360 dataset alone. The answer is also
         kept in :attr:`validations`, and goes into the report.
         """
-        self._validations.append(validate(self._case, taken_by(read_like, locals())))
+        problem = self._case.task.problem
+        if hasattr(X, "protected_attribute_names"):
+            # Only those who hold such a dataset wait for AIF360 to load.
+            from .._aif360.reading import read_dataset_like
+
+            other = read_dataset_like(problem, X, subjects=subjects)
+        else:
+            other = read_like(
+                problem,
+                X,
+                y,
+                sensitive_features=sensitive_features,
+                sample_weight=sample_weight,
+                subjects=subjects,
+                group_probabilities=group_probabilities,
+            )
+        self._validations.append(validate(self._case, other))
         return self._validations[-1]
 
     @property

@@ -16,7 +16,6 @@ from .._explain.verdict import Verdict, judge
 from .._models.scoring import scores_of
 from .._storage import stored
 from .._tables.problem import Problem
-from .._tables.reading import read_like
 from .judged import Judged
 
 # Past this share of training rows among the new ones, beyond chance, the figures flatter a model.
@@ -51,16 +50,9 @@ class Validation(Judged):
         return [self.headline, *self.cautions, worded(self.measures, ["before", "after"]), how]
 
 
-def validate(case: Case, given: dict[str, Any]) -> Validation:
-    """``given`` are the arguments of ``Repair.validate``."""
+def validate(case: Case, other: Problem) -> Validation:
+    """Measure the delivered models on ``other`` rows, which were read as the training rows were."""
     task, rate = case.task, case.task.options.approval_rate
-    if hasattr(given["X"], "protected_attribute_names"):
-        # Only those who hold such a dataset wait for AIF360 to load.
-        from .._aif360.reading import read_dataset_like
-
-        other = read_dataset_like(task.problem, given["X"], subjects=given["subjects"])
-    else:
-        other = read_like(task.problem, **given)
     # A model that was repaired for one rate brings its own threshold, and that is what is tried.
     rate = rate if isinstance(rate, tuple) else None
     before, after = (

@@ -6,8 +6,8 @@ nothing, as scikit-learn asks: ``Options`` does.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Iterator
+from dataclasses import dataclass
 from numbers import Number
 from typing import Any
 
@@ -42,6 +42,26 @@ class RepairSettings(_SharedSettings):
     cv: Any = None
     n_jobs: int | None = None
 
+    def _options(self, model: Any, fit_params: dict[str, Any] | None = None) -> Options:
+        return Options(
+            model=model,
+            fit_params=fit_params,
+            target=self.target,
+            action=self.action,
+            tolerance=self.tolerance,
+            approval_rate=self.approval_rate,
+            max_loss=self.max_loss,
+            max_changed=self.max_changed,
+            allow_flips=self.allow_flips,
+            reference=self.reference,
+            cv=self.cv,
+            n_jobs=self.n_jobs,
+            method=self.method,
+            similarity=self.similarity,
+            seed=self.seed,
+            verbose=self.verbose,
+        )
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class PruneSettings(_SharedSettings):
@@ -61,12 +81,6 @@ class Options(RepairSettings, PruneSettings):
 
     # Further arguments of the model's ``fit``.
     fit_params: dict[str, Any] | None = None
-
-    @classmethod
-    def among(cls, arguments: Mapping[str, Any], **settled: Any) -> Options:
-        """From a function's arguments or an estimator's attributes, which hold other things too."""
-        names = {field.name for field in fields(cls)} & arguments.keys()
-        return cls(**{name: arguments[name] for name in names} | settled)
 
     def __post_init__(self) -> None:
         check_choice("target", self.target, TARGETS)

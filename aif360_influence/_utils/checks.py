@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import inspect
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -23,11 +22,6 @@ def listing(values: Iterable[object], most: int = 40) -> str:
     items = [repr(value.item() if isinstance(value, np.generic) else value) for value in values]
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest
-
-
-def taken_by(function: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a public function's arguments that ``function`` takes too, under the same names."""
-    return {k: arguments[k] for k in inspect.signature(function).parameters if k in arguments}
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
