@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import inspect
+import re
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -14,6 +17,7 @@ from numpy.typing import NDArray
 from scipy.special import logit
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._tables.problem import Labels, Problem
@@ -27,6 +31,11 @@ from .columns import input_for
 CERTAIN = -float(np.log(np.finfo(float).tiny))
 # Searches take differences of log-odds, which a few near-certain rows would swamp.
 GREATEST_LOGIT = float(logit(0.999))
+# The classifiers of these modules predict their likeliest class, so one pass gives both answers.
+_PREDICT_THE_LIKELIEST = re.compile(
+    r"lightgbm|xgboost|sklearn\.(calibration|tree|neural_network|linear_model\._logistic"
+    r"|ensemble\._(forest|gb|hist|voting))"
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +44,7 @@ class FittedModel:
 
     ``favors(labels, subject)`` marks the favourable labels, and refuses unknown ones. ``classes``
     stands in for a missing ``classes_``. Each call starts from ``seed``, so a model that draws
-    random numbers draws the same ones for a table and for its twins.
+    random numbers draws the same ones for a table and for its twins. It holds no rows.
     """
 
     model: Any
@@ -51,7 +60,8 @@ class FittedModel:
                 "for. Give a function of X that returns the probability of a favourable label, "
                 "such as lambda X: 1 - model.predict(X)."
             )
-        return cls(model, lambda values, who: favored(values, labels, who), labels.classes, seed)
+        coding = replace(labels, codes=np.arange(0))
+        return cls(model, partial(favored, coding), labels.classes, seed)
 
     def __post_init__(self) -> None:
         if isinstance(self.model, type) or not (self.gives_labels or callable(self.model)):
@@ -60,7 +70,7 @@ class FittedModel:
                 "classifier, a Keras model or a function."
             )
         if _is_keras(self.model):
-            from .keras.output import check_eager
+            from .keras.runtime import check_eager
 
             check_eager(self.model)
 
@@ -83,6 +93,10 @@ class FittedModel:
         """Whether the model's own ``predict`` favours each row, wherever it cuts its scores."""
         if not self.gives_labels:
             return self.chances(table) > 0.5
+        if (log_odds := self._log_odds(table)) is not None:
+            return log_odds > 0
+        if self.gives_probabilities and _predicts_the_likeliest(self.model):
+            return self._probabilities(table, keywords)[1].copy()
         return self.favors(self.predict(table, **keywords), f"{self._name} predicts")
 
     def chances(self, table: Table, **keywords: Any) -> Floats:
@@ -92,11 +106,12 @@ class FittedModel:
             return self._called(table.numbers if _is_keras(self.model) else table.given, len(table))
         if not self.gives_probabilities:
             return 1.0 * self.decide(table, **keywords)
-        columns, good = self._by_class("predict_proba", table, keywords)
-        return np.minimum(columns @ good, 1)
+        return np.minimum(self._probabilities(table, keywords)[0], 1)
 
     def scores(self, table: Table) -> Floats:
         """In the model's own order: log-odds or, failing those, its ``decision_function``."""
+        if (log_odds := self._log_odds(table)) is not None:
+            return log_odds
         if self.gives_probabilities or not self.has_scores:
             return np.asarray(logit(self.chances(table)).clip(-CERTAIN, CERTAIN))
         columns, good = self._by_class("decision_function", table, {})
@@ -109,6 +124,33 @@ class FittedModel:
     def _name(self) -> str:
         return type(self.model).__name__
 
+    @property
+    def _favorable(self) -> Mask:
+        classes = np.asarray(getattr(self.model, "classes_", self.classes))
+        return self.favors(classes, "The classifier's classes are")
+
+    @cached_property
+    def _latest(self) -> WeakKeyDictionary[Table, tuple[Floats, Mask]]:
+        """The answers for the table that was last asked about, for as long as it lives."""
+        return WeakKeyDictionary()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FittedModel, (self.model, self.favors, self.classes, self.seed)
+
+    def _log_odds(self, table: Table) -> Floats | None:
+        """Our own networks state them, and need no second encoding of the table."""
+        is_ours = hasattr(type(self.model), "_log_odds")
+        return self.model._log_odds(table, self._favorable) if is_ours else None  # noqa: SLF001
+
+    def _probabilities(self, table: Table, keywords: dict[str, Any]) -> tuple[Floats, Mask]:
+        """That of a favourable label, and whether the likeliest label is one."""
+        if keywords or (answers := self._latest.get(table)) is None:
+            columns, good = self._by_class("predict_proba", table, keywords)
+            answers = columns @ good, good[columns.argmax(axis=1)]
+            self._latest.clear()
+            self._latest.update({} if keywords else {table: answers})
+        return answers
+
     def _ask(self, method: str, table: Table, keywords: dict[str, Any]) -> Any:
         with global_seed(self.seed), root_logger_untouched():
             return getattr(self.model, method)(input_for(self.model, table), **keywords)
@@ -116,7 +158,7 @@ class FittedModel:
     def _by_class(self, method: str, table: Table, keywords: dict[str, Any]) -> tuple[Floats, Mask]:
         """A column for each class, and which of them are favourable."""
         classes = np.asarray(getattr(self.model, "classes_", self.classes))
-        good = self.favors(classes, "The classifier's classes are")
+        good = self._favorable
         columns = np.asarray(self._ask(method, table, keywords), np.float64)
         if method == "decision_function" and columns.ndim == 1:
             columns = np.column_stack([np.zeros(len(columns)), columns])
@@ -134,7 +176,7 @@ class FittedModel:
 
         if "tensorflow" not in sys.modules:
             return _as_probabilities(call(), rows)
-        from .keras.eager import eagerly
+        from .keras.runtime import eagerly
 
         output = eagerly(call)()
         is_pair = _is_keras(self.model) and output.shape == (rows, 2)
@@ -142,7 +184,7 @@ class FittedModel:
         return _as_probabilities(output[:, 1] if is_softmax else output, rows)
 
 
-def favored(values: Any, labels: Labels, subject: str) -> Mask:
+def favored(labels: Labels, values: Any, subject: str) -> Mask:
     """Which of these labels are favourable. ``subject`` begins the error for an unknown one."""
     known = np.isin(values, labels.classes)
     if not known.all():
@@ -185,6 +227,12 @@ def is_fitted(model: Any, problem: Problem) -> bool:
 def _predicts(model: Any) -> bool:
     """A stack's ``predict`` is hidden until it is fitted, though its class has one."""
     return hasattr(model, "predict") or hasattr(type(model), "predict")
+
+
+def _predicts_the_likeliest(model: Any) -> bool:
+    if isinstance(model, Pipeline):
+        return _predicts_the_likeliest(model.steps[-1][1])
+    return bool(_PREDICT_THE_LIKELIEST.match(type(model).__module__))
 
 
 def _is_keras(model: Any) -> bool:

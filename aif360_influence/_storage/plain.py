@@ -27,7 +27,7 @@ _PRIVATE = {
     "_explain.measures": ["Measurement"],
     "_explain.verdict": ["Verdict"],
     "_models.cutoff": ["TrainedWithCutoff"],
-    "_models.estimator": ["TrainedEstimator"],
+    "_models.learners": ["TrainedEstimator"],
     "_models.keras.architecture": ["Blueprint", "BlueprintRecipe"],
     "_models.keras.dense": ["DenseRecipe"],
     "_models.keras.fitting": ["Fit"],

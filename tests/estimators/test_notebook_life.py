@@ -10,9 +10,8 @@ import tensorflow as tf
 from helpers import biased_dataset, biased_frame, run_python
 
 from aif360_influence import MLP, InfluencePruner
-from aif360_influence._models.keras.eager import eagerly
-from aif360_influence._models.keras.network import CACHED_NETWORKS, Network
-from aif360_influence._models.keras.padding import ROW_MULTIPLE
+from aif360_influence._models.keras.network import CACHED_NETWORKS, ROW_MULTIPLE, Network
+from aif360_influence._models.keras.runtime import eagerly
 
 
 def test_graph_mode_changes_no_result_and_global_state_is_left_as_found():

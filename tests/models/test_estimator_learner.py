@@ -1,5 +1,7 @@
 """A user's estimator gets its own table, labels that it can take, weights and a seed."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +19,7 @@ from xgboost import XGBClassifier
 
 from aif360_influence import repair
 from aif360_influence._models import training
+from aif360_influence._models.adapter import FittedModel
 from aif360_influence._models.learners import as_learner
 from aif360_influence._tables.problem import Edits
 from aif360_influence._tables.reading import read_problem
@@ -177,3 +180,34 @@ def test_text_is_not_blamed_for_another_error():
     with pytest.raises(ValueError, match="max_iter") as caught:
         fit_copy(LogisticRegression(max_iter=-1), table, y, np.ones(600), 0)
     assert not hasattr(caught.value, "__notes__")
+
+
+@pytest.mark.parametrize("favorable", [0, 1])
+@pytest.mark.parametrize(
+    "model",
+    [
+        None,
+        scaled(),
+        ensemble.RandomForestClassifier(2),
+        FixedThresholdClassifier(scaled(), threshold=0.3),
+    ],
+)
+def test_a_fitted_model_answers_as_the_trained_one_does_and_holds_no_rows(model, favorable):
+    problem = read_problem(X, y, sensitive_features=X[:, 2] > 0, favorable=favorable)
+    trained = as_learner(model, 3).fit(problem, Edits.none(problem), 0)
+    fitted = FittedModel.of(trained.model, problem.labels, 0)
+    for each in (fitted, pickle.loads(pickle.dumps(fitted))):
+        np.testing.assert_array_equal(each.scores(problem.table), trained.scores(problem.table))
+        np.testing.assert_array_equal(
+            each.decide(problem.table), trained.model.predict(X) == favorable
+        )
+    assert len(pickle.dumps(fitted)) < len(pickle.dumps(trained.model)) + 1000
+
+
+def test_scores_and_decisions_take_one_pass(monkeypatch):
+    problem, passes = read_problem(X, y, sensitive_features=X[:, 2] > 0), []
+    trained = as_learner(scaled(), 3).fit(problem, Edits.none(problem), 0)
+    monkeypatch.setattr(trained.model[0], "transform", lambda X: passes.append(X) or X)
+    for ask in (trained.scores, trained.decide, trained.logits):
+        ask(problem.table)
+    assert len(passes) == 1

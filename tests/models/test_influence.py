@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from aif360_influence import MLP, influence_scores
-from aif360_influence._models.keras import curvature
-from aif360_influence._models.keras.dense_network import DenseNetwork
+from aif360_influence._models.keras import influence
+from aif360_influence._models.keras.dense import DenseNetwork
 from aif360_influence._models.keras.mlp import ACTIVATIONS
 from aif360_influence._models.keras.model_network import ModelNetwork
 from aif360_influence.exceptions import ModelWarning
@@ -113,7 +113,7 @@ def test_a_block_is_solved_though_its_sides_repeat_vanish_or_differ_in_scale():
     B = np.vstack([sides[0], sides[0], 0 * sides[0], 1e-9 * sides[1]])
     parts = network, theta, X, np.full(len(X), 0.2 / len(X)), np.full(network.size, 1e-2)
     direct, block = (
-        curvature.Curvature(*parts, solver=s).solve(B) for s in ("direct", "iterative")
+        influence.Curvature(*parts, solver=s).solve(B) for s in ("direct", "iterative")
     )
     assert np.all(np.linalg.norm(block - direct, axis=1) <= 1e-4 * np.linalg.norm(direct, axis=1))
 
@@ -136,7 +136,7 @@ def test_changed_weights_are_seen_on_the_next_call():
 
 
 def test_a_solve_that_does_not_converge_warns(mlp, monkeypatch):
-    monkeypatch.setattr(curvature, "MAX_ITERATIONS", 2)
+    monkeypatch.setattr(influence, "MAX_ITERATIONS", 2)
     with pytest.warns(ConvergenceWarning, match="Raise damping") as caught:
         assert np.isfinite(influence_scores(mlp, TRAIN, QUERY, solver="iterative")).all()
     assert issubclass(caught[0].category, ModelWarning) and caught[0].filename == __file__

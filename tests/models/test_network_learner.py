@@ -10,8 +10,9 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from aif360_influence import MLP, repair
-from aif360_influence._models.keras import curvature, influence
-from aif360_influence._models.keras.training import Examples, lbfgs
+from aif360_influence._models.keras import influence
+from aif360_influence._models.keras.network import Examples
+from aif360_influence._models.keras.training import lbfgs
 from aif360_influence._models.learners import as_learner
 from aif360_influence._tables.problem import Edits, Labels, Problem
 from aif360_influence._tables.table import Table
@@ -69,7 +70,7 @@ def test_curvature_from_a_sample_of_rows_gives_nearly_the_exact_responses(monkey
 @pytest.mark.parametrize("factored", [True, False])
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
 def test_a_warm_refit_lands_where_long_training_does(factored, class_weight, monkeypatch):
-    monkeypatch.setattr(curvature, "DIRECT_WEIGHTS", 1_000 * factored)
+    monkeypatch.setattr(influence, "DIRECT_WEIGHTS", 1_000 * factored)
     problem, learner = made_up(3_000), as_learner(MLP((6,), l2=L2, class_weight=class_weight), 4)
     y, chosen = problem.labels.codes, problem.table.numbers[:, 2] > 1
     turn = np.arange(len(y)) % 4

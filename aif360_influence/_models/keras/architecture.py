@@ -17,12 +17,10 @@ from ..._utils.arrays import Floats, draw_seed
 from ..._utils.checks import check_seed
 from ..._utils.isolation import global_seed
 from .classifier import NetworkClassifier
-from .eager import eagerly
-from .model_network import ModelNetwork, flat_weights
+from .fitting import Recipe
+from .model_network import ModelNetwork, check_keras_model, flat_weights
 from .network import CACHED_NETWORKS, Network
-from .output import check_backend, check_eager, check_keras_model
-from .precision import full_precision, in_full_precision
-from .recipe import Recipe, recipe_of
+from .runtime import check_backend, check_eager, eagerly, full_precision, in_full_precision
 from .scaling import Scaling
 
 # A model with one of these, or with frozen weights, was designed for the features as they are.
@@ -123,6 +121,10 @@ class KerasClassifier(NetworkClassifier):
         self.pos_label = pos_label
         self.seed = seed
 
+    def _recipe(self) -> BlueprintRecipe:
+        check_seed(self.seed)
+        return BlueprintRecipe(self.blueprint)
+
 
 class BlueprintRecipe(Recipe):
     def __init__(self, blueprint: Blueprint) -> None:
@@ -143,13 +145,7 @@ class BlueprintRecipe(Recipe):
         for variable, value in zip(trained.trainable_variables, values, strict=True):
             variable.assign(value)
         inputs = keras.Input((network.n_features,))
-        return keras.Sequential([inputs, *scaling.layers(), trained, *network.output.last_layers()])
-
-
-@recipe_of.register
-def _(classifier: KerasClassifier) -> BlueprintRecipe:
-    check_seed(classifier.seed)
-    return BlueprintRecipe(classifier.blueprint)
+        return keras.Sequential([inputs, *scaling.layers(), trained, *network.last_layers()])
 
 
 def _layers(layer: keras.Layer, deep: bool = True) -> Iterator[keras.Layer]:
@@ -171,5 +167,5 @@ def _fixed(model: keras.Model, deep: bool = True) -> list[keras.Variable]:
 
 
 @functools.lru_cache(maxsize=CACHED_NETWORKS)
-def _blueprint_network(blueprint: Blueprint) -> Network:
+def _blueprint_network(blueprint: Blueprint) -> ModelNetwork:
     return ModelNetwork(blueprint.build(seed=0), blueprint.n_features)

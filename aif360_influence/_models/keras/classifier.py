@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import math
+from dataclasses import astuple, replace
 from typing import Any, Self
 
 import keras
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit
+from scipy.special import expit, log_expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ..._tables.schema import Schema
+from ..._tables.table import Table
 from ..._utils.arrays import Floats, Mask
 from ..._utils.checks import as_weights, check_size, listing
-from .fitting import Fit, class_factors, fit_network, warn_if_constant
-from .multiclass import probabilities
-from .recipe import recipe_of
+from ..columns import input_for
+from .fitting import Fit, Recipe, class_factors, fit_network, warn_if_constant
+from .network import Examples
 from .scaling import Scaling
-from .training import Examples
 
 
 def binary_classes(y: NDArray[Any], weights: Floats, pos_label: Any) -> tuple[NDArray[Any], Any]:
@@ -42,33 +43,18 @@ def binary_classes(y: NDArray[Any], weights: Floats, pos_label: Any) -> tuple[ND
     return classes, classes[1] if pos_label is None else pos_label
 
 
-def fitted_attributes(fit: Fit, classes: NDArray[Any], pos_label: Any) -> dict[str, Any]:
-    """A classifier's fitted state. It is all plain values, so that its pickles last."""
-    return {
-        "n_features_in_": len(fit.scaling.offset),
-        "classes_": classes,
-        "pos_label_": pos_label,
-        "offset_": fit.scaling.offset,
-        "scale_": fit.scaling.scale,
-        "limit_": fit.scaling.limit,
-        "l2_": fit.l2,
-        "weights_": fit.theta,
-    }
-
-
-def table_attributes(schema: Schema) -> dict[str, Any]:
-    """The further state of a classifier that takes rows in the form of a user's table."""
-    state = {"schema_": schema, "n_features_in_": len(schema.columns)}
-    if schema.columns != tuple(map(str, range(len(schema.columns)))):
-        state["feature_names_in_"] = np.array(schema.columns, object)
-    return state
-
-
 class NetworkClassifier(ClassifierMixin, BaseEstimator):
-    """A network as a classifier. A subclass has parameters, and registers with ``recipe_of``."""
+    """A network as a classifier. A subclass has parameters, and makes a recipe of them.
+
+    With more than two classes, the main network decides between the favourable ones and the rest,
+    so that its logit is the log-odds that a repair works on. On each side, ``heads_`` holds the
+    weights of a network for each class that has rivals: P(class) = P(side) · P(class | side).
+    """
 
     pos_label: Any
     seed: int | None
+    schema_: Schema
+    heads_: dict[int, Floats | None]
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train from fresh weights. A row of weight zero is as good as absent.
@@ -81,7 +67,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             Two classes, in any coding.
         sample_weight : array-like of shape (rows,), optional
         """
-        recipe = recipe_of(self)
+        recipe = self._recipe()
         if len(shape := getattr(X, "shape", ())) == 2:
             check_size(*shape)
         # A copy is fitted, so that an interruption leaves this object as it was.
@@ -89,13 +75,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         features, labels = validate_data(fitted, X, y, dtype=np.float64)
         weights = as_weights(sample_weight, len(labels))
         classes, positive = binary_classes(labels, weights, self.pos_label)
-        recipe.network(features.shape[1]).output.check_suits(len(classes))
+        recipe.network(features.shape[1]).check_suits(len(classes))
         factors = class_factors(recipe.class_weight, classes, 1 * (labels == classes[1]), weights)
         rows = Examples(features, 1.0 * (labels == positive), weights)
         fit = fit_network(recipe, rows, factors, self.seed)
         warn_if_constant(fit, features)
         unfitted = {name: value for name, value in vars(self).items() if not name.endswith("_")}
-        self.__dict__ = unfitted | vars(fitted) | fitted_attributes(fit, classes, positive)
+        self.__dict__ = unfitted | vars(fitted._holding(fit, classes, positive))  # noqa: SLF001
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
@@ -109,9 +95,17 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Probabilities of shape (rows, classes), in the order of ``classes_``."""
         fit = self._fit()
-        if len(self.classes_) > 2:
-            return probabilities(fit, self.heads_, self._favored, self._numbers(X))
-        return np.asarray(expit(np.outer(self.decision_function(X), [-1, 1])))
+        if len(self.classes_) == 2:
+            return np.asarray(expit(np.outer(self.decision_function(X), [-1, 1])))
+        numbers = self._numbers(X)
+        scores = np.full((len(numbers), len(self.classes_)), -np.inf)
+        for code, theta in self.heads_.items():
+            head = None if theta is None else replace(fit, theta=theta)
+            scores[:, code] = log_expit(head.logits(numbers)) if head else 0
+        logits = fit.logits(numbers)[:, None]
+        for side, sign in ((self._favored, 1), (~self._favored, -1)):
+            scores[:, side] = expit(sign * logits) * softmax(scores[:, side], axis=1)
+        return scores
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The more probable class for each row.
@@ -140,6 +134,24 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
+    def _recipe(self) -> Recipe:
+        """What the parameters ask for, once checked."""
+        raise NotImplementedError
+
+    def _holding(self, fit: Fit, classes: NDArray[Any], pos_label: Any) -> Self:
+        """The fitted state is all plain values, so that its pickles last."""
+        self.n_features_in_, self.classes_ = len(fit.scaling.offset), classes
+        self.offset_, self.scale_, self.limit_ = astuple(fit.scaling)
+        self.pos_label_, self.l2_, self.weights_ = pos_label, fit.l2, fit.theta
+        return self
+
+    def _log_odds(self, table: Table, favorable: Mask) -> Floats | None:
+        """Those of these classes, with no rounding, if they are what the network puts out."""
+        if not np.array_equal(favorable, self._favored):
+            return None
+        known = table.schema is getattr(self, "schema_", None)
+        return self._fit().logits(table.numbers if known else self._numbers(input_for(self, table)))
+
     @property
     def _favored(self) -> Mask:
         return np.isin(self.classes_, self.pos_label_)
@@ -148,7 +160,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         # Release 0.1.0 stored no limit.
         scaling = Scaling(self.offset_, self.scale_, getattr(self, "limit_", math.inf))
-        return Fit(recipe_of(self), scaling, self.weights_, self.l2_)
+        return Fit(self._recipe(), scaling, self.weights_, self.l2_)
 
     def _numbers(self, X: ArrayLike) -> Floats:
         """The networks that a repair trains know its table, and read new rows by its schema."""

@@ -8,6 +8,7 @@ from typing import Any
 import keras
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import expit
 
 from ..._utils.arrays import Floats
 from ..._utils.checks import (
@@ -19,12 +20,10 @@ from ..._utils.checks import (
     listing,
 )
 from ..._utils.isolation import single_blas_thread
-from .eager import eagerly
-from .influence import Influence, loss_gradient
-from .model_network import ModelNetwork, flat_weights
-from .network import CACHED_NETWORKS, Network
-from .output import check_eager, check_keras_model
-from .training import Examples
+from .influence import Influence
+from .model_network import ModelNetwork, check_keras_model, flat_weights
+from .network import CACHED_NETWORKS, Examples, Network
+from .runtime import check_eager, eagerly
 
 
 def influence_scores(
@@ -90,14 +89,15 @@ def influence_scores(
         check_keras_model(model, X.shape[1])
     check_eager(model)
     network = _network_of(model, examples.X.shape[1], _fixed_state(model))
-    network.output.check_suits(classes=2)
+    network.check_suits(classes=2)
     theta = flat_weights(model)
     with single_blas_thread():
         influence = Influence(
             network, theta, examples, l2=l2, damping=damping, solver=solver, block_size=block_size
         )
-        gradient = loss_gradient(network, theta, queries.X, queries.y) / len(queries.y)
-        return np.asarray(influence.on(gradient)[0], np.float64)
+        slopes = (expit(network.logits(theta, queries.X)) - queries.y) / len(queries.y)
+        responses = influence.responses(network.pull_back(theta, queries.X, slopes[None]))[0]
+        return np.asarray((influence.chances - examples.y) * responses)
 
 
 def _as_examples(name: str, pair: Any) -> Examples:

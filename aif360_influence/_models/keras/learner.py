@@ -16,15 +16,12 @@ from ..._utils.arrays import Floats, Ints, Mask
 from ..._utils.checks import listing
 from ..._utils.isolation import single_blas_thread
 from .architecture import Blueprint, KerasClassifier, blueprint_of
-from .classifier import NetworkClassifier, fitted_attributes, table_attributes
-from .curvature import Curvature
-from .fitting import Fit, class_factors, fit_network, warn_if_constant
-from .influence import Influence
+from .classifier import NetworkClassifier
+from .fitting import Fit, Recipe, class_factors, fit_network, train_penalised, warn_if_constant
+from .influence import Curvature, Influence
 from .mlp import MLP
-from .multiclass import fit_heads
-from .recipe import Recipe, recipe_of
-from .refitting import refit
-from .training import Examples
+from .network import Examples
+from .training import refit
 
 DAMPING = 1e-3
 REFIT_PASSES = 10
@@ -41,14 +38,14 @@ class NetworkLearner:
     @property
     def takes_any_order(self) -> bool:
         """Whether the columns' positions mean nothing to the architecture."""
-        return recipe_of(self.template).takes_any_order
+        return self.template._recipe().takes_any_order  # noqa: SLF001
 
     def fit(self, problem: Problem, edits: Edits, seed: int) -> TrainedNetwork:
         if self.needs_every_column:
             problem.table.check_all_encoded()
-        recipe = recipe_of(self.template)
+        recipe = self.template._recipe()  # noqa: SLF001
         rows = _edited(problem.table.numbers, problem, edits)
-        recipe.network(rows.X.shape[1]).output.check_suits(len(problem.labels.classes))
+        recipe.network(rows.X.shape[1]).check_suits(len(problem.labels.classes))
         fit = fit_network(recipe, rows, _class_factors(recipe, problem, edits), seed)
         return TrainedNetwork(self.template, fit, problem, edits, seed)
 
@@ -70,14 +67,14 @@ class TrainedNetwork:
         warn_if_constant(self.fit, table.numbers)
         positive = labels.classes[labels.favored]
         model = clone(self.template).set_params(pos_label=positive[0], seed=self.seed)
-        vars(model).update(fitted_attributes(self.fit, labels.classes, positive[0]))
-        vars(model).update(table_attributes(table.schema))
+        model._holding(self.fit, labels.classes, positive[0])  # noqa: SLF001
+        model.schema_, columns = table.schema, table.schema.columns
+        model.n_features_in_ = len(columns)
+        if columns != tuple(map(str, range(len(columns)))):
+            model.feature_names_in_ = np.array(columns, object)
         if len(labels.classes) > 2:
-            weights = self._class_weighted() * self.edits.factors
             model.pos_label_ = positive
-            model.heads_ = fit_heads(
-                self.fit, table.numbers, self.edits.codes, weights, labels.favored, self.seed
-            )
+            model.heads_ = self._heads(labels.favored) | self._heads(~labels.favored)
         return model
 
     def logits(self, table: Table) -> Floats:
@@ -119,6 +116,18 @@ class TrainedNetwork:
         """This network for the same rows in another order. It was trained on ``X[:, columns]``."""
         fit = self.fit if columns is None else self.fit.with_inputs(np.argsort(columns))
         return replace(self, fit=fit, problem=problem, edits=edits)
+
+    def _heads(self, side: Mask) -> dict[int, Floats | None]:
+        """For each of these classes that has weight, a network that tells it from the others."""
+        codes, weights = self.edits.codes, self._class_weighted() * self.edits.factors
+        rows = np.flatnonzero(side[codes] & (weights > 0))
+        heads: dict[int, Floats | None] = dict.fromkeys(np.unique(codes[rows]).tolist())
+        X = self.fit.inputs(self.problem.table.numbers[rows])
+        for code in heads if len(heads) > 1 else ():
+            examples = Examples(X, 1.0 * (codes[rows] == code), weights[rows])
+            rng = np.random.default_rng(self.seed)
+            heads[code] = train_penalised(self.fit.recipe, examples, rng)[0]
+        return heads
 
     def _class_weighted(self) -> Floats:
         return self.problem.weights * _class_factors(self.fit.recipe, self.problem, self.edits)
@@ -175,5 +184,5 @@ def network_learner(model: Any, n_features: int) -> NetworkLearner | None:
         model = KerasClassifier(model)
     if not isinstance(model, NetworkClassifier):
         return None
-    recipe_of(model)  # refuses bad options now, before any training
+    model._recipe()  # refuses bad options now, before any training  # noqa: SLF001
     return NetworkLearner(model, needs_every_column=True)

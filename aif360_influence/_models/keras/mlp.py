@@ -10,7 +10,6 @@ from ..._storage import stored
 from ..._utils.checks import check_choice, check_count, check_number, check_seed
 from .classifier import NetworkClassifier
 from .dense import DenseRecipe
-from .recipe import recipe_of
 
 ACTIVATIONS = ("tanh", "relu", "sigmoid", "elu", "gelu", "selu", "silu", "softplus", "linear", None)
 
@@ -104,25 +103,23 @@ class MLP(NetworkClassifier):
         self.pos_label = pos_label
         self.seed = seed
 
-
-@recipe_of.register
-def _(mlp: MLP) -> DenseRecipe:
-    check_seed(mlp.seed)
-    if not isinstance(mlp.hidden_units, tuple | list):
-        raise ValueError(
-            f"hidden_units={mlp.hidden_units!r} is not a tuple. Give sizes such as (16, 8)."
-        )
-    for units in mlp.hidden_units:
-        check_count("hidden_units", units)
-    check_choice("activation", mlp.activation, ACTIVATIONS)
-    check_choice("solver", mlp.solver, ("lbfgs", "adam"))
-    check_choice("scaling", mlp.scaling, ("standard", "minmax"))
-    check_number("learning_rate", mlp.learning_rate, above=True)
-    if mlp.l2 is not None:
-        check_number("l2", mlp.l2)
-    for name in ("steps", "batch_size"):
-        if getattr(mlp, name) is not None:
-            check_count(name, getattr(mlp, name))
-    options = {field.name: getattr(mlp, field.name) for field in fields(DenseRecipe)}
-    options["hidden_units"] = tuple(mlp.hidden_units)
-    return DenseRecipe(**options)
+    def _recipe(self) -> DenseRecipe:
+        check_seed(self.seed)
+        if not isinstance(self.hidden_units, tuple | list):
+            raise ValueError(
+                f"hidden_units={self.hidden_units!r} is not a tuple. Give sizes such as (16, 8)."
+            )
+        for units in self.hidden_units:
+            check_count("hidden_units", units)
+        check_choice("activation", self.activation, ACTIVATIONS)
+        check_choice("solver", self.solver, ("lbfgs", "adam"))
+        check_choice("scaling", self.scaling, ("standard", "minmax"))
+        check_number("learning_rate", self.learning_rate, above=True)
+        if self.l2 is not None:
+            check_number("l2", self.l2)
+        for name in ("steps", "batch_size"):
+            if getattr(self, name) is not None:
+                check_count(name, getattr(self, name))
+        options = {field.name: getattr(self, field.name) for field in fields(DenseRecipe)}
+        options["hidden_units"] = tuple(self.hidden_units)
+        return DenseRecipe(**options)

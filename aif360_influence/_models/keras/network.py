@@ -9,34 +9,50 @@ import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from ..._utils.arrays import Floats, blocks, rows_per_block
+from ..._utils.arrays import Floats, Ints, blocks, rows_per_block
 from ..._utils.checks import check_network_size
-from .eager import eagerly
-from .output import Output
-from .padding import padded, padded_length
+from .runtime import eagerly
 
 # Activations or Jacobian entries held at once.
 BLOCK_VALUES = 2**23
 # Networks kept with their traces, in each of the caches that hold them.
 CACHED_NETWORKS = 8
+# On a CPU, TensorFlow keeps a kernel for every shape that it has run, so rows come in few lengths.
+ROW_MULTIPLE = 1_024
+
+
+class Examples(NamedTuple):
+    """Rows as a network takes them, with labels 0/1."""
+
+    X: Floats
+    y: Floats
+    weights: Floats
+
+    def take(self, rows: Ints) -> Examples:
+        return Examples(self.X[rows], self.y[rows], self.weights[rows])
+
+    def sample(self, most: int, rng: np.random.Generator) -> Examples:
+        """The rows that have weight, or ``most`` of them."""
+        present = np.flatnonzero(self.weights)
+        return self.take(
+            rng.choice(present, most, replace=False) if len(present) > most else present
+        )
 
 
 class Network(ABC):
     """The logit ``f(x; theta)``, and its derivatives. ``theta`` joins arrays of these shapes."""
 
+    units = 1
+
     def __init__(
-        self,
-        shapes: Sequence[tuple[int, ...]],
-        n_features: int,
-        dtype: np.dtype[Any],
-        output: Output,
+        self, shapes: Sequence[tuple[int, ...]], n_features: int, dtype: np.dtype[Any]
     ) -> None:
-        self.n_features, self.dtype, self.output = n_features, dtype, output
+        self.n_features, self.dtype = n_features, dtype
         self._shapes, self._sizes = shapes, [math.prod(shape) for shape in shapes]
         self.size = sum(self._sizes)
         check_network_size(self.size)
@@ -49,6 +65,10 @@ class Network(ABC):
         self._loss_and_gradient = self.traced(self.loss_and_gradient, (None,), (None,))
         # Traces that other modules build on this network, so that they are freed with it.
         self.traces: dict[Any, Any] = {}
+
+    def check_suits(self, classes: int) -> None:
+        if self.units not in (1, 2, classes):
+            raise unreadable(f"has {self.units} units, for {classes} classes")
 
     def unflatten(self, theta: Floats) -> list[Floats]:
         """The arrays that ``theta`` joins, or stacks of them for a stack of such vectors."""
@@ -158,3 +178,20 @@ def watching(source: tf.Tensor, persistent: bool = False) -> tf.GradientTape:
     with tape:
         tape.watch(source)
     return tape
+
+
+def padded_length(rows: int) -> int:
+    return rows + -rows % ROW_MULTIPLE
+
+
+def padded(values: Floats, mode: Literal["edge", "constant"] = "edge") -> Floats:
+    """Lengthen with copies of the last row, which any model can take, or with zeros."""
+    extra = padded_length(len(values)) - len(values)
+    return np.pad(values, [(0, extra)] + [(0, 0)] * (values.ndim - 1), mode) if extra else values
+
+
+def unreadable(fault: str) -> ValueError:
+    return ValueError(
+        f"The Keras model's output {fault}. End it in one logit or sigmoid unit, such as "
+        "Dense(1, activation='sigmoid'), or in a softmax with a unit for each class."
+    )

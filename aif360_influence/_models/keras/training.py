@@ -5,54 +5,21 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
+from scipy.linalg import solve_triangular
 from scipy.optimize import minimize
 
 from ..._utils.arrays import Floats, Ints, blocks
-from .eager import eagerly
-from .network import Network
+from .influence import Curvature
+from .network import Examples, Network
+from .runtime import eagerly
 
 # Adam returns to Python this often, so that Ctrl-C is heard.
 STEPS_PER_CALL = 250
-
-
-class Examples(NamedTuple):
-    """Rows as a network takes them, with labels 0/1."""
-
-    X: Floats
-    y: Floats
-    weights: Floats
-
-    def take(self, rows: Ints) -> Examples:
-        return Examples(self.X[rows], self.y[rows], self.weights[rows])
-
-    def sample(self, most: int, rng: np.random.Generator) -> Examples:
-        """The rows that have weight, or ``most`` of them."""
-        present = np.flatnonzero(self.weights)
-        return self.take(
-            rng.choice(present, most, replace=False) if len(present) > most else present
-        )
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """The steps that Adam takes."""
-
-    steps: int
-    batch_size: int
-    learning_rate: float
-    cosine_decay: bool
-
-    def rates(self) -> Floats:
-        """The step sizes, with Adam's bias correction."""
-        step = np.arange(1, self.steps + 1)
-        decay = (1 + np.cos(np.pi * (step - 1) / self.steps)) / 2 if self.cosine_decay else 1.0
-        rates: Floats = self.learning_rate * decay * np.sqrt(1 - 0.999**step) / (1 - 0.9**step)
-        return rates
+# A network too large to factor has only plain L-BFGS, which needs this many times the passes.
+UNGUIDED_PASSES = 8
 
 
 def nearest_power_of_two(value: float) -> int:
@@ -75,21 +42,23 @@ def adam(
     start: Floats,
     examples: Examples,
     l2: float,
-    schedule: Schedule,
+    learning_rates: Floats,
+    batch_size: int,
     rng: np.random.Generator,
 ) -> Floats:
-    """Mini-batch Adam, with hundreds of steps in each XLA-compiled call."""
+    """Mini-batch Adam: a step for each learning rate, and hundreds in each XLA-compiled call."""
     X, y, weights = examples
-    scaled = weights / weights.mean() / schedule.batch_size
+    scaled = weights / weights.mean() / batch_size
     # XLA compiles once per shape, so tables of about the same length are padded to share one.
     padding = 2 ** math.ceil(math.log2(len(X))) - len(X)
-    shape = (len(X) + padding, schedule.batch_size)
+    shape = (len(X) + padding, batch_size)
     columns = [np.pad(values, (0, padding)) for values in (y, scaled)]
     data = network.tensors(np.pad(X, ((0, padding), (0, 0))), *columns)
     state = network.tensors(start, np.zeros_like(start), np.zeros_like(start))
-    rates = schedule.rates()
-    batches = _batches(len(X), schedule.batch_size, rng)
-    for call in blocks(schedule.steps, STEPS_PER_CALL):
+    step = 1 + np.arange(len(learning_rates))
+    rates = learning_rates * np.sqrt(1 - 0.999**step) / (1 - 0.9**step)  # the bias correction
+    batches = _batches(len(X), batch_size, rng)
+    for call in blocks(len(rates), STEPS_PER_CALL):
         count = call.stop - call.start
         step_rates = np.pad(rates[call], (0, STEPS_PER_CALL - count))
         settings = network.tensors(step_rates, l2 * network.kernel_mask)
@@ -131,3 +100,30 @@ def _adam_steps(
         return [i + 1, theta - rates[i] * mean / (tf.sqrt(square) + 1e-7), mean, square]
 
     return list(tf.while_loop(lambda i, *_: i < count[0], step, [0, *state])[1:])
+
+
+@eagerly
+def refit(start: Floats, examples: Examples, l2: float, near: Curvature, passes: int) -> Floats:
+    """L-BFGS from ``start``, in coordinates in which the curvature ``near`` it is the identity.
+
+    The first step is then Newton's, as influence forecasts it, and later ones correct that.
+    """
+    if near.solver != "direct":
+        return lbfgs(near.network, start, examples, l2, UNGUIDED_PASSES * passes)
+    # The curvature omits a term of the Hessian that is about as large as the penalty. With less
+    # damping than that, steps overshoot where the loss seems flat.
+    root, objective = near.cholesky(damping=l2), near.network.objective(*examples, l2)
+
+    def solved(vector: Floats, trans: str = "N") -> Floats:
+        return np.asarray(solve_triangular(root, vector, trans, check_finite=False))
+
+    # SciPy's first step has length 1, so that is made the length of Newton's.
+    unit = np.linalg.norm(solved(objective(start)[1], "T"))
+
+    def whitened(z: Floats) -> tuple[float, Floats]:
+        loss, gradient = objective(start + unit * solved(z))
+        return loss, unit * solved(gradient, "T")
+
+    options = {"maxfun": passes - 1, "gtol": 0, "ftol": 2e-8}
+    found = minimize(whitened, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options)
+    return np.asarray(start + unit * solved(found.x), near.network.dtype)
