@@ -9,7 +9,7 @@ import pytest
 from helpers import TESTS
 
 from aif360_influence import InfluencePruner, compare
-from aif360_influence._cli.arguments import parser
+from aif360_influence._cli.main import parser
 from aif360_influence._files import Layout
 from aif360_influence._tables.columns import CellFormat
 

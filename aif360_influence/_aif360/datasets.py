@@ -1,16 +1,19 @@
-"""AIF360's classes, imported without side effects, and safe ways to derive datasets."""
+"""AIF360's classes, imported without side effects, and safe ways to read and derive datasets."""
 
 from __future__ import annotations
 
 import copy
+import inspect
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn import exceptions
 
+from .._tables.matching import as_list
+from .._tables.schema import Schema
 from .._utils.arrays import Floats, Ints, Mask
-from .._utils.checks import listing
+from .._utils.checks import as_weights, check_finite, check_size, listing
 from .._utils.isolation import quiet_tensorflow, root_logger_untouched
 
 with root_logger_untouched(), quiet_tensorflow():
@@ -29,6 +32,7 @@ __all__ = [
     "Transformer",
     "compute_boolean_conditioning_vector",
 ]
+Words = dict[float, str]
 
 
 class NotFittedError(transformer.NotFittedError, exceptions.NotFittedError):
@@ -113,3 +117,84 @@ def unlabelled(
         instance_names=list(map(str, range(rows))),
         metadata={},
     )
+
+
+def check_dataset(dataset: Any, *, multiclass: bool = False) -> None:
+    """As it is now: users change its arrays after AIF360 has validated them."""
+    multiclass = multiclass and isinstance(dataset, MulticlassLabelDataset)
+    if not multiclass and not isinstance(dataset, BinaryLabelDataset):
+        raise TypeError(
+            f"dataset is a {type(dataset).__name__}, not an AIF360 BinaryLabelDataset. "
+            "from_dataframe() makes one from a table."
+        )
+    features = dataset.features
+    if not isinstance(features, np.ndarray) or features.ndim != 2 or features.dtype.kind in "OU":
+        raise TypeError(
+            f"dataset.features is a {type(features).__name__} of shape {np.shape(features)}. "
+            "Set it to a two-dimensional NumPy array of numbers."
+        )
+    rows, width = features.shape
+    check_size(rows, width)
+    if not rows:
+        raise ValueError("The dataset has 0 rows. Give one with some.")
+    if width != len(dataset.feature_names):
+        raise ValueError(
+            f"dataset.features has {width} columns but dataset.feature_names has "
+            f"{len(dataset.feature_names)}. Update feature_names, and keep the protected columns "
+            f"({listing(dataset.protected_attribute_names)}): otherwise there is nothing to flip."
+        )
+    for name in ("labels", "protected_attributes", "instance_names"):
+        if len(getattr(dataset, name)) != rows:
+            raise ValueError(
+                f"dataset.{name} has {len(getattr(dataset, name))} rows but dataset.features has "
+                f"{rows}. Select rows with dataset.subset(), which keeps the fields aligned."
+            )
+    check_finite(features, "dataset.features", dataset.feature_names)
+    check_finite(dataset.protected_attributes, "dataset.protected_attributes")
+    check_finite(dataset.labels, "dataset.labels")
+    as_weights(dataset.instance_weights, rows, "dataset.instance_weights")
+    if not multiclass:
+        check_coding(dataset.labels, dataset, "dataset.labels holds")
+
+
+def check_trainable(dataset: Any, *, multiclass: bool = False) -> None:
+    check_dataset(dataset, multiclass=multiclass)
+    favorable = is_favorable(dataset)[np.asarray(dataset.instance_weights) > 0]
+    if favorable.all() or not favorable.any():
+        side = "favourable" if favorable.all() else "unfavourable"
+        raise ValueError(
+            f"The dataset has one class: every row of non-zero weight is {side}. Give rows of both."
+        )
+
+
+def features_of(dataset: BinaryLabelDataset) -> np.ndarray:
+    return np.ascontiguousarray(dataset.features, dtype=np.float64)
+
+
+def schema_of(dataset: BinaryLabelDataset) -> Schema | None:
+    """The schema that encoded the dataset, unless the user has added columns since."""
+    schema = dataset.metadata.get("schema")
+    if isinstance(schema, Schema) and set(dataset.feature_names) <= set(schema.feature_names):
+        return schema
+    return None
+
+
+def protected_words(dataset: BinaryLabelDataset) -> dict[str, Words]:
+    """What each protected attribute's values are called, where that is known."""
+    names = dataset.protected_attribute_names
+    if isinstance(schema := dataset.metadata.get("schema"), Schema):
+        return {f.name: dict(enumerate(f.words)) for f in schema.protected if f.name in names}
+    return _maps(dataset, "protected_attribute_maps", "protected_attribute_names", names)
+
+
+def label_words(dataset: BinaryLabelDataset) -> Words:
+    return next(iter(_maps(dataset, "label_maps", "label_name", dataset.label_names).values()), {})
+
+
+def _maps(dataset: BinaryLabelDataset, key: str, option: str, names: list[str]) -> dict[str, Words]:
+    """AIF360's own datasets keep their default maps, whichever columns ``option`` asks for."""
+    maps = dataset.metadata.get(key, [])
+    defaults = {p.name: p.default for p in inspect.signature(type(dataset)).parameters.values()}
+    is_default = isinstance(own := defaults.get("metadata"), dict) and own.get(key) == maps
+    is_stale = is_default and as_list(defaults.get(option)) != list(names)
+    return {} if is_stale or len(maps) != len(names) else dict(zip(names, maps, strict=True))

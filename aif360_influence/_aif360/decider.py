@@ -20,11 +20,16 @@ from .._utils.checks import listing
 from .._utils.isolation import global_seed, root_logger_untouched
 from ..exceptions import ModelWarning
 from . import datasets
-from .datasets import BinaryLabelDataset, Transformer, check_coding, is_favorable
+from .datasets import (
+    BinaryLabelDataset,
+    Transformer,
+    check_coding,
+    features_of,
+    is_favorable,
+    schema_of,
+)
 from .inputs import Inputs
-from .metadata import schema_of
 from .protected import ProtectedColumns
-from .validation import features_of
 
 # A classifier that agrees with fewer of the labels than this is probably read the wrong way round.
 _LEAST_AGREEMENT = 0.4

@@ -1,4 +1,7 @@
-"""AIF360's groups: lists of dicts, with OR between the dicts and AND inside one."""
+"""AIF360's groups, and tables that list rows by group and label.
+
+Groups are lists of dicts, with OR between the dicts and AND inside one.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +11,13 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .._tables.problem import phrase
 from .._utils.arrays import Mask
 from .._utils.checks import listing
-from .datasets import BinaryLabelDataset, compute_boolean_conditioning_vector
-from .metadata import protected_words
+from .datasets import BinaryLabelDataset, compute_boolean_conditioning_vector, protected_words
 
 GroupList = list[dict[str, float]]
 
@@ -107,3 +110,20 @@ def _well_formed(option: str, groups: Any, names: tuple[str, ...]) -> GroupList:
                 "and give its number in dataset.protected_attributes."
             )
     return [dict(group) for group in groups]
+
+
+def label_names(favorable: Mask) -> NDArray[Any]:
+    return np.array(["unfavorable", "favorable"], dtype=object)[favorable.astype(int)]
+
+
+def summarise_removal(groups: NDArray[Any], favorable: Mask, kept: Mask) -> pd.DataFrame:
+    """What each group lost of each label."""
+    rows = pd.DataFrame({"group": groups, "label": label_names(favorable), "gone": ~kept})
+    gone = rows.groupby(["group", "label"])["gone"]
+    return gone.agg(rows="size", removed="sum", share="mean").reset_index()
+
+
+def with_columns(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
+    """``table`` with our columns added; a feature of the same name gives way, and is kept."""
+    renamed = table.rename(columns={name: f"{name} (feature)" for name in columns})
+    return pd.concat([renamed, pd.DataFrame(dict(columns), index=table.index)], axis=1)

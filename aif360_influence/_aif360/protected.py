@@ -16,9 +16,7 @@ from .._tables.space import FeatureSpace
 from .._tables.twins import flippable, locate, warn_of_guesses
 from .._utils.arrays import Floats
 from .._utils.checks import check_choice
-from .datasets import BinaryLabelDataset, is_favorable
-from .metadata import protected_words, schema_of
-from .validation import features_of
+from .datasets import BinaryLabelDataset, features_of, is_favorable, protected_words, schema_of
 
 
 @dataclass(frozen=True)

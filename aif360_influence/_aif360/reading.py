@@ -21,11 +21,22 @@ from .._tables.table import Table
 from .._types import Membership
 from .._utils.arrays import Floats
 from .._utils.checks import check_choice, listing
-from .datasets import BinaryLabelDataset, as_labels, copy_of, derived, row_index, take
+from .datasets import (
+    BinaryLabelDataset,
+    as_labels,
+    check_dataset,
+    check_trainable,
+    copy_of,
+    derived,
+    features_of,
+    label_words,
+    protected_words,
+    row_index,
+    schema_of,
+    take,
+)
 from .groups import GroupList, Groups, group_in_words
-from .metadata import label_words, protected_words, schema_of
 from .protected import ProtectedColumns
-from .validation import check_dataset, check_trainable, features_of
 
 _TWO_SIDES = "sides"
 

@@ -10,6 +10,7 @@ from .._comparison.catalogue import BUILT_IN, DEFAULT_TARGET
 from .._files import format_of
 from .._targets import TARGETS
 from .._targets.rates import EqualRates
+from .._targets.target import Target
 from .._types.scores import as_approval_rate
 from .._utils.checks import check_choice, check_count, check_number
 from .._utils.files import check_writable
@@ -30,10 +31,14 @@ def check_options(options: Namespace) -> None:
     as_approval_rate(options.approval_rate)
 
 
+def target_of(options: Namespace) -> Target:
+    return TARGETS[options.target or DEFAULT_TARGET]
+
+
 def _check_roles(options: Namespace) -> None:
     columns, cuts = options.scores or options.decisions, [options.approve, options.approval_rate]
     guessed = options.group_probabilities not in (None, [], ["estimate"])
-    target = TARGETS[options.target or DEFAULT_TARGET]
+    target = target_of(options)
     of_errors = isinstance(target, EqualRates) and target.among != (None,)
     needs_labels = options.label or options.favorable or of_errors or not columns
     label_bias = "checked" in target.options

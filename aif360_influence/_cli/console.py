@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-import re
 import sys
 import warnings
 from argparse import Namespace
@@ -14,15 +13,12 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any, TextIO
 
-from .._tables.errors import Advice
+from .._utils.alerts import FLAGS
 from .._utils.files import write_atomically
 from ..exceptions import ModelWarning, RepairWarning
-from .arguments import PROGRAM
 from .options import OPTIONS
 
-# The library's messages name its arguments. Each of these is a flag here.
-_FLAGS = {option.name: option.flag for option in OPTIONS}
-_FLAGS |= {"subjects": "--subject", "approved": "--approve"}
+PROGRAM = "aif360-influence"
 
 
 class Status(IntEnum):
@@ -38,10 +34,10 @@ class Status(IntEnum):
         return cls.DONE if verdict == "pass" else cls[verdict.upper()]
 
 
-def say(line: str, stream: TextIO | None = None) -> None:
-    """Print one line. Control characters from a user's cells are shown, not obeyed."""
+def say(text: str, stream: TextIO | None = None) -> None:
+    """Control characters from a user's cells are shown, not obeyed."""
     stream = stream or sys.stdout
-    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
+    shown = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
     encoding = stream.encoding or "utf-8"
     try:
         print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
@@ -53,11 +49,6 @@ def say(line: str, stream: TextIO | None = None) -> None:
 def _discard_writes_to(descriptor: int) -> None:
     with Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), descriptor)
-
-
-def say_lines(text: str, stream: TextIO | None = None) -> None:
-    for line in text.split("\n"):
-        say(line, stream)
 
 
 def write_all(files: Mapping[str, bytes], stream: TextIO | None = None) -> None:
@@ -73,27 +64,13 @@ def progress(options: Namespace, line: str) -> None:
         say(line, sys.stderr)
 
 
-def in_flags(message: str) -> str:
-    """``name=`` is an argument, and so is a name with an underscore, unless it is quoted."""
-
-    def flag(found: re.Match[str]) -> str:
-        name, equals = found.groups()
-        if name not in _FLAGS or not (equals or "_" in name):
-            return found[0]
-        return _FLAGS[name] + " " * (equals == "=")
-
-    return re.sub(r"(?<![-'\w])(\w+)(=True(?: to from_dataframe)?|=(?=[-'(\d]))?", flag, message)
-
-
 def complain(kind: str, problem: object) -> None:
-    first, *rest = problem.lines(flags=True) if isinstance(problem, Advice) else [str(problem)]
-    for line in (f"{PROGRAM}: {kind}: {in_flags(first)}", *map(in_flags, rest)):
-        say(line, sys.stderr)
+    say(f"{PROGRAM}: {kind}: {problem}", sys.stderr)
 
 
 @contextmanager
 def our_messages_only() -> Iterator[None]:
-    """Show warnings as one-line notes, and drop the libraries' start-up noise.
+    """Name flags in messages, show warnings as notes, and drop the libraries' start-up noise.
 
     TensorFlow writes some of it straight to descriptor 2, whatever its log level, as do worker
     processes. So that descriptor is pointed at nothing, and Python's stream at a copy of it.
@@ -104,6 +81,9 @@ def our_messages_only() -> Iterator[None]:
         complain("warning" if is_serious else "note", message)
 
     with ExitStack() as stack:
+        flags = {option.name: option.flag for option in OPTIONS}
+        flags |= {"subjects": "--subject", "approved": "--approve"}
+        stack.callback(FLAGS.reset, FLAGS.set(flags))
         stack.enter_context(warnings.catch_warnings())
         warnings.simplefilter("ignore")
         warnings.simplefilter("default", UserWarning)

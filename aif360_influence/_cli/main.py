@@ -1,12 +1,36 @@
-"""The entry point: check all that can be checked, then load the libraries and run."""
+"""The entry point: parse and check all that can be checked, then load the libraries and run."""
 
 from __future__ import annotations
 
+import argparse
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
-from .arguments import parser
-from .console import Status, complain, our_messages_only
+from .. import __version__
+from .console import PROGRAM, Status, complain, our_messages_only
+from .options import OPTIONS, SECTIONS
+
+_LOANS = "loans.csv --label deny --favorable no --protected race --ignore id \\\n     "
+# Each one's purpose, and an example.
+_COMMANDS = {
+    "audit": (
+        "measure how scores, decisions or a model treat each group",
+        "scores.csv --scores score --approve '>=35' --protected race --report audit.html",
+    ),
+    "repair": (
+        "remove, relabel or reweight the rows behind a model's unfairness",
+        f"{_LOANS} --model trees --approval-rate 0.7 -o weighted.csv --report report.html",
+    ),
+    "prune": (
+        "remove the rows that make a network treat similar people differently",
+        f"{_LOANS} --privileged white -o kept.csv --report report.html",
+    ),
+    "compare": (
+        "compare these repairs with other techniques on a file",
+        f"{_LOANS} --privileged white --blind --model trees",
+    ),
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -27,3 +51,37 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ValueError, FloatingPointError, ImportError) as error:
         complain("error", error)
     return int(Status.BAD_INPUT)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{PROGRAM}: error: {message}. See '{self.prog} --help'.\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = _Parser(
+        PROGRAM,
+        description="Trace a model's unfairness to its training rows, and repair them.",
+        epilog=_examples("audit", "repair"),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    top.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    commands = top.add_subparsers(dest="command", required=True)
+    for name, (purpose, _) in _COMMANDS.items():
+        command = commands.add_parser(
+            name, help=purpose, epilog=_examples(name), formatter_class=top.formatter_class
+        )
+        command.usage = "%(prog)s file [options]"
+        command.add_argument("file", help="delimited text (may end in .gz), .parquet or .xlsx")
+        # The options of other subcommands are there too, as not given.
+        command.set_defaults(**dict.fromkeys(option.name for option in OPTIONS))
+        for title, options in SECTIONS.items():
+            section = command.add_argument_group(title)
+            for option in options:
+                if name in option.commands:
+                    section.add_argument(*option.flags, **option.details)
+    return top
+
+
+def _examples(*commands: str) -> str:
+    return "\n".join(["example:", *(f"  {PROGRAM} {c} {_COMMANDS[c][1]}" for c in commands)])

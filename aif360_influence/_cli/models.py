@@ -1,9 +1,10 @@
-"""The models that ``--model`` and ``--fitted`` name. Those built here are plain scikit-learn."""
+"""The models of ``--model``, ``--fitted`` and ``--save-model``. Ours are plain scikit-learn."""
 
 from __future__ import annotations
 
 import inspect
 import pkgutil
+import re
 import sys
 import traceback
 from collections.abc import Iterator
@@ -20,10 +21,12 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from .._models.adapter import FittedModel, can_be_trained
+from .._utils.alerts import warn
 from .._utils.checks import listing
+from ..exceptions import DataWarning
 from .source import Rows, Source
 
 _NAMES = (
@@ -151,3 +154,61 @@ def _import_from_working_folder() -> None:
     """``python -m`` looks there, and an installed command does not. Libraries still come first."""
     if (folder := str(Path.cwd())) not in sys.path:
         sys.path.append(folder)
+
+
+def as_pandas_tells_apart(features: pd.DataFrame, source: Source) -> pd.DataFrame:
+    """pandas reads a level such as ``None`` as a blank, so beside real blanks it must be one."""
+    theirs, features = _read_by_pandas(source, features)[0], features.copy()
+    for name, column in features.items():
+        if (lost := column[theirs[name].isna()]).nunique(dropna=False) > 1:
+            features[name] = column.mask(theirs[name].isna())
+            levels = listing(lost.dropna().unique())
+            warn(DataWarning(f"The saved model takes {levels} in {name!r} as blank, like pandas."))
+    return features
+
+
+def for_pandas(model: Any, features: pd.DataFrame, source: Source) -> Any:
+    """``model``, behind steps that turn pandas' reading into ``features``, where the two differ.
+
+    The steps are methods of a DataFrame, so the pickle does not need this package.
+    """
+    theirs, names = _read_by_pandas(source, features)
+    cells, marks, types = {}, {}, {}
+    for name in features.columns:
+        ours = features[name]
+        if is_number := ours.dtype.kind in "iuf":
+            rows = ours.isna() & theirs[name].notna()
+            if theirs[name].dtype.kind not in "iuf":
+                signs = {source.cells.thousands: "", source.cells.point: "."}
+                marks[name] = {re.escape(sign): plain for sign, plain in signs.items() if sign}
+        else:
+            read, meant = theirs[name].astype(object), ours.astype(object)
+            rows = (read != meant) & (read.notna() | meant.notna())
+        spellings = dict(zip(theirs[name][rows].tolist(), ours[rows].tolist(), strict=True))
+        # Other readers, ``audit --fitted`` among them, keep a level that was made a blank.
+        typed = source.file.cells.loc[ours.index[ours.isna()], name].dropna()
+        spellings |= dict.fromkeys(typed[~source.cells.is_blank(typed)], np.nan)
+        if spellings:
+            cells[name] = spellings
+        if name in cells or name in marks:
+            types[name] = float if is_number else ours.dtype
+    if not types and not names:
+        return model
+    calls: dict[str, tuple[Any, Any]] = {
+        "names": (pd.DataFrame.rename, {"columns": names}),
+        "columns": (pd.DataFrame.filter, {"items": list(features)}),
+        "any_type": (pd.DataFrame.astype, {"dtype": dict.fromkeys(types, object)}),
+        "cells": (pd.DataFrame.replace, cells and {"to_replace": cells}),
+        "marks": (pd.DataFrame.replace, marks and {"to_replace": marks, "regex": True}),
+        "types": (pd.DataFrame.astype, {"dtype": types}),
+    }
+    steps = [(name, FunctionTransformer(f, kw_args=how)) for name, (f, how) in calls.items() if how]
+    return Pipeline([*steps, ("model", model)])
+
+
+def _read_by_pandas(source: Source, features: pd.DataFrame) -> tuple[pd.DataFrame, dict[Any, Any]]:
+    """The same cells under our names, and our name for each column that pandas calls otherwise."""
+    frame = source.file.as_pandas()
+    names = dict(zip(frame, source.file.cells, strict=True))
+    renamed = {their: our for their, our in names.items() if their != our and our in features}
+    return frame.rename(columns=names).loc[features.index, list(features)], renamed

@@ -196,7 +196,6 @@ def open_source(options: Namespace) -> Source:
         **settings(options, Layout, decimal=cells.point),
         needed=[name for names in roles.values() for name in names],
         only_needed=bool(options.scores or options.decisions),
-        numbers=roles["scores"] + roles["weights"],
     )
     file = read_file(Path(options.file), layout)
     if file.cells.empty:

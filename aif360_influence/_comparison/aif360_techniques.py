@@ -13,8 +13,7 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from .._aif360.datasets import BinaryLabelDataset, derived, is_favorable, unlabelled
-from .._aif360.validation import features_of
+from .._aif360.datasets import BinaryLabelDataset, derived, features_of, is_favorable, unlabelled
 from .._tables.space import column_ranges
 from .._utils.arrays import Floats, Ints
 from .._utils.isolation import root_logger_untouched

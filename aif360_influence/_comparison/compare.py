@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._aif360.datasets import BinaryLabelDataset, is_favorable
+from .._aif360.datasets import BinaryLabelDataset, check_trainable, is_favorable
 from .._aif360.groups import GroupList, Groups
-from .._aif360.validation import check_trainable
 from .._estimators.removal import MAX_REMOVED
 from .._format_1 import model_hash
 from .._models.learners import as_learner

@@ -10,8 +10,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.dummy import DummyClassifier
 
-from .._aif360.datasets import BinaryLabelDataset, is_favorable
-from .._aif360.validation import features_of
+from .._aif360.datasets import BinaryLabelDataset, features_of, is_favorable
 from .._models.learners import as_learner
 from .._models.protocols import Trained
 from .._tables.problem import Edits, Labels, Problem

@@ -11,7 +11,7 @@ from fairlearn import postprocessing, reductions
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from .._aif360.validation import features_of
+from .._aif360.datasets import features_of
 from .._targets import TARGETS
 from .._types.scores import rates_in, thresholds
 from .._utils.arrays import Floats, Ints

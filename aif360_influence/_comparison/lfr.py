@@ -13,8 +13,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn.preprocessing import StandardScaler
 
-from .._aif360.datasets import derived
-from .._aif360.validation import features_of
+from .._aif360.datasets import derived, features_of
 from .._utils.arrays import Floats, Mask
 from .split import Prepared, Split
 

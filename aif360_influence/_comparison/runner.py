@@ -22,9 +22,8 @@ import numpy as np
 from joblib import delayed, parallel_config
 from tqdm.auto import tqdm
 
-from .._aif360.datasets import BinaryLabelDataset, derived, is_favorable
+from .._aif360.datasets import BinaryLabelDataset, derived, features_of, is_favorable
 from .._aif360.fitted_rows import row_digests
-from .._aif360.validation import features_of
 from .._estimators.metric import IndividualFairnessMetric
 from .._types import Scores
 from .._types.scores import rates_in, thresholds

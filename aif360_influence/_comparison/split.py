@@ -16,13 +16,13 @@ from .._aif360.datasets import (
     BinaryLabelDataset,
     compute_boolean_conditioning_vector,
     derived,
+    features_of,
     is_favorable,
     take,
 )
 from .._aif360.groups import GroupList, Groups, group_in_words
 from .._aif360.protected import ProtectedColumns
 from .._aif360.reading import without_protected
-from .._aif360.validation import features_of
 from .._estimators.removal import MAX_REMOVED
 from .._tables.fields import blank_flag
 from .._tables.problem import Problem

@@ -11,9 +11,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from .._aif360.datasets import BinaryLabelDataset, as_labels, copy_of, is_favorable, take
+from .._aif360.datasets import (
+    BinaryLabelDataset,
+    as_labels,
+    check_trainable,
+    copy_of,
+    features_of,
+    is_favorable,
+    take,
+)
 from .._aif360.groups import GroupList, Groups
-from .._aif360.validation import check_trainable, features_of
 from .._models.adapter import FittedModel, can_be_trained
 from .._models.training import fit_copy, relative
 from .._storage import stored

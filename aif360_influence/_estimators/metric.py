@@ -14,14 +14,14 @@ from .._aif360.datasets import (
     BinaryLabelDataset,
     ClassificationMetric,
     as_labels,
+    check_dataset,
     derived,
+    features_of,
     row_index,
 )
 from .._aif360.decider import Decider
-from .._aif360.groups import GroupList, Groups
-from .._aif360.listings import label_names, with_columns
+from .._aif360.groups import GroupList, Groups, label_names, with_columns
 from .._aif360.protected import ProtectedColumns
-from .._aif360.validation import check_dataset, features_of
 from .._storage import stored
 from .._tables.categories import Category
 from .._tables.pairs import ObservedPool, Pairs, Pool, UniformPool

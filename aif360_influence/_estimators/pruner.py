@@ -9,11 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from .._aif360.datasets import BinaryLabelDataset, coding_of, take
-from .._aif360.groups import GroupList, Groups
-from .._aif360.listings import label_names, summarise_removal, with_columns
+from .._aif360.datasets import BinaryLabelDataset, check_dataset, coding_of, take
+from .._aif360.groups import GroupList, Groups, label_names, summarise_removal, with_columns
 from .._aif360.reading import read_dataset, with_predictions
-from .._aif360.validation import check_dataset
 from .._search.run import prepare
 from .._storage import stored
 from .._tables.problem import Problem

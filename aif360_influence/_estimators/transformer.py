@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .._aif360.datasets import BinaryLabelDataset, NotFittedError, Transformer
+from .._aif360.datasets import BinaryLabelDataset, NotFittedError, Transformer, check_dataset
 from .._aif360.fitted_rows import FittedRows, passed_through
-from .._aif360.validation import check_dataset
 from .._utils.arrays import Ints
 
 MODELS = ("model", "ranker")

@@ -14,6 +14,7 @@ from .._tables.errors import TableError
 from .._tables.matching import split_by, warn_of_merged
 from .._tables.problem import Labels, Problem
 from .._types import ApprovalRate
+from .._utils.alerts import argument
 from .._utils.arrays import Floats
 from .._utils.checks import check_number, listing
 
@@ -70,7 +71,7 @@ def _as_labels(decisions: pd.Series, labels: Labels) -> pd.Series:
     if strange := [value for value in values if value not in classes]:
         raise TableError(
             f"decisions holds {listing(strange, 6)}, and not only {listing(classes, 6)}. Say "
-            "which are approvals, as in approved='VALUE'."
+            f"which are approvals, as in {argument('approved', 'VALUE')}."
         )
     return decisions.isin([value for value in values if value in good])
 

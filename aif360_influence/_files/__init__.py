@@ -1,19 +1,74 @@
 """Users' files: delimited text, Parquet and Excel workbooks, read and written with their edits."""
 
-from .formats import check_output, edited, format_of, read_file, table_content
-from .sheets import read_sheet, sheet_content, write_sheet
-from .table_file import Changes, Layout, TableFile
+from __future__ import annotations
 
-__all__ = [
-    "Changes",
-    "Layout",
-    "TableFile",
-    "check_output",
-    "edited",
-    "format_of",
-    "read_file",
-    "read_sheet",
-    "sheet_content",
-    "table_content",
-    "write_sheet",
-]
+import os
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+import pandas as pd
+
+from .._tables.errors import TableError
+from .._utils.files import check_writable, write_atomically
+from . import text
+from .table_file import Changes, Layout, TableFile, check_bytes, format_of
+
+__all__ = ["Changes", "Layout", "TableFile", "format_of"]
+
+
+def read_file(path: Path, layout: Layout) -> TableFile:
+    module = _module(path)
+    check_bytes(path, path.stat().st_size)
+    return module.read(path, layout)
+
+
+def edited(file: TableFile, changes: Changes, path: Path) -> bytes:
+    """The file with its edits, or the edited table alone if ``path`` cannot hold that."""
+    content = file.edited(changes, path)
+    return table_content(changes.applied_to(file.values()), path) if content is None else content
+
+
+def table_content(values: pd.DataFrame, path: Path) -> bytes:
+    """A new file that holds these columns."""
+    return _module(path).content(values, path)
+
+
+def check_output(file: TableFile, path: Path) -> None:
+    """Fail before a long search if the format of ``path`` cannot hold the file's cells."""
+    if format_of(path) == "excel":
+        _module(path).check_fits(file.cells)
+
+
+def write_sheet(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """A table for a person to fill in, without its index, in the format that ``path`` names."""
+    check_writable(path)
+    write_atomically(path, sheet_content(frame, Path(path)))
+
+
+def sheet_content(frame: pd.DataFrame, path: Path) -> bytes:
+    if format_of(path) != "text":
+        return table_content(frame, path)
+    guarded = frame.astype(object).map(text.guarded).rename(columns=text.guarded)
+    # Without the mark, Excel reads UTF-8 as the computer's own encoding.
+    return text.content(guarded, path, "utf-8-sig")
+
+
+def read_sheet(path: str | os.PathLike[str], needed: Sequence[str]) -> pd.DataFrame:
+    """The sheet by line or row number, with "" for an empty cell. A text file gives only text."""
+    path = Path(path)
+    try:
+        cells = read_file(path, Layout(needed=needed)).cells
+    except TableError as error:  # Its remedies are options for a table of data.
+        remedy = f"Save {str(path)!r} as .xlsx or as UTF-8 with commas, with its header on top."
+        raise TableError(f"{error.problem} {remedy}") from None
+    if format_of(path) == "text":
+        cells = cells.map(text.unguarded, na_action="ignore").rename(columns=text.unguarded)
+    if missing := [name for name in needed if name not in cells]:
+        raise TableError(f"{str(path)!r} has no column {missing[0]!r}. Put it back.")
+    return cells.astype(object).where(cells.notna(), "")
+
+
+def _module(path: Path) -> ModuleType:
+    return import_module(f".{format_of(path)}", __package__)

@@ -13,8 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .._tables.errors import TableError
-from .formats import format_of
-from .table_file import Changes, Layout, TableFile
+from .table_file import Changes, Layout, TableFile, format_of
 
 # The RangeIndex of a frame that was given no index.
 _ROW_NUMBERS = (None, 0, 1)

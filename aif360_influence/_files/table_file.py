@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,13 +16,21 @@ from .._tables.errors import Remedy, TableError
 from .._utils.checks import check_size, listing
 
 MAX_BYTES = 2**30
+# Each format is a module here, with ``read`` and ``content``, and an extra to install.
+_FORMATS = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "excel"}
+_LIBRARIES = {"parquet": "pyarrow", "excel": "openpyxl"}
+# Delimited text goes by too many names to list (.data, .txt, .dat), so the others are listed.
+_OTHERS = """
+    .xls .xlsb .xlsm .ods .numbers .json .jsonl .arrow .feather .avro .orc .arff .dta .rds .sav
+    .sas7bdat .h5 .npy .npz .pickle .pkl .db .sqlite .html .pdf .xml .7z .bz2 .tar .xz .zip .zst
+"""
 
 
 class Layout(NamedTuple):
     """How a file is written, and what is wanted of it.
 
     ``needed`` columns tell a header from a title. With ``only_needed``, the others need not
-    keep their spelling, nor need those that hold ``numbers``. That is far quicker.
+    keep their spelling, which is quicker.
     """
 
     separator: str = ","
@@ -31,7 +41,6 @@ class Layout(NamedTuple):
     sheet: str | None = None
     needed: Sequence[str] = ()
     only_needed: bool = False
-    numbers: Sequence[str] = ()
 
     def names(self, header: Iterable[object], *remedies: Remedy) -> list[str]:
         """The columns' names. The ``remedies`` are for a header without any needed one."""
@@ -117,3 +126,19 @@ def check_bytes(path: Path, size: int) -> None:
 def suffix(path: Path) -> str:
     """The ending that names the format."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def format_of(path: str | os.PathLike[str]) -> str:
+    """Raise if the format is not one of ours, or its library is not installed."""
+    path = Path(path)
+    found = _FORMATS.get(suffix(path), "text")
+    if suffix(path) in _OTHERS.split() or (found != "text" and path.suffix.lower() == ".gz"):
+        raise TableError(
+            f"{str(path)!r} names a format that is neither read nor written. Use delimited text "
+            "(.csv, .tsv, which may end in .gz), .parquet or .xlsx."
+        )
+    if found != "text" and find_spec(_LIBRARIES[found]) is None:
+        raise ModuleNotFoundError(
+            f"{str(path)!r} needs {_LIBRARIES[found]}. Run: pip install 'aif360_influence[{found}]'"
+        )
+    return found

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import codecs
+import csv
 import gzip
 import io
 import itertools
 import re
 import warnings
 import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from .._tables.columns import BLANKS, fold
 from .._tables.errors import Remedy, TableError
-from .formats import format_of
-from .records import cell_spans, first_lines, records
+from .._utils.alerts import warn
+from ..exceptions import DataWarning
 from .table_file import (
     HEADER_REMEDIES,
     MAX_BYTES,
@@ -27,12 +28,13 @@ from .table_file import (
     TableFile,
     among,
     check_bytes,
+    format_of,
     suffix,
 )
 
-# 1.169 is not among these, as its point may be a thousands mark.
-_FRACTION = re.compile(r"-?(?:0\.\d+|\d+\.(?:\d\d?|\d{4,}))")
-_NO_NUMBER = ["", "NA", "N/A", "NaN", "nan", "NULL", "null"]
+# A spreadsheet runs a cell of a text file that starts so, unless an apostrophe comes first.
+# Apostrophes that are there already get one more, so that taking one off always undoes it.
+_FORMULA = re.compile(r"'*\s*(?![-+]?[\d.,]+\Z)[-+=@]")
 _MARK = "\ufeff"
 _SEPARATOR = Remedy("split lines at another mark, such as ';', tab or space", "separator", "MARK")
 
@@ -63,7 +65,7 @@ class TextFile(TableFile):
         rows, names = self._rows(), list(self.cells.columns)
 
         def span(row: int, name: str) -> slice:
-            return slice(*cell_spans(rows[row], separator)[names.index(name)])
+            return _span(rows[row], separator, names.index(name))
 
         label = changes.label
         labels = {row: rows[donor][span(donor, label)] for row, donor in changes.donors.items()}
@@ -116,7 +118,7 @@ def read(path: Path, layout: Layout) -> TextFile:
     names = layout.names(names, _SEPARATOR, *HEADER_REMEDIES)
     count = text.count("\n") + (not text.endswith("\n")) - start
     layout.check_size(count, len(names))
-    wanted = _types(text, layout, start, names)
+    wanted = among(names, layout.needed) if layout.only_needed else names
     try:
         cells = _parsed(lines, layout.separator, names, wanted)
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
@@ -131,7 +133,7 @@ def read(path: Path, layout: Layout) -> TextFile:
     else:
         numbers = first_lines(_lines(text), layout.separator, start, len(names))
         cells = cells.set_axis(pd.Index(numbers, name="line")).drop(index=0, errors="ignore")
-    _refuse_second_header(cells[list(wanted)])
+    _refuse_second_header(cells[wanted])
     return TextFile(cells, text, codec, layout, header)
 
 
@@ -168,23 +170,9 @@ def _lines(text: str) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(text.removeprefix(_MARK).encode()), "utf-8", newline="")
 
 
-def _types(text: str, layout: Layout, start: int, names: list[str]) -> dict[str, Any]:
-    """The columns that stay text. pandas is quicker with fractions, and words as categories."""
-    if not layout.only_needed:
-        return dict.fromkeys(names, object)
-    head = itertools.islice(records(_lines(text[: 2**16]), layout.separator, start), 100)
-    cells = [pair for *_, row in head for pair in zip(names, row, strict=False)]
-    plain = {name for name, cell in cells if layout.decimal == "." and _FRACTION.fullmatch(cell)}
-    unsure = {name for name, cell in cells if not cell[:1].isalpha() or fold(cell) in BLANKS}
-    kept = [n for n in among(names, layout.needed) if n not in among(plain, layout.numbers)]
-    return {name: object if name in unsure else "category" for name in kept}
-
-
 def _parsed(
-    lines: io.TextIOWrapper, separator: str, names: list[str], as_text: dict[str, Any]
+    lines: io.TextIOWrapper, separator: str, names: list[str], as_text: list[str]
 ) -> pd.DataFrame:
-    # One place more, for rows that end in a separator.
-    blanks: Any = {k: [""] if n in as_text else _NO_NUMBER for k, n in enumerate([*names, ""])}
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         warnings.simplefilter("error", pd.errors.ParserWarning)
         return pd.read_csv(
@@ -192,9 +180,9 @@ def _parsed(
             sep=separator,
             names=names,
             index_col=False,
-            dtype=as_text,
+            dtype=dict.fromkeys(as_text, object),
             keep_default_na=False,
-            na_values=blanks,
+            na_values=[""],
             skipinitialspace=True,
             skip_blank_lines=False,
         )
@@ -216,3 +204,64 @@ def _separator(path: Path, otherwise: str) -> str:
 
 def _packed(raw: bytes, path: Path) -> bytes:
     return gzip.compress(raw, mtime=0) if path.suffix.lower() == ".gz" else raw
+
+
+def records(
+    lines: Iterable[str], separator: str, start: int = 0
+) -> Iterator[tuple[int, int, list[str]]]:
+    """The first line, last line and cells of each row after line ``start``, empty ones too."""
+    rest = itertools.islice(lines, start, None)
+    rows = csv.reader(rest, delimiter=separator, skipinitialspace=True)
+    limit, last = csv.field_size_limit(MAX_BYTES), start
+    try:
+        for cells in rows:
+            first, last = last + 1, start + rows.line_num
+            yield first, last, cells
+    finally:  # The limit is global.
+        csv.field_size_limit(limit)
+
+
+def first_lines(lines: Iterable[str], separator: str, start: int, width: int) -> list[int]:
+    """Where each row starts, or 0 if it is empty.
+
+    pandas would silently pad a short row, and let stray quotes join several.
+    """
+    firsts, joined = [], []
+    for first, last, cells in records(lines, separator, start):
+        firsts.append(first if "".join(cells).strip() else 0)
+        if len(cells) != width and "".join(cells[width:] or cells).strip():
+            raise TableError(
+                f"Line {first} has {len(cells)} cell(s), but there are {width} columns. Complete "
+                "it, close its quotes, quote a cell that holds the separator, or delete a note."
+            )
+        if last > first and any(cell.count(separator) >= width - 1 for cell in cells):
+            joined.append(f"{first} to {last}")
+    if joined:
+        warn(
+            DataWarning(
+                f'Lines {", ".join(joined[:10])} look like several rows, but a quote (") in the '
+                "first and the last joins them into one. If those are stray, delete them."
+            )
+        )
+    return firsts
+
+
+def _span(record: str, separator: str, position: int) -> slice:
+    """Where a cell stands in a row's text, with its quotes.
+
+    A cell ends at the first separator after all those that it and the cells before it hold.
+    """
+    mark, start = re.compile(f"{re.escape(separator)} *"), len(record) - len(record.lstrip(" "))
+    ((*_, cells),) = records([record], separator)
+    marks = [(start, start), *(found.span() for found in mark.finditer(record, start))]
+    marks.append((len(record.rstrip("\r\n")), 0))
+    passed = [0, *itertools.accumulate(1 + len(mark.findall(cell)) for cell in cells)]
+    return slice(marks[passed[position]][1], marks[passed[position + 1]][0])
+
+
+def guarded(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell

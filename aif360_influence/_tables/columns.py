@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 import re
 import unicodedata
-from collections.abc import Collection
+import warnings
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,16 +22,6 @@ MAX_LEVELS = 500
 FEW_LEVELS = 20
 _FIRST_ROWS = 5_000
 
-# Anything a person would call a number: with a currency, a unit sign or grouped digits.
-_NUMBER_LIKE = r"[(\-+−]?\s*[$€£¥]?\s*[\-+−]?[.,]?\d[\d.,'’\s]*(?:e[\-+]?\d+)?\s*[%$€£¥)]?"
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_YEAR = r"(?:19|20)\d\d"
-_DATE_LIKE = (
-    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d{2,4})(?:[t ]\d.*)?"
-    rf"|{_MONTH}[-/. ]+(?:\d\d?,? )?\d{{2,4}}|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?"
-    rf"|{_YEAR}[-/](?:0[1-9]|1[0-2]|{_MONTH})|(?:0?[1-9]|1[0-2])[-/]{_YEAR}"
-    rf"|{_YEAR}[- ]?(?:q[1-4]|w\d\d)|q[1-4][- ]?{_YEAR}"
-)
 # More values than this that differ only in a number are amounts. In a code such as A91 it is none.
 _MOST_CODES = 12
 # With its number as 0 and no plural: "12 months" or "70kg", but neither "2b" nor "4th".
@@ -129,7 +120,7 @@ def read_column(
         if numbers[filled].notna().all():
             _refuse_ambiguous_point(name, text[filled], cells)
             return _finite(_spread(numbers, codes, column), cells)
-        if not names or text.str.fullmatch(_NUMBER_LIKE).mean() > 0.5:
+        if not names or _like_numbers(text).mean() > 0.5:
             _refuse_disguised_numbers(name, text[filled], counts[filled], cells)
     if names and cells.numbers(text[filled]).hasnans:
         filled |= ~text.map(fold).isin({"", "?", *map(fold, cells.missing)})
@@ -219,19 +210,19 @@ def _refuse_ambiguous_point(name: str, text: pd.Series, cells: CellFormat) -> No
 def _refuse_disguised_numbers(name: str, text: pd.Series, counts: Ints, cells: CellFormat) -> None:
     """A column that is mostly numbers or dates must not pass for categories."""
 
-    def mostly(pattern: str) -> bool:
-        matches = text.str.fullmatch(pattern, case=False).to_numpy(bool)
+    def mostly(test: Callable[[pd.Series], pd.Series]) -> bool:
+        matches, rows = test(text[:MAX_LEVELS]).to_numpy(bool), counts[:MAX_LEVELS]
         # Many different numbers among a very common word, such as "none", count too.
-        return bool(2 * counts[matches].sum() > counts.sum() or 2 * matches.sum() > len(text))
+        return bool(2 * rows[matches].sum() > rows.sum() or matches.mean() > 0.5)
 
-    if mostly(_DATE_LIKE):
+    if mostly(_like_dates):
         raise _dates(name, text.iloc[0])
     shapes = text.str.casefold().str.replace(r"(?<![\w-])-?\d[\d.,]*", "0", regex=True)
     alike = shapes.str.replace(r"(?<=\w\w)s\b", "", regex=True).value_counts()
     one_unit = alike.iloc[0] == len(text) > 1 and re.fullmatch(_WITH_UNIT, alike.index[0])
     # Where every cell differs it is more likely an ID, which has its own message.
     many = alike.iloc[0] > max(_MOST_CODES, len(text) / 2) and counts.max() > 1
-    if one_unit or many or mostly(_NUMBER_LIKE):
+    if one_unit or many or mostly(_like_numbers):
         unread = text[cells.numbers(text).isna()]
         blanks = unread[unread.str.fullmatch(_NO_VALUE, case=False)][:5]
         raise TableError(
@@ -241,6 +232,21 @@ def _refuse_disguised_numbers(name: str, text: pd.Series, counts: Ints, cells: C
             *(Remedy(f"count {word!r} as blank", "missing", word) for word in blanks),
             Remedy("treat the column as categories", "categorical", name),
         )
+
+
+def _like_numbers(text: pd.Series) -> pd.Series:
+    """The cells that are numbers but for a currency, a unit sign or grouped digits."""
+    signs = {c: None for c in set("".join(text)) if unicodedata.category(c) == "Sc"}
+    bare = text.str.translate(str.maketrans(signs | dict.fromkeys(".,'’ %()−")))
+    return pd.to_numeric(bare, errors="coerce").abs() < np.inf
+
+
+def _like_dates(text: pd.Series) -> pd.Series:
+    """pandas also reads "10-19", "1st" and "May", but finds no year or time of day in them."""
+    with warnings.catch_warnings(action="ignore"):  # It warns of time zones that it does not know.
+        dates = pd.to_datetime(text, errors="coerce", format="mixed", utc=True)
+    is_month = pd.to_datetime(text, errors="coerce", format="%b-%y").notna()
+    return is_month | (dates.dt.year.between(1900, 2100) & text.str.contains(r"\d\D|\D\d"))
 
 
 def _marks_that_read(cell: str, cells: CellFormat) -> list[Remedy]:

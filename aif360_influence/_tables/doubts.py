@@ -12,7 +12,7 @@ from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
 from ..exceptions import DataWarning
 from .columns import FEW_LEVELS
-from .errors import Remedy, TableWarning
+from .errors import Remedy
 from .frames import codes_of
 
 # Wild values are at most this share of a column, and lie beyond a gap of this many times the
@@ -78,7 +78,7 @@ def warn_of_row_numbers(columns: pd.DataFrame) -> None:
             close = len(values) ** 2 > 20 * np.ptp(values)
             if close and (values.iloc[:1000] % 1 == 0).all() and values.is_unique:
                 message = f"Column {name!r} numbers the rows, like an ID, and is used as a feature."
-                warn(TableWarning(message, Remedy("leave it out", "ignore", str(name))))
+                warn(DataWarning(f"{message} {Remedy('leave it out', 'ignore', name)}"))
 
 
 def warn_of_restated(columns: pd.DataFrame, hidden: Mapping[str, Ints], favorable: Mask) -> None:

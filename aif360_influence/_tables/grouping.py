@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._types.membership import Guess, Membership, combinations_in, joined
+from .._utils.alerts import argument
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
 from .columns import FEW_LEVELS, LITERAL, fold, is_text, read_column
@@ -65,7 +66,7 @@ def read_attribute(raw: pd.Series, privileged: Any = None) -> Attribute:
     if many and (privileged is None or is_text(column)):
         raise TableError(
             f"The sensitive column {name!r} has {len(levels):,} different values, too many to be "
-            "groups. Merge them, or cut a number in two, as in privileged='>=25' or '25..60'."
+            f"groups. Merge them, or cut a number in two, as in {argument('privileged', '>=25')}."
         )
     warn_of_stray_marks(name, levels if is_text(column) else ())
     if privileged is None:
@@ -126,7 +127,7 @@ def combined(attributes: Sequence[Attribute], combine: str, leave_out: Any = Non
         crossed = _intersections(each, attributes, unmatched)
     if absent := sorted(set(unmatched) - set(map(fold, crossed.names if crossed else ()))):
         raise TableError(
-            f"leave_out names {listing(absent)}, which is no group. Choose among "
+            f"{argument('leave_out')} names {listing(absent)}, which is no group. Choose among "
             f"{listing(each.names, 20)}."
         )
     comparable = crossed and 2 <= len(crossed.names) <= MAX_GROUPS
@@ -134,14 +135,14 @@ def combined(attributes: Sequence[Attribute], combine: str, leave_out: Any = Non
         return replace(each, beside=crossed if comparable else None)
     if crossed is None:
         raise TableError(
-            "group_probabilities cannot be intersected with other columns. For two attributes, "
-            "pass combine='each'. If they are one, name the columns of probabilities as its "
-            f"values are spelt. These groups were read: {listing(each.names, 12)}."
+            "Probabilities of groups cannot be intersected with other columns. For two attributes, "
+            f"add {argument('combine', 'each')}. If they are one, name the columns of "
+            f"probabilities as its values are spelt. The groups: {listing(each.names, 12)}."
         )
     if not comparable:
         raise TableError(
             f"The values of {listing(each.by_attribute)} make {len(crossed.names):,} group(s). "
-            f"Give columns that make from 2 to {MAX_GROUPS}, or pass combine='each'."
+            f"Give columns that make from 2 to {MAX_GROUPS}, or add {argument('combine', 'each')}."
         )
     return replace(crossed, beside=each)
 
@@ -179,7 +180,7 @@ def with_guesses(
 def check_groups(groups: Membership, weights: Floats) -> None:
     for option, counted in (
         ("sample_weight is zero in", weights @ groups.weights != 0),
-        ("leave_out takes", groups.compared),
+        (f"{argument('leave_out')} takes", groups.compared),
     ):
         if all(counted[members].sum() < 2 for members in groups.by_attribute.values()):
             raise TableError(
@@ -245,7 +246,7 @@ def _with_probabilities(
         if -1 in places:
             raise TableError(
                 f"The sensitive column {name!r} holds {levels[places.index(-1)]!r}, which is not "
-                f"among the columns of group_probabilities: {listing(c.name for c in columns)}. "
+                f"among the columns of group probabilities: {listing(c.name for c in columns)}. "
                 "Spell both alike."
             )
         codes = np.array([*places, -1])[cells]

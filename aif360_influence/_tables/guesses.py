@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._types.membership import Guess
+from .._utils.alerts import argument
 from .._utils.arrays import Floats, Ints
 from .._utils.checks import listing
 from .alignment import columns_beside
@@ -32,30 +33,28 @@ def probability_columns(given: Any, rows: int, index: pd.Index | None) -> list[p
 
 def read_probabilities(columns: list[pd.Series]) -> Floats:
     """Rows that sum to one, from shares or percentages that may be rounded. A blank row is zero."""
+    what = argument("group_probabilities")
     if len(columns) < 2:
-        raise TableError(
-            "group_probabilities has one column. Give a column for each group: for two, p and "
-            "1 - p."
-        )
+        raise TableError(f"{what} has one column. Give a column for each group, as p and 1 - p.")
     written = (c if c.dtype.kind in "iuf" else c.astype("string").str.rstrip("% ") for c in columns)
     read = [read_column(column, CellFormat()) for column in written]
     if text := [column.name for column in read if is_text(column)]:
-        raise TableError(f"group_probabilities holds text in {listing(text)}. Give only numbers.")
+        raise TableError(f"{what} holds text in {listing(text)}. Give only numbers.")
     values, index = np.nan_to_num(np.column_stack(read)), columns[0].index
     if (values < 0).any():
         row, column = np.argwhere(values < 0)[0]
         raise TableError(
-            f"group_probabilities is {values[row, column]:g} for {columns[column].name!r} in row "
+            f"{what} is {values[row, column]:g} for {columns[column].name!r} in row "
             f"{listing(index[[row]])}. A probability cannot be negative; leave unknown ones blank."
         )
     sums = values.sum(axis=1)
     if not sums.any():
-        raise TableError("group_probabilities is blank or zero in every row. Fill some in.")
+        raise TableError(f"{what} is blank or zero in every row. Fill some in.")
     whole = 100 if np.median(sums[sums > 0]) > 10 else 1
     # Rounding to whole percent moves each column by up to half a point.
     if (off := (sums > 0) & (np.abs(sums / whole - 1) > 0.005 * (len(columns) + 1))).any():
         raise TableError(
-            f"group_probabilities sums to {sums[off][0]:g} in row {listing(index[off][:1])}, and "
+            f"{what} sums to {sums[off][0]:g} in row {listing(index[off][:1])}, and "
             f"not to {whole}, in {off.sum():,} row(s) in all. Give a column for every group, "
             "with one for the rest if need be."
         )
@@ -76,7 +75,7 @@ def linear(probabilities: Floats, weights: Floats, names: tuple[str, ...]) -> Gu
     if information[0] < _LEAST_INFORMATION:
         alike = [names[group] for group in np.argsort(-np.abs(contrasts[:, 0]))[:2]]
         raise TableError(
-            f"group_probabilities carries no information that tells {alike[0]!r} from "
+            f"The probabilities carry no information that tells {alike[0]!r} from "
             f"{alike[1]!r}. Give probabilities that differ between rows, or merge those groups."
         )
     supposes = (

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._utils.alerts import argument
 from .._utils.arrays import Floats, Ints
 from .._utils.checks import listing
 from .columns import BLANKS, LITERAL, fold, read_column
@@ -46,7 +47,7 @@ def read_labels(y: pd.Series, favorable: Any, weights: Floats, *, blanks: bool =
     if favorable is None and 1 not in classes.tolist():
         raise TableError(
             f"The label {y.name!r} has the values {listing(classes, 12)}. Say which is the "
-            "good outcome, as in favorable='VALUE' or, for numbers, favorable='>=12'."
+            f"good outcome, as in {argument('favorable', 'VALUE')}, or '>=12' for numbers."
         )
     column, favorable = column[known], 1 if favorable is None else favorable
     matches = split_by(column, favorable, "favorable", LITERAL).matches

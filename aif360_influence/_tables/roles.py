@@ -15,7 +15,7 @@ from .._utils.checks import as_weights, listing
 from ..exceptions import DataWarning
 from .columns import CellFormat, read_column, read_feature
 from .doubts import warn_of_row_numbers
-from .errors import TableError, TableWarning, noting, refuse
+from .errors import TableError, noting, refuse
 from .matching import as_list
 
 
@@ -70,7 +70,8 @@ class Roles:
         except TableError as error:
             if not own_model or [each.option for each in error.remedies] != ["ignore"]:
                 raise
-            warn(TableWarning(f"Column {raw.name!r} goes to your model as it is.", *error.remedies))
+            message = f"Column {raw.name!r} goes to your model as it is. {error.remedies[0]}"
+            warn(DataWarning(message))
             return raw
 
 

@@ -13,9 +13,8 @@ import numpy as np
 import pandas as pd
 
 from .._utils.arrays import Floats, Ints, Mask, blocks, rows_per_block
-from .categories import Category
+from .categories import Category, Dummies
 from .doubts import tame_range
-from .dummies import Dummies
 from .fields import BLANK_LEVEL, blank_flag
 
 MAX_DISCRETE_VALUES = 12

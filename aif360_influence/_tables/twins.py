@@ -14,9 +14,8 @@ from .._utils.alerts import warn
 from .._utils.arrays import Floats, Ints
 from .._utils.checks import listing
 from ..exceptions import DataWarning
-from .categories import Category
+from .categories import OTHER_LEVEL, Category
 from .doubts import LEAST_ROWS, follows, restates
-from .dummies import OTHER_LEVEL
 from .errors import TableError, refuse
 from .fields import BLANK_LEVEL
 from .frames import codes_of, sample_rows

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .._utils.alerts import argument
 from .._utils.arrays import Floats, Ints, Mask
 
 # One share of the rows to approve, the least and greatest such share, or the model's own.
@@ -68,14 +69,14 @@ def as_approval_rate(given: Any) -> ApprovalRate:
     is_shares = rates.dtype.kind == "f" and bool(np.all((rates > 0) & (rates < 1)))
     if not is_shares or rates.shape not in ((), (2,)):
         raise ValueError(
-            f"approval_rate={given!r} is out of range. Give a share above 0 and under 1, such as "
-            "0.7 for 70%, or a range of them, such as (0.1, 0.9)."
+            f"{argument('approval_rate', given)} is out of range. Give a share above 0 and under "
+            "1, such as 0.7 for 70%, or a range of them, such as (0.1, 0.9)."
         )
     if rates.ndim == 0:
         return float(rates)
     low, high = rates.tolist()
     if low > high:
-        raise ValueError(f"approval_rate={given!r} is reversed. Give ({high:g}, {low:g}).")
+        raise ValueError(f"{argument('approval_rate', given)} is reversed. Put {high:g} first.")
     return low if low == high else (low, high)
 
 

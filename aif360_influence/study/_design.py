@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._aif360.datasets import BinaryLabelDataset, derived
-from .._aif360.validation import features_of
+from .._aif360.datasets import BinaryLabelDataset, derived, features_of
 from .._models.keras.mlp import MLP
 from .._models.keras.training import nearest_power_of_two
 from .._tables.space import FeatureSpace

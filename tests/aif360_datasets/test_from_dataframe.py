@@ -96,7 +96,7 @@ def test_several_values_attributes_functions_and_weights():
         (["1,234.5", "2"], "thousands=','", {"thousands": ","}, [1234.5, 2]),
         (["1.234,5", "2"], r"thousands='\.'", {"thousands": "."}, [1234.5, 2]),
         (["1.169", "950"], "could be either mark", {"thousands": "."}, [1169, 950]),
-        (["1", "3", "-", "2"], r"missing=\['-'\]", {"missing": "-"}, [1, 3, 2, 2]),
+        (["1", "3", "-", "2"], r"missing='-'", {"missing": "-"}, [1, 3, 2, 2]),
     ],
 )
 @pytest.mark.filterwarnings("ignore:Blank cells")
@@ -110,7 +110,7 @@ def test_numbers_are_never_taken_for_categories(cells, advice, option, values):
 @pytest.mark.parametrize(
     ("columns", "options", "message"),
     [
-        ({}, {"ignore": ()}, r"'id' looks like an ID.*ignore=\['id'\]"),
+        ({}, {"ignore": ()}, r"'id' looks like an ID.*ignore='id'"),
         ({}, {"label": "denied"}, "no column 'denied'. Its columns: 'id', 'sex'"),
         ({}, {"favorable": "maybe"}, "'maybe' matches no row.*'no', 'yes'"),
         ({}, {"favorable": ["no", "yes"]}, "one class"),
@@ -120,7 +120,7 @@ def test_numbers_are_never_taken_for_categories(cells, advice, option, values):
         ({"income": ["$5", "$6"] * 100}, {}, "remove any units"),
         ({"income": [f"{k % 90} zł" for k in range(200)]}, {}, "remove any units"),
         ({"income": [f"R$ {k % 15}k" for k in range(200)]}, {}, "remove any units"),
-        ({"income": ["1", "2", "-", "-", "-"] * 40}, {}, r"missing=\['-'\]"),
+        ({"income": ["1", "2", "-", "-", "-"] * 40}, {}, r"missing='-'"),
         ({"tags": [[1]] * 200}, {}, "'tags' holds collections"),
         ({"when": ["Jan 5, 2020", "Apr-2011"] * 100}, {}, "'when' holds dates"),
         ({"when": ["10:30", "9:15"] * 100}, {}, "'when' holds dates or times"),

@@ -185,6 +185,10 @@ def test_every_bad_column_is_named_at_once(table):
         (["2020-06", "2020-07", "2021-01"], "holds dates"),
         (["06/2020", "07/2020"], "holds dates"),
         (["2020Q1", "2020-Q2"], "holds dates"),
+        (["Jan-20", "Feb-20"], "holds dates"),
+        (["3 March 2020", "1.2.2020", "2020-01-02T10:00Z"], "holds dates"),
+        (["9:30", "1:15 pm"], "holds dates"),
+        (["₹1,200", "₹950"], "remove any units"),
         (["12 months", "24 months", "36 months"], "remove any units"),
         (["1 year", "2 years", "3 years"], "remove any units"),
         (["70kg", "82.5kg"], "remove any units"),
@@ -198,7 +202,8 @@ def test_dates_and_amounts_are_not_taken_for_categories(cells, message, table):
 
 
 @pytest.mark.parametrize(
-    "cells", [["A91", "A92"], ["1st", "2nd", "3rd"], ["2 door", "4 door", "van"]]
+    "cells",
+    [["A91", "A92"], ["1st", "2nd"], ["2 door", "4 door", "van"], ["1-9", "10-19"], ["May", "now"]],
 )
 def test_codes_with_digits_are_categories(cells, table):
     assert f"odd={cells[0]}" in convert(table.assign(odd=np.resize(cells, 400))).feature_names

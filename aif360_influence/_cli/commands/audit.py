@@ -19,7 +19,7 @@ from ..._tables.doubts import warn_of_wild_values
 from ..._tables.errors import TableError
 from ..._tables.matching import is_range, matching_any
 from ..._utils.checks import listing
-from ..console import Status, in_flags, say_lines, write_all
+from ..console import Status, say, write_all
 from ..options import settings
 from ..source import Rows, Source, open_source
 
@@ -36,7 +36,7 @@ def run(options: Namespace) -> Status:
     # Standard output holds nothing but the JSON, if that is where it goes.
     stream = sys.stderr if options.json == "-" else sys.stdout
     if stream is sys.stdout or options.verbose:
-        say_lines(in_flags(found.summary()), stream)
+        say(found.summary(), stream)
     if options.json:
         document = json.dumps(found.to_dict() | {"file": source.record()}, indent=2) + "\n"
         if options.json == "-":

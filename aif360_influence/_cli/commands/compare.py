@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..._files import table_content
-from ..console import Status, say_lines, write_all
+from ..console import Status, say, write_all
 from ..models import model_named
 from ..options import settings
 from ..source import open_source
@@ -20,7 +20,7 @@ def run(options: Namespace) -> Status:
     from ..._comparison.compare import compare
 
     result = compare(data, **settings(options, compare, model=model))
-    say_lines(repr(result))
+    say(repr(result))
     files = {}
     if options.output:
         files[options.output] = table_content(result.runs, Path(options.output))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..._explain.text import as_text, worded
 from ..._files import Changes, check_output, edited
-from ..console import Status, in_flags, progress, say, say_lines, write_all
+from ..console import Status, progress, say, write_all
 from ..options import settings
 from ..source import open_source
 
@@ -19,7 +19,7 @@ def run(options: Namespace) -> Status:
     data = source.dataset()
     # AIF360 is slow to load, so a mistake in the file is reported first.
     from ..._estimators.pruner import InfluencePruner
-    from ..results import report_page, say_changes, with_file_record
+    from .repair import report_page, say_changes, with_file_record
 
     pruner = InfluencePruner(**settings(options, InfluencePruner)).fit(data)
     result = with_file_record(pruner.result_, source, "label or protected value")
@@ -34,8 +34,8 @@ def run(options: Namespace) -> Status:
 
     share = len(removed) / len(data.labels)
     say(f"Removed {len(removed):,} of {len(data.labels):,} rows ({share:.1%}).")
-    say(("" if result.reached else "The target was missed. ") + in_flags(pruner.stop_reason_))
-    say_changes(result)
-    say_lines(f"\n{as_text(measures, result.measures_note)}")
+    say(("" if result.reached else "The target was missed. ") + pruner.stop_reason_)
+    say_changes(result, options)
+    say(f"\n{as_text(measures, result.measures_note)}")
     write_all(files)
     return Status.DONE

@@ -1,4 +1,4 @@
-"""``repair``: edit a file's rows for a model, and say what that achieved."""
+"""``repair``: edit a file's rows for a model, say what that achieved, and write the results."""
 
 from __future__ import annotations
 
@@ -8,31 +8,35 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from ..._estimators.repair import carry_out
-from ..._estimators.result import Repair
+from ..._estimators.result import Repair, case_of
 from ..._estimators.storage import pickled
-from ..._explain.review import check_replaceable, read_answers
-from ..._files import check_output, edited
+from ..._explain.review import check_replaceable, make_sheet, read_answers
+from ..._explain.text import percent
+from ..._files import Changes, check_output, edited, sheet_content
 from ..._search.options import Options
 from ..._search.run import prepare
 from ..._search.task import Task
-from ..._tables.columns import fold
+from ..._tables.columns import fold, is_text
 from ..._tables.errors import Remedy, TableError
 from ..._tables.reading import read_like
 from ...exceptions import RepairWarning
-from ..console import Status, in_flags, progress, say, say_lines, write_all
-from ..models import explaining_failures, model_named
+from ..checks import target_of
+from ..console import Status, progress, say, write_all
+from ..models import as_pandas_tells_apart, explaining_failures, for_pandas, model_named
 from ..options import settings
-from ..results import changes_for, report_page, review_sheet, say_changes, with_file_record
-from ..saved_model import as_pandas_tells_apart, for_pandas
 from ..source import Rows, Source, open_source
+
+_LONGEST_ID = 100
 
 
 def run(options: Namespace) -> Status:
     chosen, source = model_named(options.model), open_source(options)
     _check_outputs(source, chosen.model)
     # Flips are what a model does with the protected columns, so it must see them.
-    blind = options.target != "flips" if options.blind is None else options.blind
+    blind = not target_of(options).needs_twins if options.blind is None else options.blind
     names = source.features(blind=blind)
     table = source.read(names, own_model=chosen.is_own)
     if options.save_model:
@@ -52,12 +56,12 @@ def run(options: Namespace) -> Status:
     summary = result.summary()
     validation = result.validate(**others) if others else None
     files = _files(result, source, table)
-    say_lines(in_flags(summary))
+    say(summary)
     if result.rows["changed"].any():
-        say_lines("\nThe edits, by group and recorded label:")
-        say_changes(result)
+        say("\nThe edits, by group and recorded label:")
+        say_changes(result, options)
     if validation:
-        say_lines(f"\nOn {options.validate}:\n{in_flags(validation.summary())}")
+        say(f"\nOn {options.validate}:\n{validation.summary()}")
     write_all(files)
     if not files:
         say("Nothing was written. To keep the edits, add -o FILE.")
@@ -73,14 +77,19 @@ def _check_outputs(source: Source, model: Any) -> None:
         read_answers(path)
     if options.output:
         check_output(source.file, Path(options.output))
-    name, adds = options.weight_column, options.output and options.action == "reweight"
-    if adds and fold(name) in ("", *map(fold, source.file.cells)):
+    name = _weight_column(options)
+    if options.output and name is not None and fold(name) in ("", *map(fold, source.file.cells)):
         raise TableError(
             f"The new weights cannot be named {name!r}, which is taken or blank.",
             Remedy("name them otherwise", "weight_column", f"repaired_{name.strip() or 'weight'}"),
         )
     if path := options.save or options.save_model:
         pickled(model, path)
+
+
+def _weight_column(options: Namespace) -> str | None:
+    """The column that the output gains, if the edits are weights."""
+    return options.weight_column if options.action == "reweight" else None
 
 
 def _reviewed(task: Task, sheets: list[str]) -> Repair:
@@ -107,3 +116,77 @@ def _files(result: Repair, source: Source, table: Rows) -> dict[str, bytes]:
     if path := options.save_model:
         files[path] = pickled(for_pandas(result.model, table.features, source), path)
     return files
+
+
+def with_file_record(result: Repair, source: Source, blank: str) -> Repair:
+    """Rows of the file took no part if they had a ``blank`` one of these."""
+    case = case_of(result)
+    read = {"file": source.record(), **source.skipped(len(case.task.problem), blank)}
+    return Repair(replace(case, record=case.record | read))
+
+
+def changes_for(result: Repair, source: Source, table: Rows) -> Changes:
+    """A row that took no part stays as it is, with a weight of 1."""
+    rows, name = result.rows, _weight_column(source.options)
+    # Under any action, a checked row may get its true label.
+    labels = rows["label"][rows["label"] != table.labels]
+    donors = {label: _donor(label, source, table) for label in labels.unique()}
+    weights = rows["weight"].reindex(source.file.cells.index, fill_value=1.0)
+    return Changes(
+        rows.index[rows["changed"] & (rows["weight"] == 0) & (name is None)],
+        source.label,
+        dict(zip(labels.index, labels.map(donors), strict=True)),
+        None if name is None else weights.rename(name),
+    )
+
+
+def _donor(label: object, source: Source, table: Rows) -> int:
+    """A row with this label in its commonest spelling; past a threshold, with the nearest value."""
+    has_label, outcome = table.labels == label, table.columns[source.label]
+    if not is_text(outcome):
+        distances = (outcome - outcome[~has_label].median()).abs()
+        has_label &= distances == distances[has_label].min()
+    cells = source.file.cells.loc[outcome.index[has_label], source.label]
+    return int(cells.index[cells == cells.value_counts().idxmax()][0])
+
+
+def report_page(result: Repair, source: Source, metadata: dict[str, Any] | None = None) -> bytes:
+    from ..._report.repair_page import repair_page
+
+    options = source.options
+    progress(options, "Preparing the report")
+    title = f"Training data review: {Path(options.file).name}"
+    return repair_page(
+        result,
+        title,
+        source.file.cells,
+        cells=options.cells,
+        thorough=options.thorough,
+        metadata=metadata,
+    )
+
+
+def review_sheet(result: Repair, source: Source, path: Path, check: int | None) -> bytes:
+    """A reviewer needs the IDs that the model was told to ignore."""
+    sheet = make_sheet(case_of(result), check)
+    for name in reversed(source.roles["ignore"]):
+        column = source.file.cells[name]
+        if name not in sheet and _is_id(column):
+            ids = column.loc[sheet["row"].astype(int)].to_numpy()
+            sheet.insert(list(sheet).index("row") + 1, name, ids)
+    return sheet_content(sheet, path)
+
+
+def _is_id(column: pd.Series) -> bool:
+    text = column.map(str)
+    short = text.str.len().max() <= _LONGEST_ID and text.map(str.isprintable).all()
+    return bool(short and 2 * text.nunique() > len(text))
+
+
+def say_changes(result: Repair, options: Namespace) -> None:
+    """How the edits fall on each group and label."""
+    for row in result.changes.reset_index().to_dict("records"):
+        done = f"{row['changed']:,} of {row['rows']:,} ({percent(row['share'])})"
+        if _weight_column(options) is not None:
+            done = f"weight {row['weight_before']:,.0f} to {row['weight_after']:,.0f}"
+        say(f"  {row['group']} / {row['label']}: {done}")
