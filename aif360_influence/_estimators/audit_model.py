@@ -9,9 +9,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_val_predict
 
 from .._explain.binning import sample_of_rows
-from .._explain.cautions import warn_if_nothing_learnt
 from .._explain.measures import Measurement
 from .._explain.record import make_record
+from .._explain.verdict import warn_if_nothing_learnt
 from .._models.adapter import FittedModel, is_fitted
 from .._models.scoring import folds_of, scores_of
 from .._search.options import Options

@@ -16,13 +16,11 @@ import pandas as pd
 from scipy.special import expit
 
 from .._explain.by_group import ByGroup
-from .._explain.cautions import cautions, skipped
 from .._explain.measures import Measurement
 from .._explain.text import group_tables, held_out, worded
-from .._explain.verdict import Verdict, judge
+from .._explain.verdict import Judged, Verdict, cautions, judge, skipped
 from .._storage import state_of, stored
 from .._tables.problem import Problem
-from .judged import Judged
 
 # The layout of ``Audit.to_dict``. Keys may be added to it.
 FORMAT = 1

@@ -11,22 +11,21 @@ from typing import Any
 import pandas as pd
 
 from .._explain import wording
+from .._explain.by_group import gains_and_losses
 from .._explain.case import Case
-from .._explain.groups import gains_and_losses
 from .._explain.person import Explanation, explain_person
 from .._explain.proxies import find_proxies
 from .._explain.review import check_replaceable, make_sheet, reviewed
 from .._explain.rules import find_rules
 from .._explain.stability import share_of_reruns
 from .._explain.trade_off import TradeOff
-from .._explain.verdict import Verdict
+from .._explain.verdict import Judged, Verdict
 from .._files import write_sheet
 from .._search.stop_reason import StopReason
 from .._storage import state_of, stored
 from .._tables.reading import read_like
 from .._tables.schema import Schema
 from . import storage
-from .judged import Judged
 from .validation import Validation, validate
 
 

@@ -9,14 +9,12 @@ import pandas as pd
 
 from .._explain.by_group import group_measures
 from .._explain.case import Case
-from .._explain.cautions import cautions
 from .._explain.measures import Measurement, side_by_side
 from .._explain.text import percent, worded
-from .._explain.verdict import Verdict, judge
+from .._explain.verdict import Judged, Verdict, cautions, judge
 from .._models.scoring import scores_of
 from .._storage import stored
 from .._tables.problem import Problem
-from .judged import Judged
 
 # Past this share of training rows among the new ones, beyond chance, the figures flatter a model.
 MOST_SEEN = 0.1

@@ -17,8 +17,7 @@ from .._search.task import Outcome, Task
 from .._tables.problem import Edits, Problem
 from .._types import Scores
 from .._utils.arrays import Floats, Ints, Mask
-from .by_group import group_measures
-from .groups import changes_by_group_and_label
+from .by_group import changes_by_group_and_label, group_measures
 from .measures import Measurement, side_by_side
 from .verdict import Verdict, judge
 

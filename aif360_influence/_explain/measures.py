@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,25 +9,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from .._tables.problem import Problem
 from .._targets import TARGETS, Target
 from .._targets.rates import EqualRates
-from .._types import Membership, Scores
+from .._types import Counts, Membership, Scores
+from .._types.counts import passed_by, share, weighted
+from .._utils import intervals
 from .._utils.arrays import Floats, Ints, Mask
-from .._utils.intervals import (
-    CONFIDENCE,
-    UNDEFINED,
-    Estimate,
-    auc,
-    clopper_pearson,
-    difference,
-    effective_size,
-    proportion,
-    ratio,
-    wilson,
-)
-from .rates import Rates, Roster, Shares
+from .._utils.intervals import UNDEFINED, Estimate, difference, ratio
+
+# The rows that a rate is among: all, or those with a favourable or an unfavourable label.
+LABELS = (None, True, False)
+EVERYBODY = -1
 
 
 class Gap(NamedTuple):
@@ -48,10 +42,26 @@ class Distance(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Adjustment:
+    """From the models that scored the held-out rows to the one that is delivered.
+
+    ``shifts`` has the shape of ``Measurement.rates``, and ``errors`` is a stack of such arrays.
+    The sum of their products is the covariance that training adds, however many rows are measured.
+    """
+
+    shifts: Floats
+    errors: Floats
+    auc_shift: float = 0.0
+    auc_variance: float = 0.0
+
+
+@dataclass(frozen=True)
 class Measurement:
     """Scores, and what is known of their rows. ``favorable`` is ``None`` without labels.
 
     Whatever needs a label takes ``label_weights``, which are zero for a row that has none.
+    Figures are by *line*: the groups, each attribute's blank rows, each attribute's privileged
+    groups together, and last everybody.
     """
 
     scores: Scores
@@ -62,6 +72,7 @@ class Measurement:
     subjects: Ints | None = None
     # The attribute of each column of the scores' flips.
     flipped: tuple[str, ...] = ()
+    adjustment: Adjustment | None = None
 
     @classmethod
     def of(cls, problem: Problem, scores: Scores) -> Measurement:
@@ -78,24 +89,51 @@ class Measurement:
     @property
     def is_constant(self) -> bool:
         """Whether every row got the same decision, at every cut-off."""
-        passed = self._passed[self.weights > 0]
+        passed = self._passed[0][self.weights > 0]
         return bool((passed == passed[0]).all())
 
     @cached_property
-    def roster(self) -> Roster:
-        return Roster.of(self.groups, self.weights)
+    def members(self) -> list[sparse.csc_array]:
+        """How much each row counts in each line, for each of the groups' layers."""
+        groups = self.groups
+        # Rows whose group is estimated are still listed as blank, unless nobody's is on record.
+        both = zip(groups.blank.values(), groups.known.T < 0, strict=True)
+        blanks = np.transpose([rows if unknown.all() else unknown for rows, unknown in both])
+        pools = np.equal.outer(groups.attributes, list(groups.by_attribute))
+        pools &= (groups.compared & (groups.privileged is not None and groups.privileged))[:, None]
+        blank, pooled, everybody = map(sparse.csc_array, (blanks, pools, np.ones((len(self), 1))))
+        return [
+            sparse.hstack([layer, blank, layer @ pooled, everybody], "csc", float)
+            for layer in groups.layers(self.weights)
+        ]
 
     @cached_property
-    def counts(self) -> Floats:
-        """The rows in each line of the roster. Of a guessed group, those to be expected."""
-        return np.asarray(self.roster.readings[0].T @ (self.weights > 0)).clip(0)
+    def names(self) -> dict[int, tuple[str, str]]:
+        """The attribute and name of each line that tables list: the groups, and any blank rows."""
+        groups = self.groups
+        blanks = [(name, f"{name}: (blank)") for name in groups.by_attribute]
+        lines = enumerate([*zip(groups.attributes, groups.names, strict=True), *blanks])
+        return {k: name for k, name in lines if k < len(groups.names) or self.rows[k]}
 
     @cached_property
+    def rows(self) -> Floats:
+        """How many are in each line. Of a guessed group, those to be expected."""
+        return np.asarray(self.members[0].T @ (self.weights > 0)).clip(0)
+
+    @property
     def coverage(self) -> float:
         """The share of the rows that are in a compared group, for the attribute with the fewest."""
-        compared = self.counts[: len(self.groups.names)] * self.groups.compared
+        compared = self.rows[: len(self.groups.names)] * self.groups.compared
         fewest = min(compared[lines].sum() for lines in self.groups.by_attribute.values())
-        return min(1.0, round(float(fewest)) / np.count_nonzero(self.weights))
+        return min(1.0, round(float(fewest)) / float(self.rows[EVERYBODY]))
+
+    @property
+    def rates(self) -> Floats:
+        """Of shape (``LABELS``, lines, cut-offs and then the decisions). NaN for no rows."""
+        kinds = (False, True) if self.scores.cutoffs else (True,)
+        return np.array(
+            [np.hstack([self.counts(k, each).rates[0] for each in kinds]) for k in LABELS]
+        )
 
     @cached_property
     def overall(self) -> dict[str, Estimate]:
@@ -103,16 +141,15 @@ class Measurement:
         found = {}
         for name, target in TARGETS.items():
             if isinstance(target, EqualRates) and self.can_measure(target):
-                value, low, high = gap = self.distance(target).estimate
-                found[name] = Estimate(1 - value, 1 - high, 1 - low) if target.as_ratio else gap
+                gap = self.distance(target).estimate
+                found[name] = gap.complement() if target.as_ratio else gap
         if self.scores.flips is not None:
             found["flips"] = self._flips(1.0)
-        found["selection_rate"] = proportion(self.scores.decisions, self.weights, self.subjects)
-        if self.label_weights is not None:
-            right = self.scores.decisions == self.favorable
-            found["accuracy"] = proportion(right, self.label_weights, self.subjects)
+        found["selection_rate"] = self.counts().estimates().at((0, EVERYBODY, 0))
+        if self.favorable is not None:
+            found["accuracy"] = self.right.estimates().at((0, EVERYBODY, 0))
             found["auc"] = self.auc(slice(None), 1.0)
-        return found
+        return {name: Estimate(*map(float, each)) for name, each in found.items()}
 
     @property
     def table(self) -> pd.DataFrame:
@@ -131,52 +168,74 @@ class Measurement:
         """
         if not isinstance(target, EqualRates):
             return Distance(self._flips(growth))
-        first, second = self._pairs
+        first, second = self.groups.pairs
         if not len(first):
             return Distance(Estimate(np.nan, 0.0, 1.0))
-        rates = [self.at_cutoffs(label) for label in target.among]
+        counts = [self.counts(label, decided=False) for label in target.among]
 
         def gaps(tests: int | None) -> Estimate:
             how = _shortfall if target.as_ratio else difference
-            each = [rate.compare(how, first, second, tests, growth) for rate in rates]
+            each = [own.compare(how, first, second, tests, growth).covering() for own in counts]
             return Estimate(*np.stack(each, axis=1))
 
         def worst(ends: Floats) -> Gap:
             kind, pair, cutoff = np.unravel_index(ends.argmax(), ends.shape)
-            i, j, values = first[pair], second[pair], rates[kind].values[0, :, cutoff]
+            i, j, rates = first[pair], second[pair], counts[kind].rates[0, :, cutoff]
             names = self.groups.names[i], self.groups.names[j]
-            return Gap(target.among[kind], names, (values[i], values[j]))
+            return Gap(target.among[kind], names, (rates[i], rates[j]))
 
         values, _, highs = gaps(None)
         lows = gaps(values.size // 2).low
         ends = np.clip([np.fmax.reduce(values, axis=None), lows.max(), highs.max()], 0, 1)
         return Distance(Estimate(*ends.tolist()), worst(lows), worst(highs))
 
-    def shares(self, label: bool | None = None) -> Shares:
-        """Among all rows, or those with a favourable or an unfavourable label."""
-        if label not in self._shares:
-            weights = self.weights
-            if label is not None:
-                assert self.label_weights is not None
-                weights = self.label_weights * (self.favorable == label)
-            self._shares[label] = Shares(self.roster, weights, self.subjects)
-        return self._shares[label]
+    def among(self, label: bool | None) -> Floats:
+        """The rows' weights, which are zero for those that do not have the label."""
+        if label is None or self.label_weights is None:
+            return self.weights * (label is None)
+        return np.asarray(self.label_weights * (self.favorable == label))
 
-    def at_cutoffs(self, label: bool | None) -> Rates:
-        """The approval rates that a limit applies to."""
-        if label not in self._rates:
-            count = len(self.scores.cutoffs) or 1
-            self._rates[label] = self.shares(label).rates(self._passed, count)
-        return self._rates[label]
+    def count(self, weights: Floats, passed: Ints | Mask, cutoffs: int = 1) -> Counts:
+        layers = [weighted(members, weights) for members in self.members]
+        return Counts.of(layers, passed, cutoffs, self.subjects, self.groups.guess is not None)
+
+    def counts(self, label: bool | None = None, decided: bool = True) -> Counts:
+        """Of the decisions or else of the cut-offs that a limit applies to, among one label."""
+        key = label, (decided := decided or not self.scores.cutoffs)
+        if key not in self._counts:
+            passed = (self.scores.decisions, 1) if decided else self._passed
+            counts = self.count(self.among(label), *passed)
+            if self.adjustment:
+                part = np.s_[..., LABELS.index(label), :, slice(-1, None) if decided else slice(-1)]
+                shifts, errors = self.adjustment.shifts[part], self.adjustment.errors[part]
+                counts = counts.moved(np.nan_to_num(shifts), np.nan_to_num(errors))
+            self._counts[key] = counts
+        return self._counts[key]
+
+    @cached_property
+    def right(self) -> Counts:
+        """Of the decisions that agree with the label."""
+        labelled = self.among(True) + self.among(False)
+        counts = self.count(labelled, self.scores.decisions == self.favorable)
+        if not self.adjustment:
+            return counts
+        favorable = share(self.counts(True).weights, counts.weights)[0]
+        shifts, errors = (
+            favorable * each[..., 1, :, -1:] - (1 - favorable) * each[..., 2, :, -1:]
+            for each in map(np.nan_to_num, (self.adjustment.shifts, self.adjustment.errors))
+        )
+        return counts.moved(shifts, errors)
 
     def auc(self, rows: Ints | slice, factors: Floats | float) -> Estimate:
-        assert self.favorable is not None
-        assert self.label_weights is not None
-        if not self.ranks_rows:
+        if self.favorable is None or self.label_weights is None or not self.ranks_rows:
             return UNDEFINED
         weights = self.label_weights[rows] * factors
         subjects = None if self.subjects is None else self.subjects[rows]
-        return auc(self.scores.values[rows], self.favorable[rows], weights, subjects)
+        area = intervals.auc(self.scores.values[rows], self.favorable[rows], weights, subjects)
+        if not self.adjustment:
+            return area
+        area = Estimate(*np.add(area, self.adjustment.auc_shift).clip(0, 1))
+        return area.widened(intervals.critical_value() ** 2 * self.adjustment.auc_variance)
 
     @cached_property
     def ranks_rows(self) -> bool:
@@ -185,38 +244,23 @@ class Measurement:
     def _flips(self, growth: float) -> Estimate:
         """The worst attribute decides."""
         assert self.scores.flips is not None
-        rates = np.average(self.scores.flips, axis=0, weights=self.weights).clip(0, 1)
-        worst, size = rates.max(), growth * effective_size(self.weights, self.subjects)
-        _, low, high = wilson(worst, size)
-        if len(rates) > 1:
-            low = clopper_pearson(worst, size, 1 - (1 - CONFIDENCE) / len(rates)).low
-        return Estimate(float(worst), float(low), float(high))
+        own, flips = self.counts(), self.weights @ self.scores.flips
+        worst = Counts(own.weights[0, EVERYBODY], own.squares[0, EVERYBODY], flips.max())
+        value, _, high = worst.estimates(None, growth)
+        low = worst.estimates(len(flips) if len(flips) > 1 else None, growth).low
+        return Estimate(value.item(), low.item(), high.item())
 
     @cached_property
-    def _passed(self) -> Ints | Mask:
-        """How many of the cut-offs approve each row."""
-        values, cutoffs = self.scores.values, self.scores.cutoffs
-        return np.searchsorted(np.sort(cutoffs), values) if cutoffs else self.scores.decisions
+    def _passed(self) -> tuple[Ints | Mask, int]:
+        return passed_by(self.scores)
 
     @cached_property
-    def _pairs(self) -> Ints:
-        """Each two compared groups of one attribute, both ways round, even if they have no rows."""
-        compared = (each[self.groups.compared[each]] for each in self.groups.by_attribute.values())
-        pairs = [pair for lines in compared for pair in itertools.permutations(lines, 2)]
-        return np.array(pairs, int).reshape(-1, 2).T
-
-    @cached_property
-    def _shares(self) -> dict[bool | None, Shares]:
-        return {}
-
-    @cached_property
-    def _rates(self) -> dict[bool | None, Rates]:
+    def _counts(self) -> dict[tuple[bool | None, bool], Counts]:
         return {}
 
 
 def _shortfall(first: Estimate, second: Estimate, correlation: Floats) -> Estimate:
-    value, low, high = ratio(second, first, correlation)
-    return Estimate(1 - value, 1 - high, 1 - low)
+    return ratio(second, first, correlation).complement()
 
 
 def as_table(estimates: Mapping[Any, Estimate]) -> pd.DataFrame:

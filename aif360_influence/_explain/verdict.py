@@ -1,21 +1,31 @@
-"""Hold an interval to a tolerance, and say what follows."""
+"""Hold an interval to a tolerance, and say what follows and what a reader must know beside it."""
 
 from __future__ import annotations
 
 import bisect
 import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from .._targets import TARGETS, Target
+from .._utils.alerts import warn
 from .._utils.intervals import UNDEFINED, Estimate
+from ..exceptions import ModelWarning
 from .measures import Gap, Measurement
-from .text import figure, percent
+from .text import as_html, as_text, figure, percent
 
 Outcome = Literal["pass", "fail", "inconclusive"]
 
+# So many groups that were left out get a sentence each.
+MOST_NAMED = 10
+CONSTANT_MODEL = (
+    "Every row gets the same decision, so the rates are equal only because the cut-off parts "
+    "nobody, or the model learnt nothing. Check the label and the columns, or try another model."
+)
 # The multiples of the rows that are tried for one that settles a verdict.
 _GROWTHS = np.geomspace(1.05, 10_000, 200).tolist()
 _RATES = {
@@ -41,6 +51,48 @@ class Verdict:
     @property
     def distance(self) -> Estimate:
         return Estimate(*self.ends)
+
+
+class Judged(ABC):
+    """What audits, repairs and validations share: a verdict, and a summary that opens with it."""
+
+    _verdict: Verdict
+
+    @property
+    def verdict(self) -> str:
+        """``"pass"`` if the whole interval of the worst gap is within the tolerance, ``"fail"``
+        if it is all outside, and otherwise ``"inconclusive"``."""
+        return self._verdict.outcome
+
+    @property
+    def passed(self) -> bool:
+        """Whether the verdict is a pass."""
+        return self.verdict == "pass"
+
+    @property
+    def headline(self) -> str:
+        """The verdict and its grounds, in a few sentences."""
+        return self._verdict.sentence
+
+    @property
+    def rows_needed(self) -> int | None:
+        """About how many rows in all would settle an inconclusive verdict, if any number would."""
+        return self._verdict.rows_needed
+
+    def summary(self) -> str:
+        """The verdict and the measures, in plain words."""
+        _ = self._verdict  # A repair of flips is measured only now.
+        return as_text(*self._parts())
+
+    def __repr__(self) -> str:
+        return f"<{self.headline}>"
+
+    def _repr_html_(self) -> str:
+        return as_html(*self._parts())
+
+    @abstractmethod
+    def _parts(self) -> list[Any]:
+        """Paragraphs and tables."""
 
 
 def judge(
@@ -127,3 +179,53 @@ def _remedy(measured: Measurement, needed: int | None, gap: Gap | None) -> str:
     if measured.groups.guess and measured.groups.guess.unchecked:
         return "More rows would hardly settle it; the true groups of some rows might."
     return "It is too near the tolerance to say how many rows would settle it."
+
+
+def cautions(measured: Measurement) -> Iterator[str]:
+    yield from _nothing_learnt(measured)
+    groups, names = measured.groups, measured.names
+    rates = measured.counts().estimates().covering()
+    left_out = np.flatnonzero(~groups.compared).tolist()
+    blank = "is in no gap" if groups.guess is None else "has no group on record"
+    listed = dict.fromkeys(left_out[:MOST_NAMED], "is left out of the gaps on purpose")
+    for line, why in (listed | dict.fromkeys(list(names)[len(groups.names) :], blank)).items():
+        yield (
+            f"'{names[line][1]}' {why}: {measured.rows[line]:,.0f} row(s), with an approval rate "
+            f"of {figure('selection_rate', rates.at((line, 0)))}."
+        )
+    if len(left_out) > MOST_NAMED:
+        yield f"{len(left_out) - MOST_NAMED:,} more groups are left out on purpose."
+    if groups.guess is not None:
+        yield groups.guess.supposes
+        if groups.guess.unchecked:
+            yield (
+                "Nothing checks that, so the intervals also cover the usually weighted figures, "
+                "and gaps a quarter wider than estimated."
+            )
+    if measured.label_weights is not None and (
+        unlabelled := np.count_nonzero((measured.label_weights == 0) & (measured.weights > 0))
+    ):
+        yield (
+            f"{unlabelled:,} row(s) have a blank label, or were not checked. They count in "
+            "approval rates, but not in accuracy, AUC or error rates."
+        )
+
+
+def skipped(record: dict[str, Any]) -> Iterator[str]:
+    if rows := record.get("skipped_rows"):
+        yield f"Rows with a blank {record['skipped_for']} took no part: {rows:,}."
+
+
+def warn_if_nothing_learnt(measured: Measurement) -> None:
+    for message in _nothing_learnt(measured):
+        warn(ModelWarning(message))
+
+
+def _nothing_learnt(measured: Measurement) -> Iterator[str]:
+    if measured.is_constant:
+        yield CONSTANT_MODEL
+    elif (area := measured.overall.get("auc")) and area.low <= 0.5:
+        yield (
+            f"The scores may be no better than chance: their AUC is {figure('auc', area)}. Check "
+            "which label is favourable, and which way the scores run, or try another model."
+        )

@@ -12,8 +12,8 @@ from .._search.stop_reason import StopReason
 from .._utils.alerts import warn
 from ..exceptions import ModelWarning, RepairWarning
 from .case import Case
-from .cautions import CONSTANT_MODEL, cautions, skipped, warn_if_nothing_learnt
 from .text import MEASURE_NAMES, held_out, percent, worded
+from .verdict import CONSTANT_MODEL, cautions, skipped, warn_if_nothing_learnt
 
 # Past this share of one group's rows with one label, a person should look.
 HEAVY_CHANGE = 0.25

@@ -12,8 +12,7 @@ from matplotlib.axes import Axes
 from .._estimators.audit_result import Audit
 from .._targets import TARGETS
 from .drawing import BLUE, FOUR_FIFTHS, GREY, ORANGE, as_percent, label, largest, list_down, picture
-from .page import Aliases, render
-from .text import leading
+from .page import Aliases, leading, render
 
 Curves = dict[str, pd.DataFrame]
 

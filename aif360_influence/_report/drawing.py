@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from .._utils.drawing import axes_for, literal
-from .text import clipped
+from .page import clipped
 
 BLUE, ORANGE, GREY = "#1f5fa8", "#c2570c", "#666666"
 LONGEST_LABEL, FOUR_FIFTHS = 28, 0.8

@@ -16,9 +16,8 @@ from .._tables.problem import Problem
 from .._targets import TARGETS
 from . import plots
 from .drawing import largest, picture
-from .page import Aliases, render
+from .page import GROUP_MEASURES, Aliases, leading, render
 from .rows import Listing
-from .text import GROUP_MEASURES, leading
 
 MOST_GROUPS, MOST_PROXIES = 50, 8
 

@@ -83,8 +83,8 @@ def write_report(
         write_atomically(path, audit_page(pruner, title, cells=cells))
         return
     # These load the searches, which an audit's page does without.
+    from .plots import result_in
     from .repair_page import repair_page
-    from .sources import result_in
 
     if stability != 0:
         check_count("stability", stability)

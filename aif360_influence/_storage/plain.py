@@ -24,7 +24,7 @@ _PRIVATE = {
     "_aif360.inputs": ["Inputs"],
     "_aif360.protected": ["ProtectedColumns"],
     "_explain.case": ["Case"],
-    "_explain.measures": ["Measurement"],
+    "_explain.measures": ["Adjustment", "Measurement"],
     "_explain.verdict": ["Verdict"],
     "_models.cutoff": ["TrainedWithCutoff"],
     "_models.learners": ["TrainedEstimator"],

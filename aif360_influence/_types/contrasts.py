@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from .._utils.arrays import Floats, Ints, Mask
+from .counts import Counts, by_subject, passed_by, share, weighted
 from .membership import Membership
 from .scores import Scores
 
@@ -18,13 +18,12 @@ from .scores import Scores
 class Contrasts:
     """Rate ``k`` is ``shares[:, k] @ decisions``, and a gap is the difference of two rates.
 
-    It is the approval rate of group ``groups[k]`` among the rows whose recorded label is
+    It is the approval rate of one group among the rows whose recorded label is
     ``labels[k]``: favourable, unfavourable, or ``None`` for any. A column of ``shares`` sums to
     one, or is empty if no row counts in it. For guessed groups some shares are negative.
     """
 
     shares: sparse.csc_array
-    groups: Ints
     labels: tuple[bool | None, ...]
     # The rates that are compared, both ways round: shape (2, gaps).
     pairs: Ints
@@ -38,16 +37,17 @@ class Contrasts:
         """Compare the groups of each attribute. ``among`` has the rows' weights for each label."""
         compared = np.flatnonzero(groups.compared)
         members = groups.weights[:, compared]
-        shares = sparse.hstack([as_shares(members, each) for each in among.values()], "csc")
+        shares = sparse.hstack([weighted(members, each) for each in among.values()], "csc")
+        totals = shares.sum(axis=0)
+        shares.data *= np.repeat(share(np.ones(1), totals), np.diff(shares.indptr))
+        shares.eliminate_zeros()
+        own = np.searchsorted(compared, groups.pairs)
+        pairs = np.hstack([own + kind * len(compared) for kind in range(len(among))])
         labels = tuple(label for label in among for _ in compared)
-        of_rate = np.tile(compared, len(among))
-        kinds = list(zip((groups.attributes[group] for group in of_rate), labels, strict=True))
-        both_ways = itertools.permutations(np.flatnonzero(shares.sum(axis=0)), 2)
-        pairs = np.array([(i, j) for i, j in both_ways if kinds[i] == kinds[j]], int)
-        return cls(shares, of_rate, labels, pairs.reshape(-1, 2).T, as_ratio)
+        return cls(shares, labels, pairs[:, (totals[pairs] > 0).all(axis=0)], as_ratio)
 
     def __len__(self) -> int:
-        return len(self.groups)
+        return len(self.labels)
 
     def rates(self, approvals: Mask | Floats) -> Floats:
         """Of shape (rates,), or (rates, cut-offs) for a column a cut-off. NaN if no row counts."""
@@ -62,7 +62,7 @@ class Contrasts:
 
     def distance(self, scores: Scores) -> float:
         """The widest gap at any cut-off. NaN if no two rates can be compared."""
-        gaps = self.gaps(self.rates(scores.approvals))
+        gaps = self.gaps(Counts.of([self.shares], *passed_by(scores)).rates[0])
         return float(gaps.max()) if gaps.size else float("nan")
 
     def limits(self, tolerance: float) -> tuple[Floats, Floats]:
@@ -82,23 +82,5 @@ class Contrasts:
 
     def sizes(self, subjects: Ints | None = None) -> Floats:
         """The effective number of subjects behind each rate (Kish)."""
-        variances = np.diag(self.overlaps(subjects))
-        return np.divide(1, variances, np.zeros(len(self)), where=variances > 0)
-
-
-def as_shares(members: sparse.csc_array, weights: Floats) -> sparse.csc_array:
-    """Weigh the rows, and scale each column to sum to one. One that counts nobody is emptied."""
-    totals = members.T @ weights
-    scale = np.divide(1, totals, np.zeros(len(totals)), where=totals > 0)
-    shares = members.copy()
-    shares.data *= weights[shares.indices] * np.repeat(scale, np.diff(shares.indptr))
-    shares.eliminate_zeros()
-    return shares
-
-
-def by_subject(shares: sparse.csc_array, subjects: Ints | None) -> sparse.csc_array:
-    """Sum the rows of each subject."""
-    if subjects is None:
-        return shares
-    rows = np.arange(len(subjects))
-    return sparse.csc_array((np.ones(len(rows)), (subjects, rows))) @ shares
+        nobody = np.zeros(self.shares.shape[0], bool)
+        return Counts.of([self.shares], nobody, 1, subjects).sizes[0, :, 0]

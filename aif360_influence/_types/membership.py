@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +13,10 @@ from scipy import sparse
 
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
+
+# Probabilities that are surer than they should be hide part of a gap. Where nothing checks them,
+# an interval allows for a true gap of this many times the estimate.
+OVERCONFIDENCE = 1.25
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,13 @@ class Membership:
     def compared(self) -> Mask:
         return np.ones(len(self.names), bool) if self.left_out is None else ~self.left_out
 
+    @cached_property
+    def pairs(self) -> Ints:
+        """Of shape (2, pairs): each two compared groups of one attribute, both ways round."""
+        compared = (each[self.compared[each]] for each in self.by_attribute.values())
+        pairs = [pair for groups in compared for pair in itertools.permutations(groups, 2)]
+        return np.array(pairs, int).reshape(-1, 2).T
+
     @property
     def blank(self) -> dict[str, Mask]:
         """For each attribute, the rows that count in none of its groups."""
@@ -109,6 +121,19 @@ class Membership:
         if self.guess is None:
             return self
         return replace(self, guess=replace(self.guess, weights=self.guess.usual, unchecked=False))
+
+    def layers(self, weights: Floats) -> list[sparse.csc_array]:
+        """``weights`` and, for a guess that nothing checks, the others that intervals cover."""
+        if self.guess is None or not self.guess.unchecked:
+            return [self.weights]
+        own, usual, stretched = self.guess.weights, self.guess.usual, self.guess.weights.copy()
+        for attribute, groups in self.by_attribute.items():
+            rows = np.flatnonzero(~self.blank[attribute])
+            cells = rows[:, None], groups
+            if weights[rows].any() and not np.array_equal(own[cells], usual[cells]):
+                average = np.average(own[cells], axis=0, weights=weights[rows])
+                stretched[cells] = average + OVERCONFIDENCE * (own[cells] - average)
+        return [self.weights, sparse.csc_array(usual), sparse.csc_array(stretched)]
 
     def take(self, rows: Ints) -> Membership:
         guess = self.guess and self.guess.take(rows)

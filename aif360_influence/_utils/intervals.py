@@ -25,6 +25,18 @@ class Estimate(NamedTuple):
     def at(self, place: Any) -> Estimate:
         return Estimate(*(part[place] for part in self))
 
+    def widened(self, square: Any) -> Estimate:
+        """A share with a further, independent error, whose own reach has this ``square``."""
+        under, over = (np.sqrt((end - self.value) ** 2 + square) for end in self[1:])
+        return _around(self.value, self.value - under, self.value + over)
+
+    def covering(self) -> Estimate:
+        """The value of the first along an axis, within an interval that covers those of all."""
+        return Estimate(self.value[0], self.low.min(axis=0), self.high.max(axis=0))
+
+    def complement(self) -> Estimate:
+        return Estimate(1 - self.value, 1 - self.high, 1 - self.low)
+
 
 UNDEFINED = Estimate(math.nan, math.nan, math.nan)
 

@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from aif360_influence._explain.measures import Adjustment, Measurement
+from aif360_influence._targets import TARGETS
 from aif360_influence._types import Contrasts, Membership, Scores
 
 # Six rows, of which the last has no sex on record. No one is of the third age.
@@ -33,3 +37,21 @@ def test_a_subject_counts_once():
     contrasts = Contrasts.of(GROUPS, {None: np.ones(6)})
     assert contrasts.sizes()[:2] == pytest.approx([2, 3])
     assert contrasts.sizes(np.array([0, 0, 1, 1, 1, 2]))[:2] == pytest.approx([1, 1])
+
+
+def test_an_adjustment_moves_rates_and_widens_only_what_training_unsettles():
+    group, scores = np.arange(4000) % 2, np.arange(4000) // 2 % 2 == 0
+    groups, ones = Membership.of_codes(group, ("a", "b")), np.ones(4000)
+    plain = Measurement(Scores(1.0 * scores, scores), groups, ones, scores, ones)
+    target, first = TARGETS["statistical_parity"], np.zeros(plain.rates.shape)
+    first[0, 0] = 1
+    sampled = plain.distance(target).estimate.high
+
+    alone = replace(plain, adjustment=Adjustment(0.1 * first, 0.02 * first[None]))
+    gap = alone.distance(target).estimate
+    assert gap.value == pytest.approx(0.1)
+    assert gap.high == pytest.approx(0.1 + np.hypot(sampled, 1.96 * 0.02), abs=0.001)
+    assert alone.distance(target, 1e6).estimate.high == pytest.approx(0.1392, abs=0.001)
+    together = replace(plain, adjustment=Adjustment(0 * first, 0.02 + 0 * first[None]))
+    assert together.distance(target).estimate.high == pytest.approx(sampled, abs=0.001)
+    assert together.overall["selection_rate"].high > 0.539
