@@ -15,8 +15,8 @@ import pandas as pd
 from .._aif360.datasets import BinaryLabelDataset, check_trainable, is_favorable
 from .._aif360.groups import GroupList, Groups
 from .._estimators.removal import MAX_REMOVED
-from .._format_1 import model_hash
 from .._models.learners import as_learner
+from .._storage.format_1 import model_hash
 from .._tables.problem import Edits
 from .._targets import TARGETS
 from .._types.scores import as_approval_rate

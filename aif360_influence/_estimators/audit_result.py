@@ -19,7 +19,7 @@ from .._explain.by_group import ByGroup
 from .._explain.measures import Measurement
 from .._explain.text import group_tables, held_out, worded
 from .._explain.verdict import Judged, Verdict, cautions, judge, skipped
-from .._storage import state_of, stored
+from .._storage import fields_of, state_of, stored
 from .._tables.problem import Problem
 
 # The layout of ``Audit.to_dict``. Keys may be added to it.
@@ -151,14 +151,17 @@ class Audit(Judged):
         found = None
         with suppress(ValueError):
             found = self.proxies()
-        return state_of(replace(self, _proxies=found))
+        return state_of(fields_of(self) | {"_proxies": found})
 
     @staticmethod
     def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
         """In format 2 an audit held its rows, and measured them when asked."""
-        if "_task" not in fields:
+        if "problem" not in fields:
             return fields
-        return vars(summarise(fields["_measured"], fields["_task"].problem, fields["_record"]))
+        from .storage import measurement_from, problem_from
+
+        measured, problem = measurement_from(fields["measured"]), problem_from(fields["problem"])
+        return vars(summarise(measured, problem, fields["record"]))
 
     def _judged(self, *roles: str) -> list[str]:
         """The groups that the verdict is about, if they have one of these roles."""

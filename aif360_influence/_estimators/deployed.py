@@ -10,7 +10,7 @@ import pandas as pd
 from .._explain import wording
 from .._explain.text import as_text
 from .._search.stop_reason import StopReason
-from .._storage import state_of, stored
+from .._storage import fields_of, state_of, stored
 from .result import Repair, case_of
 from .storage import model_stand_ins
 from .validation import Validation
@@ -67,9 +67,10 @@ def _summarised(result: Repair) -> RepairSummary:
     )
 
 
-def state_without_rows(estimator: object, *more: Any) -> dict[str, Any]:
-    """``more`` are further attributes that hold rows, and are stored as ``None``."""
-    stand_ins: list[tuple[Any, Any]] = [(each, None) for each in more]
-    if isinstance(result := vars(estimator).get("result_"), Repair):
-        stand_ins += [(result, _summarised(result)), *model_stand_ins(case_of(result).task)]
-    return state_of(estimator, stand_ins)
+def state_without_rows(estimator: object, **replaced: Any) -> dict[str, Any]:
+    """An estimator's pickle, with a summary for its result and the ``replaced`` attributes."""
+    fields = fields_of(estimator) | replaced
+    if not isinstance(result := fields.get("result_"), Repair):
+        return state_of(fields)
+    stand_ins = model_stand_ins(case_of(result).task)
+    return state_of(fields | {"result_": _summarised(result)}, stand_ins)

@@ -151,9 +151,9 @@ class InfluencePruner(Remover, BaseTransformer):
         Categories are decoded, and the columns ``group``, ``label`` and ``score`` are added.
         Names can repeat, so reset your table's index before you drop its rows by these.
         """
+        removed, names = self.removed_indices_, self._rows.names
         if self._removed_rows is None:
             raise ValueError(NO_ROWS)
-        removed, names = self.removed_indices_, self._rows.names
         if shared := np.isin(names[self.kept_indices_], names[removed]).sum():
             warn(
                 DataWarning(
@@ -176,7 +176,7 @@ class InfluencePruner(Remover, BaseTransformer):
         return read_dataset(dataset, *groups, editable=removable, mask_name="removable")
 
     def __getstate__(self) -> dict[str, Any]:
-        return state_without_rows(self, vars(self).get("_removed_rows"))
+        return state_without_rows(self, _removed_rows=None)
 
 
 def result_of(transformer: Any, dataset: BinaryLabelDataset) -> Repair:

@@ -10,11 +10,11 @@ import pandas as pd
 
 from .._explain.case import Case
 from .._explain.record import make_record
-from .._format_1 import stop_reason_in
 from .._search.options import Options, PruneSettings
 from .._search.run import prepare
 from .._search.stop_reason import StopReason
 from .._search.task import Outcome
+from .._storage.format_1 import stop_reason_in
 from .._tables.problem import Problem
 from .._targets import TARGETS
 from .._utils.arrays import Floats

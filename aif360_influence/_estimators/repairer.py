@@ -182,6 +182,5 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
         return with_edits(dataset, self._labels, self._edits.take(positions))
 
     def __getstate__(self) -> dict[str, Any]:
-        for name in _FROM_RESULT:
-            getattr(self, name, None)
-        return state_without_rows(self)
+        names = _FROM_RESULT if "result_" in vars(self) else ()
+        return state_without_rows(self, **{name: getattr(self, name) for name in names})

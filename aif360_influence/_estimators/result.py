@@ -22,7 +22,7 @@ from .._explain.trade_off import TradeOff
 from .._explain.verdict import Judged, Verdict
 from .._files import write_sheet
 from .._search.stop_reason import StopReason
-from .._storage import state_of, stored
+from .._storage import Fields, load, save, state_of, stored
 from .._tables.reading import read_like
 from .._tables.schema import Schema
 from . import storage
@@ -336,17 +336,22 @@ class Repair(Judged):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result to a pickle, whole or not at all. It holds all the training rows."""
-        storage.save(self, path)
+        save(self, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Repair:
         """Open what :meth:`save` wrote. A pickle can run code: open only files that you trust."""
-        return storage.load(cls, path)
+        return load(cls, path)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> Fields:
         # Trained now, since other versions of its libraries might train another model.
         _ = self.model
-        return state_of(self, storage.model_stand_ins(self._case.task))
+        record = storage.to_record(self._case) | {"validations": self._validations}
+        return state_of(record, storage.model_stand_ins(self._case.task))
+
+    @staticmethod
+    def _upgraded(record: Fields) -> Fields:
+        return {"_case": storage.from_record(record), "_validations": record["validations"]}
 
     def __repr__(self) -> str:
         return f"<{wording.headline(self._case)} {wording.ending(self._case)}>"

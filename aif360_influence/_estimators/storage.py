@@ -1,51 +1,78 @@
-"""Write a result to a file, and read it back."""
+"""A result as a record of plain tables, arrays, options and the user's models, and back.
+
+The record is a stored format, and names no class of ours. A private type may gain a field that
+has a default, lose one, or rename one through ``KEYS``. A field that holds another private type
+is converted here, once in each direction.
+"""
 
 from __future__ import annotations
 
-import os
-import pickle
 import sys
-from pathlib import Path
+from dataclasses import fields
 from typing import Any, TypeVar
 
-from .._search.task import Task
-from .._utils.files import check_writable, write_atomically
+from .._actions import edits_from
+from .._explain.case import Case
+from .._explain.measures import Adjustment, Measurement
+from .._models.cutoff import TrainedWithCutoff
+from .._models.learners import TrainedEstimator
+from .._search.options import Options
+from .._search.task import Outcome, Rehearsal, Task
+from .._storage import Fields
+from .._tables.problem import Edits, GroupRules, Labels, Problem
+from .._tables.table import Table
+from .._types import Membership, Scores
+from .._types.membership import Guess
 
-Saved = TypeVar("Saved")
+Built = TypeVar("Built")
 
-# Fixed, so that a newer Python writes what the oldest one that we support can read.
-PROTOCOL = 5
-
-
-def save(result: object, path: str | os.PathLike[str]) -> None:
-    check_writable(path)
-    write_atomically(path, pickled(result, path))
-
-
-def pickled(result: object, path: str | os.PathLike[str]) -> bytes:
-    try:
-        return pickle.dumps(result, PROTOCOL)
-    except (pickle.PicklingError, AttributeError, TypeError) as error:
-        raise ValueError(
-            f"Nothing was written to {str(path)!r}, as the model cannot be pickled: {error}. "
-            "Define its functions and classes at the top level of a module, and use no lambda."
-        ) from error
+# The record's key for a field, where it is not the field's name.
+KEYS = {"doses": "edit_sizes", "rehearsal": "held_out"}
 
 
-def load(cls: type[Saved], path: str | os.PathLike[str]) -> Saved:
-    remedy = f"Give a file that {cls.__name__}.save wrote."
-    with Path(path).open("rb") as file:
-        # Text read as a pickle can fail in many ways, or ask for gigabytes.
-        if file.read(1) != pickle.PROTO:
-            raise ValueError(f"{str(path)!r} is not a pickle. {remedy}")
-        file.seek(0)
-        try:
-            found = pickle.load(file)
-        except (pickle.UnpicklingError, EOFError) as error:
-            raise ValueError(f"{str(path)!r} is damaged or cut short. {remedy}") from error
-    if not isinstance(found, cls):
-        raise ValueError(f"{str(path)!r} holds the type {type(found).__name__}. {remedy}")
-    return found
+def to_record(case: Case) -> Fields:
+    """Of the models and the measurements, it holds those that have been made."""
+    task, outcome, made = case.task, case.outcome, vars(case)
+    held = outcome.rehearsal
+    search = _plain(
+        outcome,
+        trained=_plain_model(outcome.trained),
+        full=_plain_model(outcome.full),
+        rehearsal=held and _plain(held, before=_plain(held.before), after=_plain(held.after)),
+        path_scores=[_plain(each) for each in outcome.path_scores],
+    )
+    return {
+        "problem": _plain_problem(task.problem),
+        "options": _plain(task.options),
+        "searched": _plain(case.searched),
+        "seed": task.seed,
+        "record": case.record,
+        "search": search,
+        "models": {k: _plain_model(made[k]) for k in ("trained", "full") if k in made},
+        "measured": {k: _plain_measurement(made[k]) for k in ("before", "after") if k in made},
+    }
+
+
+def from_record(record: Fields) -> Case:
+    task = Task(problem_from(record["problem"]), _built(Options, record["options"]), record["seed"])
+    search, held = record["search"], record["search"]["held_out"]
+    edits = {
+        "trained": edits_from(search["edit_sizes"], task.action, task.problem),
+        "full": Edits.none(task.problem),
+    }
+    sides = held and {when: _built(Scores, held[when]) for when in ("before", "after")}
+    outcome = _built(
+        Outcome,
+        search,
+        trained=_model_from(search["trained"], task, edits["trained"]),
+        full=_model_from(search["full"], task, edits["full"]),
+        rehearsal=held and _built(Rehearsal, held, **sides),
+        path_scores=tuple(_built(Scores, each) for each in search.get("path_scores", ())),
+    )
+    case = Case(task, outcome, record["record"], _built(Options, record["searched"]))
+    vars(case).update({k: _model_from(v, task, edits[k]) for k, v in record["models"].items()})
+    vars(case).update({k: measurement_from(v) for k, v in record["measured"].items()})
+    return case
 
 
 def model_stand_ins(task: Task) -> list[tuple[Any, Any]]:
@@ -54,3 +81,83 @@ def model_stand_ins(task: Task) -> list[tuple[Any, Any]]:
     # Whoever holds a Keras model has loaded Keras.
     is_keras = "keras" in sys.modules and isinstance(model, sys.modules["keras"].Model)
     return [(model, task.learner.template)] if is_keras else []
+
+
+def _plain(value: Any, **converted: Any) -> Any:
+    """A dataclass as a dict, with the ``converted`` fields in place of its own. None stays."""
+    if value is None:
+        return None
+    found = {each.name: getattr(value, each.name) for each in fields(value)} | converted
+    return {KEYS.get(name, name): each for name, each in found.items()}
+
+
+def _built(cls: type[Built], part: Fields | None, **converted: Any) -> Built:
+    """The reverse of ``_plain``. A key that ``cls`` has no field for is passed over."""
+    if part is None:
+        return None  # type: ignore[return-value]
+    keys = {each.name: KEYS.get(each.name, each.name) for each in fields(cls)}  # type: ignore[arg-type]
+    return cls(**{name: part[key] for name, key in keys.items() if key in part} | converted)
+
+
+def _plain_problem(problem: Problem) -> Fields:
+    table = problem.table
+    return _plain(
+        problem,
+        table={name: getattr(table, name) for name in ("given", "schema", "index", "decoder")},
+        labels=_plain(problem.labels),
+        groups=_plain_groups(problem.groups),
+        rules=_plain(problem.rules),
+    )
+
+
+def problem_from(part: Fields) -> Problem:
+    table = part["table"]
+    return _built(
+        Problem,
+        part,
+        table=Table(table["given"], table["schema"], table["index"], table["decoder"]),
+        labels=_built(Labels, part["labels"]),
+        groups=_groups_from(part["groups"]),
+        rules=_built(GroupRules, part["rules"]),
+    )
+
+
+def _plain_groups(groups: Membership) -> Fields:
+    beside = groups.beside and _plain_groups(groups.beside)
+    return _plain(groups, guess=_plain(groups.guess), beside=beside)
+
+
+def _groups_from(part: Fields) -> Membership:
+    beside = part.get("beside") and _groups_from(part["beside"])
+    return _built(Membership, part, guess=_built(Guess, part.get("guess")), beside=beside)
+
+
+def _plain_measurement(measured: Measurement) -> Fields:
+    scores, groups = _plain(measured.scores), _plain_groups(measured.groups)
+    return _plain(measured, scores=scores, groups=groups, adjustment=_plain(measured.adjustment))
+
+
+def measurement_from(part: Fields) -> Measurement:
+    scores, groups = _built(Scores, part["scores"]), _groups_from(part["groups"])
+    adjustment = _built(Adjustment, part.get("adjustment"))
+    return _built(Measurement, part, scores=scores, groups=groups, adjustment=adjustment)
+
+
+def _plain_model(trained: Any) -> Any:
+    if isinstance(trained, TrainedWithCutoff):
+        cutoff = _plain(trained)
+        return _plain_model(cutoff.pop("plain")) | {"cutoff": cutoff}
+    return trained and {"model": trained.model, "seed": trained.seed, "cutoff": None}
+
+
+def _model_from(part: Fields | None, task: Task, edits: Edits) -> Any:
+    if part is None:
+        return None
+    model, seed = part["model"], part["seed"]
+    trained: Any = TrainedEstimator(model, task.problem, edits, seed)
+    if task.learner.differentiable:
+        from .._models.keras.learner import TrainedNetwork
+
+        trained = TrainedNetwork(task.learner.template, model._fit(), task.problem, edits, seed)  # noqa: SLF001
+        vars(trained)["model"] = model
+    return _built(TrainedWithCutoff, part["cutoff"], plain=trained) if part["cutoff"] else trained

@@ -1,6 +1,5 @@
 """Every public object pickles by public names alone, with the fields that are listed."""
 
-import dataclasses
 import io
 import pickle
 import warnings
@@ -9,7 +8,7 @@ import keras
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import TESTS, biased_dataset, loans_table
+from helpers import TESTS, biased_dataset, loans_table, run_python
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
@@ -18,9 +17,11 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import aif360_influence as package
 from aif360_influence import study
-from aif360_influence._storage import pickling, plain
+from aif360_influence._storage.plain import KINDS
 
 NOTHING_TO_STORE = {"Technique"}
+# The dicts of a record whose keys depend on the result.
+OPEN = {"record", "findings", "cuts", "fit_params"}
 
 
 def blind_pipeline():
@@ -107,23 +108,33 @@ def names_in(value):
     return found
 
 
-def stored_fields(objects, monkeypatch):
-    """The fields that pickling these objects writes, by class."""
-    found, fields_of = {}, plain.fields_of
+def stored_fields(objects):
+    """The keys that pickling these objects writes, by class, kind or part of a record."""
+    found = {}
 
-    def noting(owner):
-        fields = fields_of(owner)
-        options = owner.get_params(deep=False) if hasattr(owner, "get_params") else ()
-        declared = (
-            [f.name for f in dataclasses.fields(owner)] if dataclasses.is_dataclass(owner) else []
-        )
-        found.setdefault(type(owner).__name__, set()).update({*fields, *declared} - {*options})
-        return fields
+    def note(flat, part=None):
+        if isinstance(flat, tuple):
+            note(flat[1], flat[0] if flat[0] in KINDS else None)
+        elif isinstance(flat, list):
+            for each in flat:
+                note(each, part)
+        elif isinstance(flat, dict):
+            found.setdefault(part, set()).update(flat)
+            for key, each in flat.items():
+                in_record = str(part).startswith("Repair") and key not in OPEN
+                note(each, f"Repair.{key}" if in_record else None)
 
-    monkeypatch.setattr(plain, "fields_of", noting)
-    monkeypatch.setattr(pickling, "fields_of", noting)
-    pickle.dumps(objects)
-    return found
+    class Writer(pickle.Pickler):
+        def reducer_override(self, owner):
+            if type(owner).__module__.startswith("aif360_") and hasattr(owner, "__setstate__"):
+                options = owner.get_params(deep=False) if hasattr(owner, "get_params") else ()
+                fields = owner.__getstate__()["fields"]
+                note({k: v for k, v in fields.items() if k not in options}, type(owner).__name__)
+                note([fields[name] for name in options])
+            return NotImplemented
+
+    Writer(io.BytesIO()).dump(objects)
+    return {part: keys for part, keys in found.items() if part}
 
 
 def test_pickles_name_every_public_class_and_nothing_private(objects):
@@ -146,11 +157,23 @@ def test_what_was_opened_from_format_1_is_saved_without_private_names():
     assert ours == {"aif360_influence", "aif360_influence.study"}
 
 
-def test_the_stored_fields_are_the_listed_ones(objects, monkeypatch):
-    """A new field needs a default on its class. Any other change needs an upgrade."""
+def test_the_stored_fields_are_the_listed_ones(objects):
+    """A new field needs a default on its class. A renamed one must keep its key."""
     lines = (TESTS / "storage" / "stored_fields.txt").read_text().splitlines()
     listed = {kind: set(names.split()) for kind, names in (line.split(":") for line in lines)}
-    assert stored_fields(objects, monkeypatch) == listed
+    assert stored_fields(objects) == listed
+
+
+def test_nothing_is_set_up_for_older_formats_until_one_is_opened():
+    code = """
+import pickle, sys
+from aif360_influence import Repair
+old = lambda: [name for name in sys.modules if "influence._core" in name or "formats_2" in name]
+assert not old()
+pickle.loads(b"caif360_influence._core.features\\nFeatureSpace\\n.")
+assert old()
+"""
+    run_python("-c", code)
 
 
 def test_a_result_is_stored_without_what_can_be_worked_out_again():

@@ -12,13 +12,13 @@ import pandas as pd
 
 from ..._estimators.repair import carry_out
 from ..._estimators.result import Repair, case_of
-from ..._estimators.storage import pickled
 from ..._explain.review import check_replaceable, make_sheet, read_answers
 from ..._explain.text import percent
 from ..._files import Changes, check_output, edited, sheet_content
 from ..._search.options import Options
 from ..._search.run import prepare
 from ..._search.task import Task
+from ..._storage import pickled
 from ..._tables.columns import fold, is_text
 from ..._tables.errors import Remedy, TableError
 from ..._tables.reading import read_like

@@ -9,9 +9,10 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+from .plain import PACKAGE
+
 # Where the classes of each module of that release are now.
 MOVED = {
-    "_comparison.study_results": "study._results",
     "_core.categories": "_tables.categories",
     "_core.features": "_tables.space",
     "_core.keras_classifier": "_models.keras.architecture",
@@ -61,19 +62,18 @@ OPENINGS = {
 }
 
 
-def register_old_modules() -> None:
+def register_modules(parent: str) -> None:
     """Let pickle import the old modules. Each loads its successor only when a class is wanted."""
-    for old in ("_core", "_faces", *MOVED):
-        module = ModuleType(f"{__package__}.{old}")
-        if old in MOVED:
-            vars(module)["__getattr__"] = functools.partial(_find, MOVED[old])
-        sys.modules[module.__name__] = module
+    for old, home in MOVED.items():
+        if (name := f"{PACKAGE}.{old}").startswith(parent):
+            sys.modules[name] = ModuleType(name)
+            vars(sys.modules[name])["__getattr__"] = functools.partial(find, home)
 
 
-def _find(home: str, name: str) -> Any:
+def find(home: str, name: str) -> Any:
     if name.startswith("_"):  # inspect asks every loaded module for its __file__
         raise AttributeError(name)
-    return getattr(import_module(f".{home}", __package__), name)
+    return getattr(import_module(f".{home}", PACKAGE), name)
 
 
 def fields_in(state: dict[str, Any], kind: str) -> dict[str, Any]:
@@ -104,7 +104,7 @@ def _untagged(tagged: dict[str, tuple[str, Any]]) -> dict[str, Any]:
     for name, (tag, content) in tagged.items():
         if tag in TAGGED:
             module, cls = TAGGED[tag]
-            values[name] = object.__new__(_find(MOVED[module], cls))
+            values[name] = object.__new__(find(MOVED[module], cls))
             vars(values[name]).update(_untagged(content))
         elif tag == "table":
             values[name] = pd.DataFrame.from_dict(content, orient="tight")
@@ -118,7 +118,7 @@ def model_hash(template: Any) -> str:
     from joblib.hashing import NumpyHasher
 
     def is_ours(cls: type) -> bool:
-        return cls.__name__ in HASHED and cls.__module__.split(".")[0] == __package__
+        return cls.__name__ in HASHED and cls.__module__.split(".")[0] == PACKAGE
 
     class Hasher(NumpyHasher):
         def reducer_override(self, obj: Any) -> Any:
@@ -128,7 +128,7 @@ def model_hash(template: Any) -> str:
 
         def save(self, obj: Any) -> None:
             if isinstance(obj, type) and is_ours(obj) and id(obj) not in self.memo:
-                self.write(f"c{__package__}.{HASHED[obj.__name__]}\n{obj.__name__}\n".encode())
+                self.write(f"c{PACKAGE}.{HASHED[obj.__name__]}\n{obj.__name__}\n".encode())
                 self.memoize(obj)
             else:
                 super().save(obj)
