@@ -117,7 +117,7 @@ def _kept_together(rows: Ints, model: Any, seed: int) -> Ints:
     for encoder in encoders:
         # It shuffles by itself. From scikit-learn 1.9 it takes a splitter in place of the switch.
         if isinstance(getattr(encoder, "shuffle", None), bool):
-            encoder.set_params(shuffle=False)
+            encoder.set_params(shuffle=False, random_state=None)
         elif isinstance(encoder.cv, int):
             encoder.set_params(cv=StratifiedKFold(encoder.cv))
     places = np.random.default_rng(seed).permutation(rows[-1] + 1)

@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import keras
 import numpy as np
 import pandas as pd
 import pytest
@@ -60,6 +61,8 @@ def assert_predictions(model, X, expected):
 
 @pytest.mark.parametrize("name", REPAIRS)
 def test_a_repair_has_its_edits_models_and_measures(name):
+    if name == "keras" and tuple(map(int, keras.__version__.split(".")[:2])) < (3, 16):
+        pytest.skip("Keras cannot build the layers of a later Keras")
     result, expected, X = opened(name), EXPECTED[name], AWARE if name == "flips" else BLIND
     assert_edits(result, expected["edits"])
     assert_summary(result, expected["summary"])
@@ -121,9 +124,14 @@ def test_a_transformer_transforms_and_predicts_as_it_did(name, dataset):
 
 
 def test_the_other_objects_answer_as_they_did():
-    kept, metric = opened("sampler").sample_indices_, opened("metric")
+    kept = opened("sampler").sample_indices_
     assert {"kept": len(kept), "positions": kept.sum()} == EXPECTED["sampler"]
     assert opened("schema").encode(AWARE[:3]).to_dict("list") == EXPECTED["schema"]["encoded"]
     assert opened("explanation").towards.index.tolist() == EXPECTED["explanation"]["towards"]
+
+
+@pytest.mark.skipif(int(pd.__version__[0]) < 3, reason="AIF360's dataset holds a table of pandas 3")
+def test_a_metric_measures_as_it_did():
+    metric = opened("metric")
     flips = [metric.individual_discrimination(pool) for pool in ("observed", "uniform")]
     assert flips == pytest.approx(EXPECTED["metric"]["flips"])
