@@ -6,12 +6,12 @@ from ._comparison.technique import Trial as Trial
 from ._estimators.audit import audit as audit
 from ._estimators.audit_result import Audit as Audit
 from ._estimators.deployed import RepairSummary as RepairSummary
-from ._estimators.explainer import (
-    IndividualFairnessTextExplainer as IndividualFairnessTextExplainer,
-)
 from ._estimators.kamiran_calders import Massaging as Massaging
 from ._estimators.kamiran_calders import PreferentialSampling as PreferentialSampling
 from ._estimators.metric import IndividualFairnessMetric as IndividualFairnessMetric
+from ._estimators.metric import (
+    IndividualFairnessTextExplainer as IndividualFairnessTextExplainer,
+)
 from ._estimators.pruner import InfluencePruner as InfluencePruner
 from ._estimators.repair import repair as repair
 from ._estimators.repaired_classifier import RepairedClassifier as RepairedClassifier

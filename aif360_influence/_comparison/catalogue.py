@@ -48,7 +48,7 @@ BUILT_IN = {
     "greedy": Entrant(_OWN + "prune", ("greedy",), selection="greedy"),
     "greedy_drop_protected": Entrant(_OWN + "prune_blind", needs_group=False, selection="greedy"),
     "threshold_optimizer": Entrant(_FAIRLEARN + "by_group", needs_group=True, has_scores=False),
-    **{name: Entrant(_OWN + "repair", action, revision=2) for name, action in REPAIRS.items()},
+    **{name: Entrant(_OWN + "repair", action, revision=3) for name, action in REPAIRS.items()},
 }
 
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from .._aif360.datasets import BinaryLabelDataset
 from .._storage import stored
-from .downstream import Downstream
-from .split import Fitted, Split
+from .split import Downstream, Fitted, Split
 
 
 @stored

@@ -21,7 +21,7 @@ MOVED = {
     "_core.scores": "_models.keras.influence_scores",
     "_faces.classifiers": "_aif360.decider",
     "_faces.dataframe": "_aif360.dataframe",
-    "_faces.explainer": "_estimators.explainer",
+    "_faces.explainer": "_estimators.metric",
     "_faces.fitted_rows": "_aif360.fitted_rows",
     "_faces.groups": "_aif360.groups",
     "_faces.kamiran_calders": "_estimators.kamiran_calders",
