@@ -242,11 +242,12 @@ def _like_numbers(text: pd.Series) -> pd.Series:
 
 
 def _like_dates(text: pd.Series) -> pd.Series:
-    """pandas also reads "10-19", "1st" and "May", but finds no year or time of day in them."""
+    """pandas would also take "11-50", "34,14" and "1st", which lack a year, a day or an hour."""
     with warnings.catch_warnings(action="ignore"):  # It warns of time zones that it does not know.
         dates = pd.to_datetime(text, errors="coerce", format="mixed", utc=True)
     is_month = pd.to_datetime(text, errors="coerce", format="%b-%y").notna()
-    return is_month | (dates.dt.year.between(1900, 2100) & text.str.contains(r"\d\D|\D\d"))
+    is_whole = text.str.contains(r"^\d{4}[^\d.,]|[^\d.,]\d{4}|\d\W\w+\W\d|\d:\d")
+    return is_month | (dates.dt.year.between(1900, 2100) & is_whole)
 
 
 def _marks_that_read(cell: str, cells: CellFormat) -> list[Remedy]:

@@ -203,7 +203,13 @@ def test_dates_and_amounts_are_not_taken_for_categories(cells, message, table):
 
 @pytest.mark.parametrize(
     "cells",
-    [["A91", "A92"], ["1st", "2nd"], ["2 door", "4 door", "van"], ["1-9", "10-19"], ["May", "now"]],
+    [
+        ["A91", "A92"],
+        ["1st", "2nd"],
+        ["2 door", "4 door", "van"],
+        ["1-40", "11-50"],
+        ["May", "now"],
+    ],
 )
 def test_codes_with_digits_are_categories(cells, table):
     assert f"odd={cells[0]}" in convert(table.assign(odd=np.resize(cells, 400))).feature_names
