@@ -21,6 +21,7 @@ from .._explain.stability import share_of_reruns
 from .._explain.trade_off import TradeOff
 from .._explain.verdict import Judged, Verdict
 from .._files import write_sheet
+from .._models.cutoff import CutoffClassifier
 from .._search.stop_reason import StopReason
 from .._storage import Fields, load, save, state_of, stored
 from .._tables.reading import read_like
@@ -75,16 +76,16 @@ class Repair(Judged):
     def model(self) -> Any:
         """A copy of the model, fitted to the repaired rows.
 
-        For one ``approval_rate`` a :class:`CutoffClassifier` around it approves that share.
+        With an ``approval_rate``, a :class:`CutoffClassifier` around it calibrates its
+        probabilities and approves that share or, for a range, the share approved before.
         """
         return self._case.trained.model
 
     @property
     def threshold(self) -> float | None:
-        """For one ``approval_rate``, the probability of a favourable label above which
+        """With an ``approval_rate``, the probability of a favourable label above which
         :attr:`model` approves; the ``decision_function``, if it has no probabilities."""
-        is_cut = isinstance(self._case.task.options.approval_rate, float)
-        return self.model.threshold if is_cut else None
+        return self.model.threshold if isinstance(self.model, CutoffClassifier) else None
 
     @property
     def full_model(self) -> Any:

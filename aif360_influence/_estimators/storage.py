@@ -17,7 +17,7 @@ from .._explain.measures import Adjustment, Measurement
 from .._models.cutoff import TrainedWithCutoff
 from .._models.learners import TrainedEstimator
 from .._search.options import Options
-from .._search.task import Outcome, Rehearsal, Task
+from .._search.task import Outcome, Task
 from .._storage import Fields
 from .._tables.problem import Edits, GroupRules, Labels, Problem
 from .._tables.table import Table
@@ -27,19 +27,19 @@ from .._types.membership import Guess
 Built = TypeVar("Built")
 
 # The record's key for a field, where it is not the field's name.
-KEYS = {"doses": "edit_sizes", "rehearsal": "held_out"}
+KEYS = {"doses": "edit_sizes"}
 
 
 def to_record(case: Case) -> Fields:
     """Of the models and the measurements, it holds those that have been made."""
     task, outcome, made = case.task, case.outcome, vars(case)
-    held = outcome.rehearsal
+    if outcome.evaluations:
+        _ = case.before, case.after
     search = _plain(
         outcome,
         trained=_plain_model(outcome.trained),
         full=_plain_model(outcome.full),
-        rehearsal=held and _plain(held, before=_plain(held.before), after=_plain(held.after)),
-        path_scores=[_plain(each) for each in outcome.path_scores],
+        evaluations=None,
     )
     return {
         "problem": _plain_problem(task.problem),
@@ -55,21 +55,24 @@ def to_record(case: Case) -> Fields:
 
 def from_record(record: Fields) -> Case:
     task = Task(problem_from(record["problem"]), _built(Options, record["options"]), record["seed"])
-    search, held = record["search"], record["search"]["held_out"]
+    search = record["search"]
     edits = {
         "trained": edits_from(search["edit_sizes"], task.action, task.problem),
         "full": Edits.none(task.problem),
     }
-    sides = held and {when: _built(Scores, held[when]) for when in ("before", "after")}
     outcome = _built(
         Outcome,
         search,
         trained=_model_from(search["trained"], task, edits["trained"]),
         full=_model_from(search["full"], task, edits["full"]),
-        rehearsal=held and _built(Rehearsal, held, **sides),
-        path_scores=tuple(_built(Scores, each) for each in search.get("path_scores", ())),
     )
     case = Case(task, outcome, record["record"], _built(Options, record["searched"]))
+    if held := search.get("held_out"):
+        # Formats 2 and 3 hold the scores out of fold, and may not yet have measured them.
+        vars(case)["measured_rows"] = held["rows"]
+        for when in ("before", "after") if case.changed.any() else ("before",):
+            vars(case)[when] = Measurement.of(case.tested, _built(Scores, held[when]))
+        vars(case).setdefault("after", case.before)
     vars(case).update({k: _model_from(v, task, edits[k]) for k, v in record["models"].items()})
     vars(case).update({k: measurement_from(v) for k, v in record["measured"].items()})
     return case

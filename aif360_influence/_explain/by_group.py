@@ -260,6 +260,9 @@ def gains_and_losses(before: Measurement, after: Measurement) -> pd.DataFrame:
     table = pd.DataFrame({"rows": before.rows.round().astype(int)})
     for name, rows in ("gained", new & ~old), ("lost", old & ~new):
         table[name] = before.count(before.weights, rows).rates[0, :, 0]
+    # The delivered models differ a little more, or less, than those that scored these rows.
+    rest = (after.counts().rates - before.counts().rates)[0, :, 0] - table["gained"] + table["lost"]
+    table[["gained", "lost"]] += np.maximum(np.c_[rest, -rest], 0)
     table = table.iloc[lines].assign(reference=np.array(ByGroup(before).roles) == "reference")
     return table.set_axis(pd.Index([name for _, name in before.names.values()], name="group"))
 

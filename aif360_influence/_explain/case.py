@@ -12,14 +12,18 @@ import pandas as pd
 from .._actions import edits_from
 from .._models.cutoff import TrainedWithCutoff
 from .._models.protocols import Attributor, Trained
+from .._search.evaluation import Evaluation, evaluate
+from .._search.gaps.policy import Policy
 from .._search.options import Options
 from .._search.task import Outcome, Task
 from .._tables.problem import Edits, Problem
-from .._types import Scores
 from .._utils.arrays import Floats, Ints, Mask
 from .by_group import changes_by_group_and_label, group_measures
-from .measures import Measurement, side_by_side
+from .measures import Adjustment, Measurement, side_by_side
 from .verdict import Verdict, judge
+
+_OF_UNEDITED = "full", "evaluated_before", "before"
+_OF_EDITED = "trained", "evaluated_after", "after"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,22 +57,35 @@ class Case:
     def trained(self) -> Trained:
         if self.outcome.trained is None and not self.changed.any():
             return self.full
-        return self._at_cutoff(self.outcome.trained, self.edits, 1)
+        return self.outcome.trained or self.evaluated_after.trained
 
     @cached_property
     def full(self) -> Trained:
-        return self._at_cutoff(self.outcome.full, Edits.none(self.task.problem), 0)
+        return self.outcome.full or self.evaluated_before.trained
 
-    def _at_cutoff(self, trained: Trained | None, edits: Edits, stage: int) -> Trained:
-        """The model for these edits, with a threshold if one approval rate was asked for."""
-        task, rehearsal = self.task, self.outcome.rehearsal
-        trained, rate = trained or task.train(edits), task.options.approval_rate
-        if not isinstance(rate, float):
-            return trained
-        samples = (
-            rehearsal.samples[stage] if rehearsal and rehearsal.samples else task.samples(edits)
+    @cached_property
+    def evaluated_before(self) -> Evaluation:
+        task, outcome = self.task, self.outcome
+        if outcome.evaluations:
+            return outcome.evaluations[0]
+        return evaluate(
+            task, task.in_each_set(Edits.none(task.problem)), None, _plain(outcome.full)
         )
-        return TrainedWithCutoff.approving(rate, trained, task.problem, samples)
+
+    @cached_property
+    def evaluated_after(self) -> Evaluation:
+        """Where a policy made the edits, each fold gets those of its own policy."""
+        task, outcome = self.task, self.outcome
+        if outcome.evaluations:
+            return outcome.evaluations[1]
+        if not self.changed.any():
+            return self.evaluated_before
+        each = zip(outcome.policies, task.training_sets, strict=False)
+        edits = [edits_from(policy.doses(rows), task.action, rows) for policy, rows in each]
+        approved = self.before.overall["selection_rate"].value
+        return evaluate(
+            task, edits or task.in_each_set(self.edits), approved, _plain(outcome.trained)
+        )
 
     def attributor(self, repaired: bool) -> Attributor:
         if repaired not in self._attributors:
@@ -82,7 +99,7 @@ class Case:
 
     @cached_property
     def measured_rows(self) -> Ints:
-        return self.outcome.rehearsal.rows if self.outcome.rehearsal else self.task.tested_rows
+        return self.task.tested_rows
 
     @cached_property
     def tested(self) -> Problem:
@@ -92,22 +109,21 @@ class Case:
 
     @cached_property
     def before(self) -> Measurement:
-        return self._measured("before", Edits.none(self.task.problem))
+        return _measured(self.evaluated_before)
 
     @cached_property
     def after(self) -> Measurement:
-        return self._measured("after", self.edits) if self.changed.any() else self.before
+        return _measured(self.evaluated_after) if self.changed.any() else self.before
 
     @property
     def is_rehearsed(self) -> bool:
-        """Whether ``after`` describes edits that were chosen afresh, and not the delivered ones."""
-        rehearsal = self.outcome.rehearsal
-        return bool(rehearsal and not rehearsal.delivered and self.changed.any())
+        """Whether each fold's edits were chosen without its held-out rows."""
+        return bool(self.outcome.cross_fitted and self.changed.any())
 
     @property
     def is_measured(self) -> bool:
         """Whether the measures can be had without training."""
-        return self.outcome.rehearsal is not None or "after" in vars(self)
+        return self.outcome.evaluations is not None or "after" in vars(self)
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -121,13 +137,19 @@ class Case:
     def group_measures(self) -> pd.DataFrame:
         return group_measures(self.before, self.after)
 
-    def with_doses(self, doses: Floats, rehearsed: Scores | None = None) -> Case:
+    def with_doses(self, doses: Floats, policies: tuple[Policy, ...] = ()) -> Case:
         """Other edits to the same rows. What is known of the unedited model carries over."""
-        rehearsal = None
-        if rehearsed is not None and self.outcome.rehearsal:
-            rehearsal = replace(self.outcome.rehearsal, after=rehearsed, samples=())
-        outcome = replace(self.outcome, doses=doses, trained=None, rehearsal=rehearsal)
-        return self._pass_on(Case(self.task, outcome, self.record), "full", "before", "tested")
+        if self.outcome.evaluations:
+            _ = self.before, self.evaluated_before
+        outcome = replace(
+            self.outcome,
+            doses=doses,
+            trained=None,
+            evaluations=None,
+            policies=policies,
+            cross_fitted=bool(policies),
+        )
+        return self._pass_on(Case(self.task, outcome, self.record), *_OF_UNEDITED)
 
     def unedited(self) -> Case:
         """No edits at all, not even those that a reviewer confirmed."""
@@ -141,14 +163,21 @@ class Case:
 
     def restated(self, **account: Any) -> Case:
         """The same edits under another account of them, so that nothing is trained again."""
-        return self._pass_on(replace(self, **account), "full", "before", "trained", "after")
+        return self._pass_on(replace(self, **account), *_OF_UNEDITED, *_OF_EDITED)
 
     def _pass_on(self, other: Case, *cached: str) -> Case:
         vars(other).update({name: vars(self)[name] for name in cached if name in vars(self)})
         return other
 
-    def _measured(self, when: str, edits: Edits) -> Measurement:
-        """The search's own rehearsal or, if it made none, models trained now with the edits."""
-        rehearsal = self.outcome.rehearsal
-        scores = getattr(rehearsal, when) if rehearsal else self.task.out_of_fold(edits, twins=True)
-        return Measurement.of(self.tested, scores)
+
+def _plain(trained: Trained | None) -> Trained | None:
+    return trained.plain if isinstance(trained, TrainedWithCutoff) else trained
+
+
+def _measured(found: Evaluation) -> Measurement:
+    """The held-out rows' figures, moved to those of the delivered model."""
+    shifts = found.shifts(lambda rows, scores: Measurement.of(rows, scores).rates)
+    adjustment = Adjustment(
+        shifts.mean(axis=0), (shifts - shifts.mean(axis=0)) / len(shifts) ** 0.5
+    )
+    return replace(Measurement.of(found.tested, found.held_out), adjustment=adjustment)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._search.stop_reason import StopReason
+from .._targets import TARGETS
 from .._utils.checks import check_number
 from .case import Case
 
@@ -68,7 +69,7 @@ class TradeOff:
             history=self.table.assign(chosen=self.table.index == point).rename_axis("round"),
             rounds=[each.outcome.doses for each in self.points],
             path=(),
-            path_scores=(),
+            path_policies=(),
             stop_reason=StopReason.PICKED,
             reached=task.target.has_tolerance and bool(distance <= task.tolerance),
         )
@@ -140,17 +141,20 @@ def _lighter(case: Case) -> list[Case]:
         rank[by_blame] = np.arange(1, len(edited) + 1) / max(len(edited), 1)
         found = [outcome.doses * (rank <= part) for part in (0.25, 0.5, 0.75)]
     picks = np.unique(np.linspace(0, len(found) - 1, MOST_LIGHTER).round().astype(int))
-    tried = dict(enumerate(outcome.path_scores))
-    by_size = {each.size: each for each in (case.with_doses(found[k], tried.get(k)) for k in picks)}
+    tried = dict(enumerate(outcome.path_policies))
+    by_size = {
+        each.size: each for each in (case.with_doses(found[k], tried.get(k, ())) for k in picks)
+    }
     least, most = case.with_doses(0 * outcome.doses).size, case.size
     return [by_size[size] for size in sorted(by_size) if least < size < most]
 
 
 def _row(point: Case) -> dict[str, object]:
-    overall = point.after.overall
+    overall, target = point.after.overall, point.task.target
+    target = target if target.has_tolerance else TARGETS["statistical_parity"]
     return {
         "changed": point.size,
-        "distance": point.task.target.distance(point.tested, point.after.scores),
+        "distance": point.after.distance(target).estimate.value,
         "ratio": overall["disparate_impact"].value,
         **{name: overall[name].value for name in ("accuracy", "auc", "selection_rate")},
         "rehearsal": point.is_rehearsed,

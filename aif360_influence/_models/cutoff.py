@@ -1,4 +1,4 @@
-"""Approve a fixed share: the threshold that does so on new rows, and a model that applies it."""
+"""A model that approves above a threshold, and the calibration of its probabilities."""
 
 from __future__ import annotations
 
@@ -10,18 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.isotonic import isotonic_regression
 from sklearn.utils.metaestimators import available_if
 
 from .._storage import stored
-from .._tables.problem import Problem
 from .._tables.table import Table
 from .._utils.arrays import Floats, Mask
-from .protocols import Attributor, Scorer, Trained
-
-# So many quantiles stand for a model's scores on some rows.
-_QUANTILES = 1000
-# They are taken from about so many rows at most, which fix a share to a sixth of a point.
-_ROWS = 100_000
+from .protocols import Attributor, Trained
 
 
 @stored
@@ -31,28 +26,50 @@ class CutoffClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     estimator : classifier
-        The fitted model. Its probabilities and fitted attributes are passed on as they are.
+        The fitted model. Its fitted attributes are passed on as they are.
     threshold : float
-        Of its probability of a favourable label or, if it has none, its ``decision_function``.
+        Of the probability of a favourable label that :meth:`predict_proba` gives or, if the
+        estimator has none, of its ``decision_function``.
     favorable : list
         The favourable classes. A row gets the likeliest class on its side of the threshold.
+    calibration : array of shape (2, points), optional
+        Rising probabilities of the estimator's, and what is given for each. The order of rows
+        stays as it is.
     """
 
-    def __init__(self, estimator: Any, threshold: float, favorable: list[Any]) -> None:
+    def __init__(
+        self,
+        estimator: Any,
+        threshold: float,
+        favorable: list[Any],
+        calibration: Floats | None = None,
+    ) -> None:
         self.estimator = estimator
         self.threshold = threshold
         self.favorable = favorable
+        self.calibration = calibration
 
     def fit(self, X: Any, y: ArrayLike, **fit_params: Any) -> Self:
-        """Train ``estimator`` again, in place, and keep the threshold."""
+        """Train ``estimator`` again, in place, and keep the threshold and the calibration.
+
+        Parameters
+        ----------
+        X, y, **fit_params
+            As the estimator takes them.
+        """
         self.estimator.fit(X, y, **fit_params)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class of each row."""
+        """The class of each row.
+
+        Parameters
+        ----------
+        X : table or array of shape (rows, columns)
+        """
         good = np.isin(self.classes_, self.favorable)
         if hasattr(self.estimator, "predict_proba"):
-            columns = np.asarray(self.estimator.predict_proba(X), float)
+            columns = np.asarray(self.predict_proba(X), float)
             scores = columns @ good
         else:
             columns = np.asarray(self.estimator.decision_function(X), float)
@@ -63,12 +80,29 @@ class CutoffClassifier(ClassifierMixin, BaseEstimator):
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
     def predict_proba(self, X: Any) -> Any:
-        """The estimator's own probabilities."""
-        return self.estimator.predict_proba(X)
+        """The calibrated probabilities, in the order of ``classes_``.
+
+        Parameters
+        ----------
+        X : table or array of shape (rows, columns)
+        """
+        columns = self.estimator.predict_proba(X)
+        if self.calibration is None:
+            return columns
+        good = np.isin(self.classes_, self.favorable)
+        columns = np.asarray(columns, float) + np.finfo(float).tiny
+        favorable, other = (columns @ side[:, None] for side in (good, ~good))
+        calibrated = np.interp(favorable, *self.calibration)
+        return np.where(good, columns / favorable * calibrated, columns / other * (1 - calibrated))
 
     @available_if(lambda self: hasattr(self.estimator, "decision_function"))
     def decision_function(self, X: Any) -> Any:
-        """The estimator's own scores."""
+        """The estimator's own scores.
+
+        Parameters
+        ----------
+        X : table or array of shape (rows, columns)
+        """
         return self.estimator.decision_function(X)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -82,34 +116,20 @@ class CutoffClassifier(ClassifierMixin, BaseEstimator):
 
 @dataclass(frozen=True)
 class TrainedWithCutoff:
-    """A trained model, deciding at a ``threshold`` as ``CutoffClassifier`` does."""
+    """A trained model that approves above ``threshold``, on the scale of ``plain.model``."""
 
     plain: Trained
     threshold: float
     favorable: list[Any]
-
-    @classmethod
-    def approving(cls, rate: float, plain: Trained, problem: Problem, samples: Floats) -> Self:
-        """For a model that trained on all the problem's rows, to approve this share of new ones.
-
-        At any threshold, that share is the one on its own rows, plus what the models behind the
-        ``score_samples`` showed between their own rows and new ones.
-        """
-        parts = _quantiles(plain, problem), *np.sort(samples)
-        levels = np.unique(np.concatenate(parts))
-        between = (levels[:-1] + levels[1:]) / 2 if len(levels) > 1 else levels
-        whole, own, new = (1 - np.searchsorted(part, between) / len(part) for part in parts)
-        misses, labels = np.abs(whole + new - own - rate), problem.labels
-        threshold = np.quantile(between[misses == misses.min()], 0.5, method="lower")
-        return cls(plain, float(threshold), labels.classes[labels.favored].tolist())
+    calibration: Floats | None = None
+    has_scores = True
 
     @cached_property
     def model(self) -> CutoffClassifier:
-        return CutoffClassifier(self.plain.model, self.threshold, self.favorable)
-
-    @property
-    def has_scores(self) -> bool:
-        return True
+        threshold = self.threshold
+        if self.calibration is not None:
+            threshold = float(np.interp(threshold, *self.calibration))
+        return CutoffClassifier(self.plain.model, threshold, self.favorable, self.calibration)
 
     @property
     def gives_probabilities(self) -> bool:
@@ -122,25 +142,30 @@ class TrainedWithCutoff:
         return self.plain.logits(table)
 
     def decide(self, table: Table) -> Mask:
-        return _as_given(self.plain, table) > self.threshold
+        scores = self.scores(table)
+        return np.asarray((expit(scores) if self.gives_probabilities else scores) > self.threshold)
 
     def attributor(self, rng: np.random.Generator, damping: float | None = None) -> Attributor:
         return self.plain.attributor(rng, damping)
 
 
-def score_samples(model: Scorer, own: Problem, new: Problem) -> Floats:
-    """Evenly ranked scores on the rows that the model trained on, and below them on new rows."""
-    return np.array([_quantiles(model, own), _quantiles(model, new)])
+def calibration_of(probabilities: Floats, favorable: Mask, weights: Floats) -> Floats:
+    """A strictly rising map from held-out probabilities to the rates that they go with.
 
-
-def _quantiles(model: Scorer, problem: Problem) -> Floats:
-    rows = slice(None, None, max(1, len(problem) // _ROWS))
-    values, weights = _as_given(model, problem.table.take(rows)), problem.weights[rows]
-    ranks = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
-    return np.asarray(np.quantile(values, ranks, weights=weights, method="inverted_cdf"))
-
-
-def _as_given(model: Scorer, table: Table) -> Floats:
-    """The scores as the user's model states them: probabilities, where it has any."""
-    scores = model.scores(table)
-    return np.asarray(expit(scores)) if model.gives_probabilities else scores
+    It is centred isotonic regression on bins of equal size, whose number grows as the cube root
+    of the rows. Each step of the isotonic fit becomes one point, so no two scores are made equal.
+    """
+    order = np.flatnonzero(weights)[np.argsort(probabilities[weights > 0], kind="stable")]
+    # Equal probabilities share the bin of the first of them.
+    ranks = np.searchsorted(probabilities[order], probabilities[order])
+    bins = np.unique(ranks // len(order) ** (2 / 3), return_inverse=True)[1]
+    mass, said, true = (
+        np.bincount(bins, (weights * each)[order]) for each in (1, probabilities, favorable)
+    )
+    # Half a row more of each label keeps a rate off 0 and 1.
+    unit = weights[order].mean()
+    rates = isotonic_regression((true + unit / 2) / (mass + unit), sample_weight=mass)
+    rates, steps = np.unique(rates, return_inverse=True)
+    centres = np.bincount(steps, said) / np.bincount(steps, mass)
+    points = np.array([[0, *centres, 1], [0, *rates, 1]])
+    return points[:, np.r_[centres[0] > 0, np.ones(len(rates), bool), centres[-1] < 1]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from .._types import ApprovalRate, Scores, Splits
 from .._types.scores import rates_in, thresholds
 from .._utils.arrays import Floats, Mask
 from .._utils.workers import parallel
-from .protocols import Learner, Scorer
+from .protocols import Learner, Scorer, Trained
 
 
 def scores_of(
@@ -23,12 +24,12 @@ def scores_of(
     """Twins are judged as the decisions are: at the one rate, or else by the model's own rule."""
     own = Scores(trained.scores(problem.table), trained.decide(problem.table))
     scores = own.cut(approval_rate, problem.weights)
-    if not twins or problem.space is None:
+    if not twins:
         return scores
     threshold = None
     if isinstance(approval_rate, float):
         threshold = thresholds(scores.values, problem.weights, rates_in(approval_rate))[0]
-    return replace(scores, flips=_flips(trained, problem, scores.decisions, threshold))
+    return replace(scores, flips=flips_of(trained, problem, threshold))
 
 
 def folds_of(problem: Problem, count: int, rng: np.random.Generator) -> Splits:
@@ -71,20 +72,33 @@ def pooled(parts: list[Scores], splits: Splits) -> Scores:
     )
 
 
-def _flips(trained: Scorer, problem: Problem, decisions: Mask, threshold: float | None) -> Floats:
-    def decide(table: Table) -> Mask:
-        return trained.decide(table) if threshold is None else trained.scores(table) > threshold
-
+def lead_over_twins(ask: Callable[[Table], Floats | Mask], problem: Problem) -> Floats:
+    """How far each row's answer exceeds the mean of its twins': shape (rows, attributes)."""
     assert problem.space is not None
-    table, by_attribute = problem.table, []
+    table, own = problem.table, 1.0 * ask(problem.table)
     pool = ObservedPool(problem.space, 0.0, 0, table.numbers, problem.weights)
-    for attribute in problem.space.protected:
-        flipped, twins = np.zeros((2, len(problem)))
+    leads, twins = np.zeros((2, len(problem), len(problem.space.protected)))
+    for k, attribute in enumerate(problem.space.protected):
         for pairs in pool.pairs(attribute):
             rows = pairs.individual
             # A model that draws random numbers draws the same ones only for as many rows.
-            own = decisions if len(rows) == len(table) else decide(table.take(rows))
-            flipped[rows] += decide(table.altered(rows, pairs.second)) != own
-            twins[rows] += 1
-        by_attribute.append(flipped / twins)
-    return np.column_stack(by_attribute)
+            first = own if len(rows) == len(table) else 1.0 * ask(table.take(rows))
+            leads[rows, k] += first - ask(table.altered(rows, pairs.second))
+            twins[rows, k] += 1
+    return np.asarray(leads / twins)
+
+
+def flips_of(trained: Scorer, problem: Problem, threshold: float | None = None) -> Floats | None:
+    """For ``Scores.flips``: at a threshold of the scores, or else by the model's own rule."""
+
+    def decide(table: Table) -> Mask:
+        return trained.decide(table) if threshold is None else trained.scores(table) > threshold
+
+    return None if problem.space is None else np.abs(lead_over_twins(decide, problem))
+
+
+def direct_effects(trained: Trained, problem: Problem) -> Floats:
+    """How far each row's log-odds lie above their mean over all protected values."""
+    assert problem.space is not None
+    levels = np.array([len(attribute) for attribute in problem.space.protected])
+    return np.asarray(lead_over_twins(trained.logits, problem) @ (1 - 1 / levels))

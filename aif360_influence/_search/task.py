@@ -13,7 +13,6 @@ import pandas as pd
 from sklearn.model_selection import check_cv
 
 from .._actions import ACTIONS, Action
-from .._models.cutoff import score_samples
 from .._models.learners import as_learner
 from .._models.protocols import Learner, Trained
 from .._models.scoring import folds_of, out_of_fold
@@ -21,9 +20,11 @@ from .._tables.problem import Edits, Problem
 from .._targets import TARGETS, Target
 from .._types import Scores, Splits
 from .._utils.arrays import Floats, Ints, draw_seed
+from .evaluation import Evaluation
+from .gaps.policy import Policy
 from .options import Options
 from .stop_reason import StopReason
-from .tuning import FOLDS, HELD_OUT_ROWS, LARGE_TABLE
+from .tuning import FOLDS, HELD_OUT_ROWS, LARGE_TABLE, LEAST_PARTS
 
 # A search tells it of each round, in a few words.
 Progress = Callable[[str], None]
@@ -66,13 +67,28 @@ class Task:
     def model_seed(self) -> int:
         return draw_seed(np.random.default_rng([self.seed, 1]))
 
+    @property
+    def forbids_flips(self) -> bool:
+        """Whether the model sees protected columns that it must not be taught to use."""
+        return self.problem.space is not None and not self.options.allow_flips
+
+    @property
+    def is_large(self) -> bool:
+        # Checked rows are scarce, and the measures need them all.
+        problem = self.problem
+        return self.options.cv is None and len(problem) > LARGE_TABLE and problem.checked is None
+
+    @property
+    def holds_out(self) -> bool:
+        """Whether the delivered model is the one split's, so that it is measured directly."""
+        return self.is_large and self.target.method == "gaps"
+
     @cached_property
     def splits(self) -> Splits:
         """By default, a large table has one split, which holds out only some of its rows."""
         problem, cv, rng = self.problem, self.options.cv, np.random.default_rng([self.seed, 2])
-        # Checked rows are scarce, and the measures need them all.
-        if cv is None and len(problem) > LARGE_TABLE and problem.checked is None:
-            count = max(FOLDS, len(problem) // HELD_OUT_ROWS)
+        if self.is_large:
+            count = max(LEAST_PARTS, len(problem) // HELD_OUT_ROWS)
             return Splits(folds_of(problem, count, rng).pairs[:1])
         if cv is None or isinstance(cv, Integral):
             return folds_of(problem, FOLDS if cv is None else int(cv), rng)
@@ -85,6 +101,25 @@ class Task:
     def tested_rows(self) -> Ints:
         return self.splits.tested
 
+    @cached_property
+    def tested(self) -> Problem:
+        rows = self.tested_rows
+        return self.problem if len(rows) == len(self.problem) else self.problem.take(rows)
+
+    @cached_property
+    def test_sets(self) -> list[Problem]:
+        return [self.problem.take(test) for _, test in self.splits]
+
+    @cached_property
+    def training_sets(self) -> list[Problem]:
+        """Each split's. The last trains the model that is delivered."""
+        return [self.problem.take(train) for train, _ in self.splits] + [self.problem] * (
+            not self.holds_out
+        )
+
+    def in_each_set(self, edits: Edits) -> list[Edits]:
+        return [edits.take(train) for train, _ in self.splits] + [edits] * (not self.holds_out)
+
     def train(self, edits: Edits) -> Trained:
         return self.learner.fit(self.problem, edits, self.model_seed)
 
@@ -93,28 +128,6 @@ class Task:
         options = self.options
         arguments = self.learner, self.problem, edits, self.splits, self.model_seed
         return out_of_fold(*arguments, options.approval_rate, twins=twins, n_jobs=options.n_jobs)
-
-    def samples(self, edits: Edits) -> Floats:
-        """The ``score_samples`` of each split's model, trained with ``edits``."""
-        found = []
-        for train, test in self.splits:
-            own, new = self.problem.take(train), self.problem.take(test)
-            trained = self.learner.fit(own, edits.take(train), self.model_seed)
-            found.append(score_samples(trained, own, new))
-        return np.hstack(found)
-
-
-@dataclass(frozen=True)
-class Rehearsal:
-    """Out-of-fold predictions for ``rows``, where each fold's edits were chosen without it."""
-
-    rows: Ints
-    before: Scores
-    after: Scores
-    # True if the folds were instead given the delivered edits, which were chosen on all rows.
-    delivered: bool = False
-    # For one approval rate, the ``score_samples`` of the models behind ``before`` and ``after``.
-    samples: tuple[Floats, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -137,12 +150,15 @@ class Outcome:
     # What the search happens to have made, which then need not be made again.
     trained: Trained | None = None
     full: Trained | None = None
-    rehearsal: Rehearsal | None = None
+    evaluations: tuple[Evaluation, Evaluation] | None = None
+    # The rule behind the edits, as it was fitted to each of ``Task.training_sets``.
+    policies: tuple[Policy, ...] = ()
+    # Whether each fold's edits were chosen without its held-out rows.
+    cross_fitted: bool = False
     # Tables that only one target has, such as the "effects" of label bias.
     findings: dict[str, pd.DataFrame] = field(default_factory=dict)
     # The doses of lighter repairs, lightest first, where the rounds do not pass through such.
     path: tuple[Floats, ...] = ()
-    # For each of those that a round has tried, its scores in the rehearsal.
-    path_scores: tuple[Scores | None, ...] = ()
+    path_policies: tuple[tuple[Policy, ...], ...] = ()
     # What the search found, in a sentence or two that follow the reason why it ended.
     account: tuple[str, ...] = ()

@@ -8,5 +8,5 @@ COLLAPSED_SHARE = 0.25
 SPARED_SHARE = 0.1
 # Past this many rows, one held-out fold measures well enough, and saves two fits in three.
 LARGE_TABLE = 150_000
-# That fold's greatest size. It measures a gap between two large groups to about 0.3 points.
-HELD_OUT_ROWS = 100_000
+# That fold is one part in five, or so many rows, which measure a gap to about 0.3 points.
+LEAST_PARTS, HELD_OUT_ROWS = 5, 100_000

@@ -70,6 +70,10 @@ def _record(case: Fields) -> Fields:
     models = {name: _model(outcome.pop(name), like) for name in ("trained", "full")}
     delivered = {name: _model(case.get(name), like) for name in ("trained", "full")}
     renamed = {"edit_sizes": outcome.pop("doses"), "held_out": outcome.pop("rehearsal")}
+    if held := renamed["held_out"]:
+        # The search's models were stored without the threshold that the delivered ones have.
+        models = delivered if isinstance(task["options"].get("approval_rate"), float) else models
+        renamed["cross_fitted"] = not held.get("delivered")
     return {
         "problem": _problem(task["problem"]),
         "options": task["options"],

@@ -21,6 +21,8 @@ class EqualRates(Target):
     among: tuple[bool | None, ...]
     as_ratio: bool = False
     method: str = "gaps"
+    # What a repair may cost is bounded in AUC instead.
+    max_changed: float = 1.0
     options: tuple[str, ...] = ("tolerance", "approval_rate", "max_loss", "allow_flips")
 
     def contrasts(self, problem: Problem) -> Contrasts:

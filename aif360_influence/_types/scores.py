@@ -91,12 +91,14 @@ def thresholds(values: Floats, weights: Floats, rates: Floats) -> Floats:
     """For each rate, the threshold that has the nearest share of the weight above it.
 
     Equal values get one decision. A threshold lies midway between two values, so that rounding
-    decides nobody, and leaves some on each side unless all are equal.
+    decides nobody, and leaves some on each side unless all are equal. A negative weight counts
+    against the share.
     """
-    levels, places = np.unique(values[weights > 0], return_inverse=True)
+    levels, places = np.unique(values[weights != 0], return_inverse=True)
     if len(levels) == 1:
         return np.full(len(rates), levels[0])
-    refused = np.bincount(places, weights[weights > 0]).cumsum()[:-1] / weights.sum()
+    refused = np.bincount(places, weights[weights != 0]).cumsum()[:-1] / weights.sum()
+    refused = np.maximum.accumulate(refused)
     gaps = np.searchsorted((refused[:-1] + refused[1:]) / 2, 1 - np.asarray(rates))
     low, high = levels[gaps], levels[gaps + 1]
     with np.errstate(invalid="ignore"):

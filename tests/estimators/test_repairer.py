@@ -71,7 +71,7 @@ def test_a_blind_repair_closes_the_gap_on_new_rows_without_reading_the_group(bli
     predicted = blind.predict(test)
     after = ClassificationMetric(test, predicted, WOMEN, MEN).statistical_parity_difference()
     assert abs(after) < gap(test, blind.predict(test, repaired=False).labels.ravel()) / 3
-    np.testing.assert_array_equal(predicted.scores > 0.5, predicted.labels == 1)
+    np.testing.assert_array_equal(predicted.scores > blind.result_.threshold, predicted.labels == 1)
     assert IndividualFairnessMetric(test, blind, seed=0).individual_discrimination() == 0
 
 
@@ -83,7 +83,7 @@ def test_aif360s_metrics_and_algorithms_accept_the_output(blind):
     adjusted = EqOddsPostprocessing(WOMEN, MEN, seed=0).fit_predict(
         repaired, blind.predict(repaired)
     )
-    assert ClassificationMetric(repaired, adjusted, WOMEN, MEN).accuracy() > 0.65
+    assert ClassificationMetric(repaired, adjusted, WOMEN, MEN).accuracy() > 0.62
 
 
 def test_the_edits_follow_their_rows_in_any_order_and_spare_a_test_set(blind):

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -40,8 +41,9 @@ def mended():
 
 def test_measures_agree_with_other_libraries(result):
     case = case_of(result)
-    for when, seen in ("before", case.before.scores), ("after", case.after.scores):
-        ours, arguments = result.measures[when], (Y, seen.decisions * 1)
+    for measured in case.before, case.after:
+        ours, seen = replace(measured, adjustment=None).table["value"], measured.scores
+        arguments = Y, seen.decisions * 1
         assert ours["accuracy"] == pytest.approx(np.mean(seen.decisions == Y))
         assert ours["auc"] == pytest.approx(roc_auc_score(Y, seen.values))
         for name, theirs in (

@@ -51,7 +51,7 @@ def test_one_rate_is_approved_without_a_gap(rate, action):
     before, after = (model.predict(NEW) for model in (result.full_model, result.model))
     assert (before.mean(), after.mean()) == pytest.approx((rate, rate), abs=0.02)
     assert gap(after) < 0.04 < 0.1 < gap(before)
-    assert np.array_equal(after, chances(result.model.estimator) > result.threshold)
+    assert np.array_equal(after, chances(result.model) > result.threshold)
 
 
 @pytest.mark.parametrize("model", [RandomForestClassifier(30, max_features=1), LinearSVC()])
@@ -79,8 +79,11 @@ def test_a_range_closes_the_gap_at_every_cutoff_and_stays_calibrated(action):
     scores = chances(result.model)
     assert max(gap(scores > cut) for cut in np.quantile(scores, np.arange(1, 10) / 10)) < 0.04
     drift = (scores - NEW_Y).groupby(pd.qcut(scores, 10), observed=True).mean().abs().mean()
-    assert drift < (0.05 if action == "relabel" else 0.08)
-    assert (type(result.model), result.threshold) == (LogisticRegression, None)
+    assert drift < 0.02
+    before, after = (model.predict(NEW) for model in (result.full_model, result.model))
+    assert after.mean() == pytest.approx(before.mean(), abs=0.015)
+    assert np.array_equal(after, scores > result.threshold)
+    assert np.array_equal(scores.argsort(), chances(result.model.estimator).argsort())
 
 
 def test_a_network_that_sees_the_group_is_repaired_without_more_flips():

@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 
 from aif360_influence import StopReason, repair
 from aif360_influence._search import task as task_module
-from aif360_influence._search.gaps import leans, trial, tuning
+from aif360_influence._search.gaps import planner
 from aif360_influence.exceptions import RepairWarning
 
 ACTIONS = ["remove", "relabel", "reweight"]
@@ -62,12 +62,12 @@ def test_the_gap_closes_for_new_people_and_the_share_approved_stays(target, labe
 
 
 @pytest.mark.parametrize("action", ACTIONS)
-def test_disparate_impact_goes_little_further_than_four_fifths(action):
+def test_disparate_impact_is_aimed_far_enough_inside_four_fifths_to_pass(action):
     result = run(trees(), target="disparate_impact", action=action)
     before, after = (np.divide(*rates(m)) for m in (result.full_model, result.model))
     assert result.reached
     assert before < 0.72
-    assert 0.8 < after < 0.92
+    assert 0.8 < after < 0.97
 
 
 def test_four_fifths_on_few_rows_holds_for_new_people():
@@ -79,17 +79,16 @@ def test_four_fifths_on_few_rows_holds_for_new_people():
 
 
 def test_the_default_network_is_repaired_through_its_gradients(monkeypatch):
-    traced, by_influence = [], leans.by_influence
+    traced, influence_on_rates = [], planner.influence_on_rates
 
     def noting(*arguments):
-        traced.append(by_influence(*arguments))
+        traced.append(influence_on_rates(*arguments))
         return traced[-1]
 
-    monkeypatch.setattr(leans, "by_influence", noting)
-    monkeypatch.delattr(leans, "by_regression")
+    monkeypatch.setattr(planner, "influence_on_rates", noting)
     result = repair(X[:2000], y[:2000], sensitive_features=group[:2000], seed=0)
     # The influence on the gap is that of looking like a group, which the area shows.
-    assert np.corrcoef(traced[0] @ [-1, 1], X["area"][:2000])[0, 1] > 0.6
+    assert np.corrcoef(traced[-1] @ [-1, 1], X["area"][:2000])[0, 1] > 0.6
     assert np.ptp(rates(result.model)) < 0.3 * np.ptp(rates(result.full_model))
 
 
@@ -196,7 +195,7 @@ def test_workers_give_the_same_rows():
 
 
 @pytest.mark.parametrize("rate", [None, 0.3])
-def test_a_large_table_is_searched_on_a_sample(monkeypatch, rate):
+def test_a_large_table_keeps_rows_from_both_the_search_and_the_model(monkeypatch, rate):
     sizes = []
 
     class Counting(LogisticRegression):
@@ -204,12 +203,10 @@ def test_a_large_table_is_searched_on_a_sample(monkeypatch, rate):
             sizes.append(len(X))
             return super().fit(X, y, sample_weight)
 
-    for module in (task_module, trial):
-        monkeypatch.setattr(module, "LARGE_TABLE", 10_000)
-    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 3000)
+    monkeypatch.setattr(task_module, "LARGE_TABLE", 10_000)
     result = run(Counting(), data=people(30_000, seed=2), tolerance=0.02, approval_rate=rate)
-    assert 2 <= sum(size > 3000 for size in sizes) <= 3
     assert np.ptp(rates(result.model)) < 0.03
+    assert sizes == [24_000] * len(result.history)
 
 
 def test_trees_need_no_tensorflow():

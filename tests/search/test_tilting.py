@@ -38,7 +38,7 @@ def test_weights_are_bounded():
     action = ACTIONS["reweight"]
     doses = tilt(PROBLEM, action, 0 * CHANCES + 0.01, 0 * CHANCES + 0.99)
     factors = edits_from(doses, action, PROBLEM).factors
-    assert (factors.min(), factors.max()) == pytest.approx((0.02, 4))
+    assert (factors.min(), factors.max()) == pytest.approx((0.001, 1))
 
 
 def test_no_group_is_emptied_of_a_class():

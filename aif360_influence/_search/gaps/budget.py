@@ -1,82 +1,85 @@
-"""Weaken a rule until it keeps within what may be changed, lost and taught."""
+"""Weaken a policy until it keeps within what may be changed, lost and taught."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
-from ..._actions import edits_from
-from ..._utils.arrays import Floats
+from ..evaluation import Evaluation
 from ..stop_reason import StopReason
 from ..task import Task
-from . import tuning
-from .plan import Plan, Rule
-from .trial import Reading
+from .planner import Planner
+from .policy import Policy
+
+# Random scores would close any gap. By default, a model loses at most this share of the lead
+# that its AUC has over theirs.
+LOSS_OF_LEAD = 0.5
+# A round that spends this share of ``max_loss`` has spent it. The next aims halfway from there.
+SPENT = 0.85
+# Training again turns about this share of the twins' decisions, so fewer flips count as none.
+LEAST_FLIPS = 0.005
 
 
 class Budget:
     """``max_changed`` is known before training. A loss of AUC and a rise in flips are not, so
-    each round corrects a ``ceiling`` on the loss that a plan forecasts."""
+    each round corrects a ceiling on the distortion of the probabilities."""
 
-    def __init__(self, task: Task, before: Reading, limits_flips: bool) -> None:
-        self._task, self._auc = task, before.auc
-        given = task.options.max_loss
-        default = tuning.LOSS_OF_LEAD * abs(before.auc - 0.5)
-        self._max_loss = default if given is None else given / tuning.DELIVERED_LOSS
-        self._max_flips = np.maximum(before.flips, tuning.TRAINING_NOISE) if limits_flips else 1
-        self.ceiling = tuning.SPENT_SHARE * self._max_loss, StopReason.MAX_LOSS
-        self._rises, self._spent = 0, [(0.0, 0.0)]
-        # What held the last rule back, if anything did.
+    def __init__(self, task: Task, before: Evaluation) -> None:
+        self._task, self._before, given = task, before, task.options.max_loss
+        self._max_loss = LOSS_OF_LEAD * abs(before.auc - 0.5) if given is None else given
+        self._ceiling, self._reason = np.inf if given is None else given, StopReason.MAX_LOSS
+        self._spent, self._rises = [(0.0, 0.0)], 0
+        # What held the last policy back, if anything did.
         self.held_by: StopReason | None = None
 
-    def afford(self, plan: Plan, rule: Rule) -> tuple[Rule, Floats]:
-        """The rule, as strong as is allowed, and its doses."""
-        (most, reason), share, self.held_by = self.ceiling, self._task.max_changed, None
-        if plan.forecast_loss(rule) > most:
-            rule = _strongest(rule, lambda each: plan.forecast_loss(each) <= most)
-            self.held_by = reason
-        if self.changed(doses := plan.doses(rule)) > share:
-            rule = _strongest(rule, lambda each: self.changed(plan.doses(each)) <= share)
-            doses, self.held_by = plan.doses(rule), StopReason.BUDGET
-        return rule, doses
+    def afford(self, planner: Planner, policy: Policy) -> Policy:
+        limits: dict[StopReason, Callable[[Policy], bool]] = {
+            self._reason: lambda each: planner.distortion(each) <= self._ceiling,
+            StopReason.BUDGET: lambda each: planner.changed(each) <= self._task.max_changed,
+        }
+        self.held_by = None
+        for reason, is_allowed in limits.items():
+            if not is_allowed(policy):
+                policy, self.held_by = _strongest(planner, policy, is_allowed), reason
+        return policy
 
-    def observe(self, plan: Plan, rule: Rule, reading: Reading) -> None:
-        forecast, (most, reason) = plan.forecast_loss(rule), self.ceiling
+    def observe(self, distortion: float, found: Evaluation) -> bool:
+        """Learn from a round, and say whether it left nothing to spend."""
         # The offsets take two rounds to catch up with the prices.
-        self._rises = self._rises + 1 if self.raises_flips(reading) else 0
+        self._rises = self._rises + 1 if self._raises_flips(found) else 0
+        lost, aim = self._lost(found), (1 + SPENT) / 2 * self._max_loss
         if self._rises > 2:
-            self.ceiling = min(most, forecast / 3), StopReason.FLIPS
-        elif reason is StopReason.MAX_LOSS and forecast > 0:
+            self._ceiling, self._reason = distortion / 3, StopReason.FLIPS
+        elif self._reason is StopReason.MAX_LOSS and (lost > self._max_loss or self.held_by):
             # A loss that is lost in the noise says only that there is room for some more.
-            lost = max(self._auc - reading.auc, self._max_loss / 3, 1e-9)
-            aim = tuning.SPENT_SHARE * self._max_loss
-            # The loss grows faster than its forecast, so rounds on both sides of the aim say most.
-            self._spent.append((lost, forecast))
-            losses, forecasts = np.sort(self._spent, axis=0).T
-            spendable = np.interp(aim, losses, forecasts, right=forecast * aim / lost)
-            self.ceiling = spendable if self.is_passed(reading) or self.held_by else most, reason
+            self._spent.append((max(lost, self._max_loss / 3), distortion))
+            losses, distortions = np.sort(self._spent, axis=0).T
+            beyond = distortions[-1] * aim / max(losses[-1], 1e-9)
+            self._ceiling = np.interp(aim, losses, distortions, right=beyond)
+        if self.held_by is StopReason.MAX_LOSS:
+            return lost >= SPENT * self._max_loss
+        return self.held_by is not None
 
-    def changed(self, doses: Floats) -> float:
-        task = self._task
-        return edits_from(doses, task.action, task.problem).share(task.problem)
+    def is_passed(self, found: Evaluation) -> bool:
+        return self._lost(found) > self._max_loss or self._raises_flips(found)
 
-    def raises_flips(self, reading: Reading) -> bool:
-        return bool(np.any(reading.flips > self._max_flips))
+    def _lost(self, found: Evaluation) -> float:
+        """A limit that the user set is kept with a margin for error."""
+        loss = found.loss_from(self._before)
+        return loss.value if self._task.options.max_loss is None else loss.high
 
-    def is_passed(self, reading: Reading) -> bool:
-        return self._auc - reading.auc > self._max_loss or self.raises_flips(reading)
+    def _raises_flips(self, found: Evaluation) -> bool:
+        if not self._task.forbids_flips:
+            return False
+        return bool(np.any(found.flips > np.maximum(self._before.flips, LEAST_FLIPS)))
 
 
-def _strongest(rule: Rule, is_allowed: Callable[[Rule], bool]) -> Rule:
-    """Weaken a rule no more than is needed, by bisection.
-
-    Its prices give way first: the rest keeps the share approved, and the model from flipping.
-    """
-    weaker = rule.cheapened if is_allowed(rule.cheapened(0)) else rule.cheapened(0).scaled
+def _strongest(planner: Planner, policy: Policy, is_allowed: Callable[[Policy], bool]) -> Policy:
+    """Weaken a policy no more than is needed, by bisection."""
     low, high = 0.0, 1.0
-    while high - low > 0.01 * high and high > 1e-5:
+    while high - low > 0.01 * high + 1e-5:
         middle = (low + high) / 2
-        low, high = (middle, high) if is_allowed(weaker(middle)) else (low, middle)
-    return replace(weaker(low), held_back=True)
+        allowed = is_allowed(planner.forecast.weakened(policy, middle))
+        low, high = (middle, high) if allowed else (low, middle)
+    return planner.forecast.weakened(policy, low)

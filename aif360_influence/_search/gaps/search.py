@@ -1,20 +1,206 @@
-"""Close gaps between groups by repairing a model's scores. ``plan.py`` has the method."""
+"""Close gaps between groups: solve for prices, apply them, cross-validate, and correct."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from ..._models.scoring import folds_of
+from ..._actions import edits_from
+from ..._tables.problem import Edits, Problem
+from ..._targets.rates import EqualRates
+from ..._types import Scores
+from ..._types.scores import rates_in
 from ..._utils.arrays import Floats
+from ..evaluation import Evaluation, evaluate
 from ..stop_reason import StopReason
-from ..task import Outcome, Progress, Rehearsal, Task
-from . import tuning
-from .plan import Rule
-from .rounds import Round, Rounds
-from .trial import Trial
+from ..task import Outcome, Progress, Task
+from .budget import Budget
+from .planner import Planner
+from .policy import Policy
+from .prices import TRAINING_NOISE, Aims
+
+# Two or three rounds usually do. Later ones mostly chase the noise of training.
+ROUNDS, PATIENCE = 6, 2
+# How far a model follows a forecast: the first guess, and the bounds.
+FIRST_GAIN, GAINS = 0.6, (0.3, 3.0)
+# A step that moves the forecast by so much counts as much for the gain as all that came before.
+TELLING_STEP = 0.03
+# A round misses if it moves the share approved by more than this.
+SHARE_DRIFT = 0.02
+# The strengths at which the trade-off has a lighter repair.
+LIGHTER_REPAIRS = (0.15, 0.3, 0.5, 0.75)
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """Edits, and the delivered model's expected ``rates`` (as in ``prices.py``) and widest gap."""
+
+    policy: Policy | None
+    doses: Floats
+    evaluation: Evaluation
+    rates: Floats
+    distance: float
+
+
+def close_gaps(task: Task, progress: Progress) -> Outcome:
+    search = _Search(task, progress)
+    reason = search.reason_not_to_start()
+    return search.outcome(reason or search.run())
+
+
+class _Search:
+    """Round 0 is without edits. If a reviewer confirmed some, the next has only those."""
+
+    def __init__(self, task: Task, progress: Progress) -> None:
+        self.task, self.progress = task, progress
+        self.target = cast(EqualRates, task.target)
+        self.contrasts = self.target.contrasts(task.tested)
+        self.rounds: list[Round] = []
+        nothing, sets = np.zeros(len(task.problem)), task.training_sets
+        self.first = self.before = self._measure(None, nothing, [Edits.none(rows) for rows in sets])
+        _check_scores(task, self.before.evaluation.held_out)
+        if task.problem.confirmed is not None and task.problem.confirmed.any():
+            edits = [edits_from(np.zeros(len(rows)), task.action, rows) for rows in sets]
+            self.first = self._measure(None, nothing, edits)
+        self.best = self.first
+        self.budget = Budget(task, self.before.evaluation)
+
+    def reason_not_to_start(self) -> StopReason | None:
+        task, held_out = self.task, self.before.evaluation.held_out
+        if not self.contrasts.pairs.size:
+            return StopReason.TOO_FEW_ROWS
+        # Between splits, even a constant model's scores differ.
+        parts = (np.searchsorted(task.tested_rows, test) for _, test in task.splits)
+        if not (
+            any(np.ptp(held_out.values[rows]) for rows in parts) and np.ptp(1 * held_out.approvals)
+        ):
+            return StopReason.CONSTANT_MODEL
+        self.aims = Aims(self.contrasts, task.tested.subjects, task.tolerance, self.before.rates)
+        if self._meets(self.first):
+            return StopReason.ALREADY_MET if self.first is self.before else StopReason.REACHED
+        if self.aims.within_noise(self.first.rates, 0.5 if self.first is self.before else 2):
+            return StopReason.NOISE
+        return None if task.problem.candidates.any() else StopReason.NO_CANDIDATES
+
+    def run(self) -> StopReason:
+        aims, budget, latest = self.aims, self.budget, self.first
+        self.planner = planner = Planner(self.task, self.before.evaluation, aims.shares)
+        policy, measured = planner.unpriced, self._rates_if_blind(latest, planner)
+        gain = np.full(len(aims.shares), FIRST_GAIN)
+        for _ in range(ROUNDS):
+            last, policy = policy, planner.forecast.solve(policy, aims, measured, gain)
+            policy = budget.afford(planner, policy)
+            if np.array_equal(doses := planner.doses(policy), latest.doses):
+                break
+            latest = self._measure(policy, doses, planner.edits(policy))
+            self.best = min(self.best, latest, key=self._rank)
+            is_spent = budget.observe(planner.distortion(policy), latest.evaluation)
+            if self._is_final(latest, is_spent):
+                break
+            step = planner.forecast.rates(policy) - planner.forecast.rates(last)
+            gain = _updated(gain, step, latest.rates - measured, aims.sizes)
+            policy, measured = planner.corrected(policy, latest.evaluation), latest.rates
+        return self._ending()
+
+    def outcome(self, reason: StopReason) -> Outcome:
+        best = self.best
+        outcome = Outcome(
+            best.doses,
+            best.doses,
+            pd.DataFrame(map(self._row, self.rounds)).rename_axis("round"),
+            [each.doses for each in self.rounds],
+            reason,
+            reached=reason in (StopReason.REACHED, StopReason.ALREADY_MET),
+            notes=(_STRAYED,) if self._strays(best) else (),
+            trained=best.evaluation.trained,
+            full=self.before.evaluation.trained,
+            evaluations=(self.before.evaluation, best.evaluation),
+        )
+        if best.policy is None:
+            return outcome
+        planner = self.planner
+        lighter = [planner.forecast.weakened(best.policy, factor) for factor in LIGHTER_REPAIRS]
+        return replace(
+            outcome,
+            scores=planner.blame(best.policy, best.doses),
+            policies=planner.for_each_set(best.policy),
+            cross_fitted=True,
+            path=tuple(map(planner.doses, lighter)),
+            path_policies=tuple(map(planner.for_each_set, lighter)),
+        )
+
+    def _measure(self, policy: Policy | None, doses: Floats, edits: list[Edits]) -> Round:
+        task = self.task
+        found = evaluate(task, edits, self.before.evaluation.approved if self.rounds else None)
+        rates = found.expected(self._rates)
+        distance = max(self.contrasts.gaps(rates[:, :-1].T).ravel().tolist(), default=np.nan)
+        self.rounds.append(Round(policy, doses, found, rates, distance))
+        self.progress(f"gap {distance:.1%}, AUC {found.auc:.3f}")
+        return self.rounds[-1]
+
+    def _rates(self, problem: Problem, scores: Scores) -> Floats:
+        rate = self.task.options.approval_rate
+        rates = self.target.contrasts(problem).rates(scores.approvals)
+        own = [np.average(scores.decisions, weights=problem.weights)]
+        shares = own if rate is None else rates_in(rate)
+        return np.column_stack([np.where(np.isnan(rates), shares, rates).T, shares])[::-1]
+
+    def _rates_if_blind(self, each: Round, planner: Planner) -> Floats:
+        """No forecast shows what an end to the direct effects will do, so that is measured."""
+        if planner.effects is None:
+            return each.rates
+        tested, scores = self.task.tested, each.evaluation.held_out
+        blind = replace(scores, values=scores.values - planner.effects)
+        rate = self.task.options.approval_rate or float(self.aims.shares[0])
+        return self._rates(tested, blind.cut(rate, tested.weights))
+
+    def _is_final(self, latest: Round, is_spent: bool) -> bool:
+        if self.best.policy and self.best not in self.rounds[-PATIENCE:]:
+            return True
+        near = TRAINING_NOISE * (2 if self._meets(latest) else 1)
+        return latest is self.best and (is_spent or self.aims.miss(latest.rates) <= near)
+
+    def _strays(self, each: Round) -> float:
+        """How much further than is allowed the share approved has moved."""
+        moved = np.abs(each.rates[:, -1] - self.before.rates[:, -1]).max()
+        return float(max(moved - SHARE_DRIFT, 0)) if each.policy else 0.0
+
+    def _meets(self, each: Round) -> bool:
+        return each.distance <= self.task.tolerance and not self._strays(each)
+
+    def _rank(self, each: Round) -> tuple[bool, bool, float]:
+        """The best round is within budget, then within the tolerance, then nearest the aim."""
+        overspends = bool(each.policy) and self.budget.is_passed(each.evaluation)
+        return (
+            overspends,
+            not self._meets(each),
+            self.aims.miss(each.rates) + 3 * self._strays(each),
+        )
+
+    def _ending(self) -> StopReason:
+        if self._meets(self.best):
+            return StopReason.REACHED
+        if self.aims.within_noise(self.best.rates, 0.5) and not self._strays(self.best):
+            return StopReason.NOISE
+        if not self.task.problem.candidates.all() and self.budget.held_by != StopReason.BUDGET:
+            return StopReason.NO_CANDIDATES
+        return self.budget.held_by or StopReason.STALLED
+
+    def _row(self, each: Round) -> dict[str, float]:
+        task, found = self.task, each.evaluation
+        edits = edits_from(each.doses, task.action, task.problem)
+        return {
+            "changed": 0.0 if each is self.before else edits.share(task.problem),
+            "distance": each.distance,
+            "accuracy": float(found.expected(_accuracy)),
+            "auc": found.auc,
+            "selection_rate": found.approved,
+            "chosen": each is self.best,
+        }
+
 
 _STRAYED = (
     "These edits move the share approved, as none were found that keep it and narrow the gap as "
@@ -22,18 +208,19 @@ _STRAYED = (
 )
 
 
-def close_gaps(task: Task, progress: Progress) -> Outcome:
-    trial = Trial(task)
-    rounds = Rounds(trial, progress)
-    _check_scores(task, rounds.all[0])
-    reason = rounds.reason_not_to_start()
-    if reason is None:
-        reason = _search_a_sample(rounds, progress) if trial.is_large else _search(rounds)
-    return _outcome(rounds, reason)
+def _updated(gain: Floats, forecast: Floats, seen: Floats, sizes: Floats) -> Floats:
+    """A secant step at each cut-off, by least squares over the rates, shrunk to the last gain."""
+    weights = sizes / sizes.sum()
+    moved = (forecast * seen)[:, :-1] @ weights + TELLING_STEP**2 * gain
+    return np.asarray(moved / (forecast[:, :-1] ** 2 @ weights + TELLING_STEP**2)).clip(*GAINS)
 
 
-def _check_scores(task: Task, before: Round) -> None:
-    scores, options = before.reading.scores, task.options
+def _accuracy(problem: Problem, scores: Scores) -> float:
+    return float(np.average(scores.decisions == problem.labels.favorable, weights=problem.weights))
+
+
+def _check_scores(task: Task, scores: Scores) -> None:
+    options = task.options
     asked = [name for name in ("approval_rate", "max_loss") if getattr(options, name) is not None]
     if asked and not scores.ranks_rows and np.ptp(scores.values):
         raise ValueError(
@@ -41,78 +228,3 @@ def _check_scores(task: Task, before: Round) -> None:
             f"and {type(task.learner.template).__name__} gives only two values. Use a model with "
             f"graded predict_proba or decision_function, or give {asked[0]}=None."
         )
-
-
-def _search(rounds: Rounds) -> StopReason:
-    problem = rounds.trial.task.problem
-    return rounds.run(rounds.trial.chances(problem, np.arange(len(problem))), tuning.ROUNDS)
-
-
-def _search_a_sample(rounds: Rounds, progress: Progress) -> StopReason:
-    """Learn on a sample how the model follows a plan, then plan for all rows and confirm."""
-    task = rounds.trial.task
-    parts = -(-len(task.problem) // tuning.SAMPLE_ROWS)
-    rows = folds_of(task.problem, parts, np.random.default_rng([task.seed, 3])).pairs[0][1]
-    smaller = replace(task, problem=task.problem.take(rows), options=replace(task.options, cv=None))
-    # A network's influence is for the rows that it was given, so those must not be repeated.
-    sample = Trial(smaller, rough=not task.learner.differentiable)
-    on_sample = Rounds(sample, lambda news: progress(f"on a sample, {news}"))
-    if is_searched := on_sample.reason_not_to_start() is None:
-        _search(on_sample)
-    # A model's scores on its own rows can flatter it, and the sample's has seen few of them.
-    chances = sample.chances(task.problem, rows)
-    return rounds.run(chances, tuning.CONFIRMING_ROUNDS, on_sample if is_searched else None)
-
-
-def _outcome(rounds: Rounds, reason: StopReason) -> Outcome:
-    trial, best, task = rounds.trial, rounds.best, rounds.trial.task
-    rule, doses, trained, path = best.rule, best.doses, None, []
-    # A large table's one split trains on nearly all of it, and needs no correction.
-    if rule and not trial.is_large:
-        rule, doses, trained = rounds.deliver(rule)
-    rehearsal = Rehearsal(task.tested_rows, rounds.all[0].reading.scores, best.reading.scores)
-    if isinstance(task.options.approval_rate, float):
-        samples = (trial.score_samples(each) for each in (trial.unedited[0], rounds.best_models))
-        rehearsal = replace(rehearsal, samples=tuple(samples))
-    if rule:
-        path = _lighter(rounds, rule)
-    return Outcome(
-        doses,
-        rounds.plans[0].blame(rule, doses) if rule else doses,
-        pd.DataFrame([_row(rounds, each) for each in rounds.all]).rename_axis("round"),
-        [each.doses for each in rounds.all],
-        reason,
-        reached=reason in (StopReason.REACHED, StopReason.ALREADY_MET),
-        notes=(_STRAYED,) if rounds.strays(best) else (),
-        trained=trained,
-        full=rounds.full,
-        rehearsal=rehearsal,
-        path=tuple(doses for doses, _ in path),
-        path_scores=tuple(each.reading.scores if each else None for _, each in path),
-    )
-
-
-def _row(rounds: Rounds, each: Round) -> dict[str, float]:
-    tested, decisions = rounds.trial.tested, each.reading.scores.decisions
-    return {
-        "changed": rounds.budget.changed(each.doses) if each is not rounds.all[0] else 0.0,
-        "distance": each.distance,
-        "accuracy": np.average(decisions == tested.labels.favorable, weights=tested.weights),
-        "auc": each.reading.auc,
-        "selection_rate": np.average(decisions, weights=tested.weights),
-        "chosen": each is rounds.best,
-    }
-
-
-def _lighter(rounds: Rounds, rule: Rule) -> list[tuple[Floats, Round | None]]:
-    """The doses of weaker rules, spaced evenly in gain. A round near one stands in for it."""
-    plan, wanted = rounds.plans[0], np.array(tuning.LIGHTER_REPAIRS)
-    factors, start = np.linspace(0, 1, 9) ** 2, plan.forecast(rule.scaled(0))
-    moves = np.array([np.abs(plan.forecast(rule.scaled(f)) - start).sum() for f in factors])
-    found, whole_gain = [], rounds.first.distance - rounds.best.distance
-    for share, factor in zip(wanted, np.interp(wanted * moves[-1], moves, factors), strict=True):
-        distance, reach = rounds.first.distance - share * whole_gain, wanted[0] / 2 * whole_gain
-        tried = (each for each in rounds.all if each.rule and abs(each.distance - distance) < reach)
-        near = next(tried, None)
-        found.append((near.doses if near else plan.doses(rule.scaled(factor)), near))
-    return found

@@ -13,9 +13,10 @@ from ..._types import Scores
 from ..._utils.alerts import warn
 from ..._utils.arrays import Floats
 from ...exceptions import DataWarning
+from ..evaluation import evaluate
 from ..guards import sparing_last_rows
 from ..stop_reason import StopReason
-from ..task import Outcome, Progress, Rehearsal, Task
+from ..task import Outcome, Progress, Task
 from .checked import diagnose_checked
 from .diagnosis import Diagnosis
 from .tuning import ENOUGH_MENDED
@@ -36,17 +37,17 @@ def mend_labels(task: Task, progress: Progress) -> Outcome:
     rounds, edits = [np.zeros_like(doses)], [Edits.none(problem)]
     if (delivered := edits_from(doses, task.action, problem)).changed(problem).any():
         rounds, edits = [*rounds, doses], [*edits, delivered]
-    seen = [task.out_of_fold(each, twins=problem.space is not None) for each in edits]
+    seen = [evaluate(task, task.in_each_set(each)) for each in edits]
     return Outcome(
         doses,
         found.wrong,
-        _history(task, edits, seen),
+        _history(task, edits, [each.held_out for each in seen]),
         rounds,
         reason,
         reached=reason not in _MISSES,
         account=tuple(found.account),
         notes=(*found.notes, *found.omissions),
-        rehearsal=Rehearsal(task.tested_rows, seen[0], seen[-1], True),
+        evaluations=(seen[0], seen[-1]),
         findings=found.findings,
     )
 

@@ -1,0 +1,97 @@
+"""A smooth regression that is plain arrays, so that a policy can be stored and holds no row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import linalg
+
+from ..._utils.arrays import Floats, Ints, blocks, rows_per_block
+
+# A column's effect bends at its quantiles, in so many pieces. A wide table gets fewer.
+PIECES, MOST_PIECES_IN_ALL = 5, 500
+# The ridge penalty, in rows. A regression's noise passes into the edits.
+PENALTY = 10.0
+MOST_INTERACTIONS = 20
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Ridge regression on linear splines of the columns, and on a few products of two columns.
+
+    Term ``j`` rises from 0 to 1 as ``columns[j]`` goes from ``low[j]`` to ``high[j]``, and is flat
+    outside, so no wild value gets a wild edit. The first term of a column spans all of it.
+    """
+
+    columns: Ints
+    low: Floats
+    high: Floats
+    # Of shape (2, products): the terms that are multiplied.
+    pairs: Ints
+    # Of shape (1 + terms + products, outputs), with the intercept first.
+    coefficients: Floats
+
+    @classmethod
+    def on(cls, X: Floats, columns: Ints) -> Regression:
+        """One that is not yet fitted, with its knots from these rows."""
+        pieces = np.clip(MOST_PIECES_IN_ALL // max(len(columns), 1), 1, PIECES)
+        ranks = np.linspace(0.005, 0.995, pieces + 1) * (len(X) - 1)
+        whole, parts = [], []
+        for column, values in zip(columns, np.sort(X.T[columns]), strict=True):
+            knots = np.unique(values[ranks.round().astype(int)])
+            knots = knots if len(knots) > 1 else np.unique(values[[0, -1]])
+            whole += [(column, knots[0], knots[-1])] * (len(knots) > 1)
+            parts += [(column, *knots[k : k + 2]) for k in range(len(knots) - 1) if len(knots) > 2]
+        which, low, high = np.reshape(whole + parts, (-1, 3)).T
+        return cls(which.astype(int), low, high, np.zeros((2, 0), int), np.zeros((0, 0)))
+
+    def fit(self, X: Floats, targets: Floats, weights: Floats) -> Regression:
+        """``targets`` has a column for each output."""
+        weights = weights / weights.mean()
+        terms = self._splines(X)
+        residuals = targets - _affine(terms, _ridge(terms, targets, weights))
+        spanning = terms[:, : len(np.unique(self.columns))]
+        pairs = _interactions(spanning, weights[:, None] * residuals)
+        return replace(
+            self, pairs=pairs, coefficients=_ridge(_with(pairs, terms), targets, weights)
+        )
+
+    def predict(self, X: Floats) -> Floats:
+        parts = blocks(len(X), rows_per_block(len(self.coefficients)))
+        terms = (_with(self.pairs, self._splines(X[part])) for part in parts)
+        return np.concatenate([_affine(each, self.coefficients) for each in terms])
+
+    def _splines(self, X: Floats) -> Floats:
+        terms = X[:, self.columns] - self.low
+        terms /= self.high - self.low
+        return np.asarray(terms.clip(0, 1, out=terms))
+
+
+def _with(pairs: Ints, terms: Floats) -> Floats:
+    return np.hstack([terms, terms[:, pairs[0]] * terms[:, pairs[1]]])
+
+
+def _affine(terms: Floats, coefficients: Floats) -> Floats:
+    return np.asarray(coefficients[0] + terms @ coefficients[1:])
+
+
+def _ridge(terms: Floats, targets: Floats, weights: Floats) -> Floats:
+    means, roots = weights @ terms / len(terms), np.sqrt(weights)[:, None]
+    centred = (terms - means) * roots
+    gram = centred.T @ centred + PENALTY * np.eye(len(means))
+    slopes = linalg.solve(gram, centred.T @ (roots * targets), assume_a="pos")
+    return np.vstack([weights @ targets / len(terms) - means @ slopes, slopes])
+
+
+def _interactions(terms: Floats, residuals: Floats) -> Ints:
+    """The pairs of terms whose product goes with some residuals more than any would by chance."""
+    centred, strongest = (terms - terms.mean(axis=0)).astype(np.float32), np.zeros(())
+    for residual in residuals.T.astype(np.float32):
+        scaled = centred * residual[:, None]
+        variances = (scaled**2).T @ centred**2
+        strongest = np.maximum(strongest, (scaled.T @ centred) ** 2 / variances.clip(1e-12))
+    scores = np.triu(strongest, 1).ravel()
+    best = np.argsort(-scores, kind="stable")[:MOST_INTERACTIONS]
+    by_chance = 2 * np.log(max(scores.size * residuals.shape[1], 1))
+    return np.array(np.unravel_index(best[scores[best] > by_chance], strongest.shape))
