@@ -1,15 +1,16 @@
-"""Cut the user's own columns into a few bins that a person would recognise."""
+"""Cut the user's own columns into a few bins that a person would recognise, and name them."""
 
 from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from .._tables.problem import Problem
-from .._utils.arrays import Floats, Ints
+from .._utils.arrays import Floats, Ints, Mask
 
 MOST_BINS = 40
 
@@ -64,6 +65,44 @@ class Binned:
             codes = self.levels.get_indexer(pd.Index(column, dtype=object))
             codes[codes < 0] = self.count
         return np.where(column.isna(), self.count + 1, codes).astype(np.uint8)
+
+    @cached_property
+    def conditions(self) -> tuple[Mask, Floats]:
+        """All that a rule may say of the column: the bins in which each condition holds, and how
+        many values it names."""
+        bins, count = np.arange(self.count + 2), self.count
+        if self.levels is None:
+            first, last = np.triu_indices(count)
+            holds = (bins >= first[:, None]) & (bins <= last[:, None])
+            terms = 1.0 + ((first > 0) & (last < count - 1) & ((first < last) | (not self.exact)))
+        else:
+            one = np.eye(count, count + 2, dtype=bool)
+            two = [a | b for a, b in itertools.combinations(one, 2)]
+            holds = np.array([*one, *~one, *two], bool).reshape(-1, count + 2)
+            terms = np.repeat([1.0, 2.0], [2 * count, len(two)])
+        return np.vstack([holds, bins == count + 1]), np.append(terms, 1.0)
+
+    def words(self, condition: int) -> str:
+        holds = self.conditions[0][condition]
+        # An array's columns have only their positions for names.
+        name = f"column {self.name}" if self.name.isdecimal() else self.name
+        inside = np.flatnonzero(holds)
+        if inside.tolist() == [self.count + 1]:
+            return f"{name} is blank"
+        if self.levels is not None:
+            if holds[-1]:
+                return f"{name} is not {self.levels[int(np.argmin(holds))]}"
+            return f"{name} is {' or '.join(sorted(map(str, self.levels[inside])))}"
+        assert self.starts is not None
+        starts = [f"{start:.15g}" for start in self.starts]
+        first, end = inside[0], inside[-1] + 1
+        if len(inside) == self.count:
+            return f"{name} is not blank"
+        if self.exact and len(inside) == 1:
+            return f"{name} is {starts[first]}"
+        if end == self.count:
+            return f"{name} >= {starts[first]}"
+        return f"{starts[first]} <= " * bool(first) + f"{name} < {starts[end]}"
 
 
 def other_columns(problem: Problem, rows: Ints | None = None) -> pd.DataFrame:

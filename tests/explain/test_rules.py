@@ -9,9 +9,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from aif360_influence import repair
 from aif360_influence._estimators.result import case_of
 from aif360_influence._explain.binning import Binned
-from aif360_influence._explain.rules.conditions import Conditions
-from aif360_influence._explain.rules.scan import Scan
-from aif360_influence._explain.rules.signals import Concentration
+from aif360_influence._explain.scan import Concentration, Scan
 
 pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.InfluenceWarning")
 
@@ -136,16 +134,16 @@ COLUMNS = {
 @pytest.mark.parametrize("name", COLUMNS)
 def test_a_condition_holds_where_its_words_say(name):
     column = pd.Series(COLUMNS[name], name=name)
-    conditions = Conditions.on(Binned.of(column))
-    codes = conditions.column.codes(column)
-    for k in np.unique(np.linspace(0, len(conditions.terms) - 1, 15).astype(int)):
-        expected = meets(conditions.words(k), column).fillna(False)
-        assert conditions.holds[k][codes].tolist() == expected.tolist(), conditions.words(k)
+    binned = Binned.of(column)
+    codes = binned.codes(column)
+    for k in np.unique(np.linspace(0, len(binned.conditions[1]) - 1, 15).astype(int)):
+        expected = meets(binned.words(k), column).fillna(False)
+        assert binned.conditions[0][k][codes].tolist() == expected.tolist(), binned.words(k)
 
 
 def describe(X, edited):
-    columns = [Conditions.on(Binned.of(X[name])) for name in X]
-    codes = [each.column.codes(X[name]) for each, name in zip(columns, X, strict=True)]
+    columns = [Binned.of(X[name]) for name in X]
+    codes = [each.codes(X[name]) for each, name in zip(columns, X, strict=True)]
     signal = Concentration.of(np.asarray(edited, float), np.zeros(len(X), int), np.ones(len(X)))
     return [
         " and ".join(columns[k].words(c) for k, c in sorted(rule.items()))

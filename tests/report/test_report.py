@@ -21,7 +21,6 @@ from aif360_influence import (
     write_report,
 )
 from aif360_influence._explain.binning import Binned
-from aif360_influence._explain.rules.conditions import Conditions
 
 pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.InfluenceWarning")
 
@@ -103,9 +102,9 @@ def test_a_rule_names_no_value_that_a_few_people_hold():
     towns = pd.Series(["Ayr"] * 20 + ["Unst"], name="town")
     pay = pd.Series([1000] * 20 + [73_519] + [90_000] * 20, name="pay")
     for column, rare in (towns, "Unst"), (pay, "73519"), (towns[-1:], "Unst"):
-        conditions = Conditions.on(Binned.of(column, least=10))
-        usable = [k for k, holds in enumerate(conditions.holds) if holds.any()]
-        assert not any(rare in conditions.words(k) for k in usable)
+        binned = Binned.of(column, least=10)
+        usable = [k for k, holds in enumerate(binned.conditions[0]) if holds.any()]
+        assert not any(rare in binned.words(k) for k in usable)
 
 
 def test_the_figures_and_their_intervals_are_the_results_own(parity, page_of):
