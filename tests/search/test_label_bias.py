@@ -31,7 +31,7 @@ def test_each_kind_of_bias_gets_calibrated_scores(bias):
     assert found["wrong_low"] < data.wrong.sum() < found["wrong_high"]
     assert found["effect_low"] < -data.wrong[data.low].mean() < found["effect_high"] < 0
     assert "cannot prove" in result.notes[0]
-    assert ("pocket" in result.notes[1]) == (bias == "pocket")
+    assert ("one subgroup" in result.notes[1]) == (bias == "pocket")
 
 
 def test_the_test_keeps_its_error_rate_though_the_groups_differ():

@@ -1,13 +1,9 @@
 """The notes on label bias claim no more than the test shows."""
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from aif360_influence._search.labels.sides import Sides
-from aif360_influence._search.labels.wording import of_effects
-
-SIDES = Sides(np.array([]), np.array([]), np.array([]), False, "'a'")
+from aif360_influence._search.labels.diagnosis import of_effects
 
 
 @pytest.mark.parametrize(
@@ -16,4 +12,4 @@ SIDES = Sides(np.array([]), np.array([]), np.array([]), False, "'a'")
 def test_the_opposite_needs_as_much_evidence_as_the_bias(effect, groups, claimed):
     interval = {"effect": effect, "effect_low": effect - 0.0196, "effect_high": effect + 0.0196}
     effects = pd.DataFrame([interval | {"p_value": 1, "evidence": False, "e_value": 1}] * groups)
-    assert ("opposite" in " ".join(of_effects(effects, SIDES))) == claimed
+    assert ("opposite" in " ".join(of_effects(effects, "'a'", False))) == claimed

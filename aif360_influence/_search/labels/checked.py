@@ -16,17 +16,13 @@ from ..._utils.intervals import proportion
 from ..stop_reason import StopReason
 from ..task import Progress, Task
 from ..tilting import tilt
-from .cross_fit import CrossFit
-from .diagnosis import Diagnosis
-from .logistic import fit_logistic
-from .models import Codes
-from .tuning import LEAST_ERRORS, MOST_ROWS
-from .wording import LABELS, of_errors, unsampled_labels
+from .cross_fit import MOST_ROWS, Codes, CrossFit, fit_logistic
+from .diagnosis import LABELS, LEAST_ERRORS, Diagnosis, of_errors, unsampled_labels
 
 # The prior mean and spread of the error model's intercept and slopes. For a denial with a chance P
 # of approval, a higher bar makes the log-odds of an error log P plus a constant, and a flat rate
-# log P - log(1 - P). The last slope is for what the group costs the row in log-odds.
-ERROR_PRIOR = ((-3.0, 3.0), (1.0, 0.5), (0.5, 0.5), (0.5, 1.0))
+# log P - log(1 - P).
+ERROR_PRIOR = ((-3.0, 3.0), (1.0, 0.5), (0.5, 0.5))
 # The prior spreads of a group's effect and of all columns' together. The checked rows weigh them.
 GROUP_SPREADS, COLUMN_SPREADS = (0.5, 2.0), (0.1, 0.5, 1.5)
 # The error model reads at most this many columns.
@@ -39,8 +35,8 @@ def diagnose_checked(task: Task, progress: Progress) -> Diagnosis:
     sample = problem.is_checked & (problem.weights > 0)
     truth = problem.verified
     mistaken = sample & (truth.labels.favorable != favorable)
-    everyone = np.ones(len(problem), bool)
-    logits = cross_fit.logits(1.0 * favorable, cross_fit.weights, everyone, _dummies(problem))
+    everyone, dummies = np.ones(len(problem), bool), groups[:, None] == np.unique(groups)
+    logits = cross_fit.logits(favorable, everyone, everyone, dummies, dummies)
     progress("learnt the recorded labels")
 
     # Each row's chance of an error if its label were unfavourable, and if it were favourable.
@@ -51,7 +47,7 @@ def diagnose_checked(task: Task, progress: Progress) -> Diagnosis:
     observations = 1 / np.bincount(problem.owners, sample).clip(1)[problem.owners]
     for label in np.unique(favorable[sample]).astype(int):
         known = sample & (favorable == label)
-        evidence = groups, cross_fit.bins.codes, mistaken, observations * known
+        evidence = groups, cross_fit.codes, mistaken, observations * known
         chances = _chances_of_error(logits * (1 - 2 * label), *evidence)
         wrong[label] = chances * np.isin(groups, groups[known])
         if len(np.unique(problem.owners[known & mistaken])) >= LEAST_ERRORS:
@@ -61,7 +57,7 @@ def diagnose_checked(task: Task, progress: Progress) -> Diagnosis:
     errors = _error_rates(problem, truth.weights, sample, mistaken)
     return Diagnosis(
         np.where(problem.is_checked, corrected, np.where(favorable, wrong[1], wrong[0])),
-        corrected + _doses(task, expit(logits[0]), doubted),
+        corrected + _doses(task, expit(logits), doubted),
         None if doubted.any() else StopReason.FEW_ERRORS,
         {"errors": errors},
         [f"Of {sample.sum():,} checked labels, {mistaken.sum():,} were wrong."],
@@ -70,28 +66,19 @@ def diagnose_checked(task: Task, progress: Progress) -> Diagnosis:
     )
 
 
-def _dummies(problem: Problem) -> Mask:
-    """A column for each group but the reference: the privileged ones, or else the largest."""
-    groups = problem.groups
-    reference = groups.privileged
-    if reference is None:
-        reference = np.arange(len(groups.names)) == np.argmax(groups.weights.sum(axis=0))
-    return np.asarray(groups.codes[:, None] == np.flatnonzero(~reference))
-
-
 def _chances_of_error(
     logits: Floats, groups: Ints, codes: Codes, wrong: Mask, observations: Floats
 ) -> Floats:
     """For every row, if it had the recorded label of the checked rows that have ``observations``.
 
-    ``logits`` are the log-odds of the other label, in the row's own group and in the reference.
-    They were learnt from all rows, so the checked ones need only settle a few slopes. How much
-    the groups and columns add is averaged over several priors, by their marginal likelihood.
+    ``logits`` are the log-odds of the other label. They were learnt from all rows, so the checked
+    ones need only settle a few slopes. How much the groups and columns add is averaged over several
+    priors, by their marginal likelihood.
     """
     known, sample = np.flatnonzero(observations), codes[:: 1 + len(codes) // MOST_ROWS]
     columns = np.argsort(-sample.std(axis=0), kind="stable")[:ERROR_COLUMNS]
     centre, spread = sample[:, columns].mean(axis=0), sample[:, columns].std(axis=0).clip(1e-9)
-    terms = np.c_[log_expit(logits[0]), -log_expit(-logits[0]), logits[1] - logits[0]]
+    terms = np.c_[log_expit(logits), -log_expit(-logits)]
     terms = np.c_[np.ones(len(terms)), terms - terms[known].mean(axis=0)]
     present = np.unique(groups[known])
 

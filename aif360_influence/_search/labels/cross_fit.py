@@ -6,23 +6,45 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from joblib import delayed
+from numpy.typing import NDArray
+from scipy.special import expit, log_expit
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
 
 from ..._models.scoring import folds_of
 from ..._tables.problem import Problem
 from ..._types import Splits
-from ..._utils.arrays import Floats, Ints, Mask, draw_seed
+from ..._utils.arrays import Floats, Ints, Mask, blocks, draw_seed, rows_per_block
+from ..._utils.isolation import single_blas_thread
 from ..._utils.workers import parallel
 from ..task import Task
-from .logistic import fit_logistic
-from .models import Bins, Examples, fit_and_predict
-from .tuning import FOLDS, GREATEST_LOGIT, MOST_ROWS, STACKING_PRIOR
+
+Codes = NDArray[np.uint8]
+
+# These models are small, so they can afford more folds than the user's.
+FOLDS = 5
+# Each column is cut into at most this many bins, whose edges also bound the subgroups.
+BINS = 32
+# To take only seconds, the models learn from this many rows, and the trees from this many columns.
+MOST_ROWS, TREE_COLUMNS = 30_000, 24
+TREES = {"max_iter": 50, "learning_rate": 0.15, "max_leaf_nodes": 8, "l2_regularization": 5.0}
+# The prior standard deviation of a column's slope: small, so that a few hundred rows give a
+# steady fit. That of a group's effect is large, so that it hardly shrinks.
+COLUMN_SD, GROUP_SD = 0.4, 1.5
+# A probability is held within about 1 in 1,000 of certainty.
+GREATEST_LOGIT = 7.0
 
 
 @dataclass(frozen=True)
 class CrossFit:
-    """``weights`` are the rows' own in the sample to learn from, and zero outside it."""
+    """``codes`` holds each row's bin in each column that varies and is not protected.
 
-    bins: Bins
+    ``values[column, code]`` is a bin's median, standardised, so no wild value reaches a model.
+    ``weights`` are the rows' own in the sample to learn from, and zero outside it.
+    """
+
+    codes: Codes
+    values: Floats
     weights: Floats
     splits: Splits
     seed: int
@@ -33,46 +55,107 @@ class CrossFit:
         problem, rng = task.problem, np.random.default_rng([task.seed, 3])
         weights = problem.weights * _sample(problem, rng)
         splits = folds_of(replace(problem, weights=weights), FOLDS, rng)
-        bins = Bins.of(problem, np.flatnonzero(weights))
-        return cls(bins, weights, splits, draw_seed(rng), task.options.n_jobs)
+        codes, values = _binned(problem, np.flatnonzero(weights))
+        return cls(codes, values, weights, splits, draw_seed(rng), task.options.n_jobs)
 
-    def logits(
-        self, outcome: Floats, weights: Floats, wanted: Mask, dummies: Mask | None = None
-    ) -> Floats:
-        """The log-odds of ``outcome``, which may be a fraction, for the ``wanted`` rows.
+    def logits(self, y: Mask, learnt: Mask, wanted: Mask, *dummies: Mask) -> Floats:
+        """The log-odds of ``y`` in the ``learnt`` rows that are sampled, and in ``wanted`` ones.
 
-        Rows that have weight are learnt from, and predicted too. ``dummies`` are more columns to
-        learn from. The shape is (2, rows): with a row's own dummies, and as if it had none.
+        ``dummies``, if given, say which group a row is in: as it is learnt, and as it is predicted.
         """
-        dummies = np.zeros((len(outcome), 0), bool) if dummies is None else dummies
-        learnt, codes = weights > 0, self.bins.codes
-        weights = weights / weights[learnt].mean()
-
-        def examples(train: Ints) -> Examples:
-            # A fraction becomes a row of each class.
-            yes, no = train[outcome[train] > 0], train[outcome[train] < 1]
-            rows, shares = np.r_[yes, no], np.r_[outcome[yes], 1 - outcome[no]]
-            y = np.arange(len(rows)) < len(yes)
-            return Examples(codes[rows], dummies[rows], y, weights[rows] * shares)
-
-        asked = wanted | learnt
+        learnt = learnt & (self.weights > 0)
+        X, new = [np.c_[self.codes, each] for each in dummies] or [self.codes] * 2
+        asked, weights = wanted | learnt, self.weights / self.weights[learnt].mean()
         pairs = [(train[learnt[train]], test[asked[test]]) for train, test in self.splits]
         parts = parallel(self.n_jobs)(
-            delayed(fit_and_predict)(
-                examples(train), Bins(codes[test], self.bins.values), dummies[test], self.seed
-            )
+            delayed(_predict)(X[train], y[train], weights[train], new[test], self.values, self.seed)
             for train, test in pairs
         )
-        each = np.zeros((2, len(outcome), 2))
-        each[:, np.concatenate([test for _, test in pairs])] = np.concatenate(parts, axis=1)
-        centre = each[0, learnt].mean(axis=0)
-        design = np.c_[np.ones(learnt.sum()), each[0, learnt] - centre]
-        means, spreads = np.transpose(STACKING_PRIOR)
-        means[0] += centre.mean()
-        theta, _ = fit_logistic(design, outcome[learnt], weights[learnt], means, spreads)
-        # A negative share would let a row's own outcome speak, through the other folds' mean.
-        stacked = theta[0] + (each - centre) @ theta[1:].clip(0)
-        return np.clip(stacked, -GREATEST_LOGIT, GREATEST_LOGIT)
+        logits = np.zeros(len(y))
+        logits[np.concatenate([test for _, test in pairs])] = np.concatenate(parts)
+        return logits.clip(-GREATEST_LOGIT, GREATEST_LOGIT)
+
+
+def fit_logistic(
+    design: Floats, y: Floats, weights: Floats, means: Floats | float, sds: Floats
+) -> tuple[Floats, float]:
+    """Logistic regression with a normal prior on each slope, which scikit-learn does not offer.
+
+    It gives the most probable slopes, and Laplace's approximation to the log marginal likelihood.
+    """
+    precision, theta = sds**-2, np.zeros(len(sds)) + means
+    for _ in range(50):
+        logits = design @ theta
+        p = expit(logits)
+        scaled = design * np.sqrt(weights * p * (1 - p))[:, None]
+        information = scaled.T @ scaled + np.diag(precision)
+        gradient = (weights * (y - p)) @ design - precision * (theta - means)
+        step = np.linalg.solve(information, gradient)
+        # Newton's full step overshoots where one outcome is rare.
+        theta = theta + step / max(1, np.sqrt(np.mean((design @ step) ** 2)) / 2)
+        if step @ gradient < 0.01:
+            break
+    fit = weights @ (y * logits + log_expit(-logits)) - precision @ (theta - means) ** 2 / 2
+    return theta, float(fit + (np.log(precision).sum() - np.linalg.slogdet(information)[1]) / 2)
+
+
+def _predict(X: Codes, y: Mask, weights: Floats, new: Codes, values: Floats, seed: int) -> Floats:
+    """The mean of the logits of a logistic regression and of boosted trees."""
+    if y.all() or not y.any() or not len(new):
+        return np.full(len(new), GREATEST_LOGIT if y.all() else -GREATEST_LOGIT)
+    width = len(values)
+
+    def scaled(X: Codes) -> Floats:
+        numbers = values[np.arange(width), X[:, :width]]
+        return np.hstack([COLUMN_SD * numbers, GROUP_SD * X[:, width:]])
+
+    with single_blas_thread():
+        linear = LogisticRegression(max_iter=1000).fit(scaled(X), y, weights)
+    seen = np.r_[_strongest(X[:, :width], y, weights)[:TREE_COLUMNS], width : X.shape[1]]
+    trees = HistGradientBoostingClassifier(**TREES, early_stopping=False, random_state=seed)
+    trees.fit(X[:, seen], y, weights if np.ptp(weights) else None)
+    smooth = [linear.decision_function(scaled(new[rows])) for rows in blocks(len(new), MOST_ROWS)]
+    return np.asarray(np.concatenate(smooth) + trees.decision_function(new[:, seen])) / 2
+
+
+def _strongest(codes: Codes, y: Mask, weights: Floats) -> Ints:
+    """The columns by their χ² with ``y``, standardised so that many bins give no advantage."""
+    residuals, strengths = weights * (y - np.average(y, weights=weights)), []
+    for column in codes.T:
+        sums, variances = np.bincount(column, residuals), np.bincount(column, residuals**2)
+        seen = variances > 0
+        strengths.append(np.sum(sums[seen] ** 2 / variances[seen] - 1) / np.sqrt(seen.sum()))
+    return np.argsort(strengths, kind="stable")[::-1]
+
+
+def _binned(problem: Problem, sample: Ints) -> tuple[Codes, Floats]:
+    numbers, space = problem.table.numbers, problem.space
+    hidden = space.copies.union(*(each.columns for each in space.protected)) if space else set()
+    cuts = {k: _cut(numbers[sample, k]) for k in range(numbers.shape[1]) if k not in hidden}
+    cuts = {column: cut for column, cut in cuts.items() if len(cut[0])}
+    # Without any feature, one constant column lets the models compare plain rates.
+    codes = np.zeros((len(numbers), len(cuts) or 1), np.uint8)
+    for rows in blocks(len(numbers), rows_per_block(numbers.shape[1])):
+        for place, (column, (edges, _)) in enumerate(cuts.items()):
+            codes[rows, place] = np.searchsorted(edges, numbers[rows, column])
+    values = np.zeros((codes.shape[1], BINS))
+    for place, (_, medians) in enumerate(cuts.values()):
+        seen = medians[codes[sample, place]]
+        # A dummy keeps its unit, so that a rare level's slope is shrunk as much as any other.
+        unit = seen.std() if len(medians) > 2 else np.ptp(medians)
+        values[place, : len(medians)] = (medians - seen.mean()) / unit
+    return codes, values
+
+
+def _cut(column: Floats) -> tuple[Floats, Floats]:
+    """The greatest value of each bin but the last, and the median of each bin."""
+    ordered = np.sort(column)
+    tops = np.unique(ordered)
+    if len(tops) > BINS:
+        shares = np.arange(1, BINS + 1) / BINS
+        tops = np.unique(np.quantile(ordered, shares, method="inverted_cdf"))
+    ends = np.searchsorted(ordered, tops, side="right")
+    return tops[:-1], ordered[(np.r_[0, ends[:-1]] + ends) // 2].astype(float)
 
 
 def _sample(problem: Problem, rng: np.random.Generator) -> Mask:

@@ -8,15 +8,22 @@ import numpy as np
 from scipy.special import expit
 
 from ..._utils.arrays import Floats, Ints, Mask
-from .cross_fit import CrossFit
-from .models import Codes
-from .tuning import LEAST_MATCHED_SHARE, LEAST_ROWS, MISSING_COUNTERPARTS, RAREST_COUNTERPARTS
+from .comparison import LEAST_ROWS
+from .cross_fit import BINS, Codes, CrossFit
+
+# Rows lack counterparts where the reference's share of rows is this small beside the group's.
+RAREST_COUNTERPARTS = 0.005
+# That takes a region in which this many reference rows would be, if the groups were alike.
+MISSING_COUNTERPARTS = 60
+# If a smaller share of a group seems to have counterparts, none has: where the two sides only
+# meet, the rows in the bin at the border look alike, however far apart they are.
+LEAST_MATCHED_SHARE = 0.1
 
 
 @dataclass(frozen=True)
 class Overlap:
-    """``matched`` dummies the group's rows that have counterparts, and ``compared`` lists the rows
-    of both sides to test on. ``propensity`` is each one's chance of being in the group."""
+    """``matched`` marks the group's rows that have counterparts, and ``compared`` lists the rows
+    of both sides to test on. ``propensity`` is each one's probability of being in the group."""
 
     matched: Mask
     compared: Ints
@@ -24,10 +31,10 @@ class Overlap:
 
     @classmethod
     def of(cls, member: Mask, reference: Mask, cross_fit: CrossFit) -> Overlap:
-        weights = cross_fit.weights * (member | reference)
-        propensity, used = expit(cross_fit.logits(1.0 * member, weights, member)[0]), weights > 0
+        used = (member | reference) & (cross_fit.weights > 0)
+        propensity = expit(cross_fit.logits(member, used, member))
         within = propensity < _propensity_limit(propensity[used], member[used])
-        within &= ~_unseen_in_reference(cross_fit.bins.codes, member & used, reference & used)
+        within &= ~_unseen_in_reference(cross_fit.codes, member & used, reference & used)
         if np.mean(within[member & used]) < LEAST_MATCHED_SHARE:
             within[:] = False
         return cls(member & within, np.flatnonzero(within & used), propensity)
@@ -42,7 +49,7 @@ def _unseen_in_reference(codes: Codes, member: Mask, reference: Mask) -> Mask:
     """The rows with a value that is common in the group, and that no reference row has."""
     unseen, scale = np.zeros(len(codes), bool), reference.sum() / member.sum()
     for column in codes.T:
-        own, others = (np.bincount(column[side], minlength=256) for side in (member, reference))
+        own, others = (np.bincount(column[side], minlength=BINS) for side in (member, reference))
         absent = (others == 0) & (own >= max(LEAST_ROWS, MISSING_COUNTERPARTS / scale))
         if absent.any():
             unseen |= absent[column]

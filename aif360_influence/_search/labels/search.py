@@ -19,9 +19,10 @@ from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
 from .checked import diagnose_checked
 from .diagnosis import Diagnosis
-from .tuning import ENOUGH_MENDED
 from .unchecked import diagnose_unchecked
 
+# The aim counts as met if rows that may not change hold back no more than the rest of the edits.
+ENOUGH_MENDED = 0.9
 _MISSES = (StopReason.BUDGET, StopReason.NO_CANDIDATES, StopReason.NO_COUNTERPARTS)
 
 

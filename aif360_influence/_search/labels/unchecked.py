@@ -1,7 +1,7 @@
 """Find wrong labels without a checked sample, by comparing each group with a trusted one.
 
-The code speaks of denials that should have been approvals. For the reverse supposition,
-``Sides`` swaps both the groups and the labels, and nothing else differs.
+The code speaks of denials that should have been approvals. For the reverse supposition, both the
+groups and the labels are swapped, and nothing else differs.
 """
 
 from __future__ import annotations
@@ -10,21 +10,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import brentq
 from scipy.special import expit
 
+from ..._actions import Action
 from ..._tables.problem import Problem
-from ..._utils.arrays import Floats, Ints
+from ..._utils.arrays import Floats, Mask
+from ..._utils.checks import listing
 from ..stop_reason import StopReason
 from ..task import Progress, Task
-from .comparison import Comparison
+from .bias_model import wrong_denials
+from .comparison import LEAST_ROWS, Comparison
 from .cross_fit import CrossFit
-from .diagnosis import Diagnosis
-from .doses import doses_for_denials
+from .diagnosis import SIGNIFICANCE, Z_95, Diagnosis, account, of_effects, unmatched_rows
 from .overlap import Overlap
-from .shapes import wrong_denials
-from .sides import Sides
-from .tuning import LEAST_ROWS, NEGLIGIBLE_CHANCE, SIGNIFICANCE
-from .wording import Z_95, account, of_effects, unmatched_rows
+
+# A label less likely than this to be wrong is left alone.
+NEGLIGIBLE = 0.02
+# Whole rows are edited first where approval is deserved with at least this probability: there
+# the bias can turn a model's decision.
+DESERVING = 0.45
 
 
 @dataclass(frozen=True)
@@ -46,65 +51,67 @@ class Finding:
 
 
 def diagnose_unchecked(task: Task, progress: Progress) -> Diagnosis:
-    problem, cross_fit = task.problem, CrossFit.of(task)
-    sides = Sides.of(problem, task.options.reference)
-    found, overlaps = _find_overlaps(problem, sides, cross_fit)
+    problem, groups = task.problem, task.problem.groups
+    reverse = task.options.reference == "unprivileged"
+    assert groups.privileged is not None
+    trusted, approved = groups.privileged ^ reverse, problem.labels.favorable ^ reverse
+    reference = np.isin(groups.codes, np.flatnonzero(trusted))
+    _check_standard(problem, reference, task.options.reference)
+    cross_fit = CrossFit.of(task)
+    found, overlaps = _find_overlaps(problem, ~trusted & groups.compared, reference, cross_fit)
     progress("looked for counterparts")
-    approved, (wrong, doses) = sides.approved, np.zeros((2, len(problem)))
+    wrong, doses = np.zeros((2, len(problem)))
     if overlaps:
+        # Models that see the group predict everybody as one of the reference.
         dummies = np.column_stack([overlap.matched for overlap in overlaps.values()])
-        weights = cross_fit.weights * (dummies.any(axis=1) | sides.reference)
-
-        def compare(overlap: Overlap, logits: Floats, denied: Ints) -> list[Comparison]:
-            known = cross_fit.bins.codes, overlap.matched, approved, weights
-            everyone = Comparison(*known, logits, overlap.propensity, problem.owners)
-            return [everyone.take(overlap.compared), everyone.take(denied)]
-
-        # First, models that see the group predict everybody as one of the reference.
-        logits = cross_fit.logits(1.0 * approved, weights, weights > 0, dummies)[1]
-        for group, overlap in overlaps.items():
-            denied = np.flatnonzero(overlap.matched & ~approved & (weights > 0))
-            comparison, denials = compare(overlap, logits, denied)
-            found[group] = _tested(found[group], comparison, len(overlaps), sides.reverse)
-            wrong[denied], _ = wrong_denials(comparison, denials)
-        progress("tested for an effect")
-
-        # Then blind models learn from mended labels, so that every row teaches the standard.
-        mended = approved + wrong * (wrong > NEGLIGIBLE_CHANCE)
-        logits = cross_fit.logits(mended, weights, dummies.any(axis=1) & ~approved)[0]
-        for group, overlap in overlaps.items():
-            denied = np.flatnonzero(overlap.matched & ~approved)
-            wrong[denied], in_pocket = wrong_denials(*compare(overlap, logits, denied))
-            if found[group].evidence:
-                found[group] = _counted(found[group], wrong[denied], in_pocket, sides)
-                rows = denied[problem.weights[denied] > 0]
-                doses[rows] = doses_for_denials(task.action, wrong[rows], expit(logits[rows]))
-    names = pd.Index([problem.groups.names[group] for group in found], name="group")
+        matched = dummies.any(axis=1)
+        learnt, none = matched | reference, np.zeros_like(dummies)
+        expected = expit(cross_fit.logits(approved, learnt, matched & ~approved, dummies, none))
+    for group, overlap in overlaps.items():
+        known = cross_fit.codes, overlap.matched, approved, cross_fit.weights
+        everyone = Comparison(*known, expected, overlap.propensity, problem.owners)
+        compared, denied = everyone.take(overlap.compared), overlap.matched & ~approved
+        found[group] = _tested(found[group], compared, len(overlaps), reverse)
+        wrong[denied], uneven = wrong_denials(compared, everyone.take(np.flatnonzero(denied)))
+        if found[group].evidence:
+            found[group] = _counted(found[group], wrong[denied], uneven, reverse)
+            rows = denied & (problem.weights > 0) & (wrong > NEGLIGIBLE)
+            doses[rows] = _doses(task.action, wrong[rows], expected[rows])
+    names = pd.Index([groups.names[group] for group in found], name="group")
     effects = pd.DataFrame([vars(each) for each in found.values()], names)
     doubt = StopReason.NO_EVIDENCE if overlaps else StopReason.NO_COUNTERPARTS
+    whom = listing([groups.names[group] for group in np.flatnonzero(trusted)], 5)
     return Diagnosis(
         wrong,
         doses,
         None if effects["evidence"].any() else doubt,
         {"effects": effects},
-        account(effects, sides.trusted),
-        of_effects(effects, sides),
-        list(unmatched_rows(effects, sides.trusted)),
+        account(effects, whom),
+        of_effects(effects, whom, reverse),
+        list(unmatched_rows(effects, whom)),
     )
 
 
+def _check_standard(problem: Problem, reference: Mask, side: str) -> None:
+    seen = np.unique(problem.labels.favorable[reference & (problem.weights > 0)])
+    if len(seen) == 1:
+        raise ValueError(
+            f"Every {side} row has {'a ' if seen[0] else 'an un'}favourable label, so those rows "
+            "show no standard by which to judge the others. Check that the label does not "
+            "restate the group, and that favorable= names the right values."
+        )
+
+
 def _find_overlaps(
-    problem: Problem, sides: Sides, cross_fit: CrossFit
+    problem: Problem, audited: Mask, reference: Mask, cross_fit: CrossFit
 ) -> tuple[dict[int, Finding], dict[int, Overlap]]:
     """A first finding for every audited group, and an overlap for each that can be tested."""
     found, overlaps = {}, {}
-    for group in map(int, sides.audited):
+    for group in np.flatnonzero(audited).tolist():
         member, unmatched = problem.groups.codes == group, 0
-        learnt = (
-            problem.owners[(cross_fit.weights > 0) & side] for side in (member, sides.reference)
-        )
+        learnt = (problem.owners[(cross_fit.weights > 0) & side] for side in (member, reference))
         if min(len(np.unique(subjects)) for subjects in learnt) >= LEAST_ROWS:
-            overlap = Overlap.of(member, sides.reference, cross_fit)
+            overlap = Overlap.of(member, reference, cross_fit)
             unmatched = int(np.sum(member & ~overlap.matched))
             if overlap.is_testable:
                 overlaps[group] = overlap
@@ -116,7 +123,8 @@ def _tested(found: Finding, comparison: Comparison, tests: int, reverse: bool) -
     """The E-value is VanderWeele and Ding's, for the ratio of like rows' rate to the group's."""
     shortfall, error = comparison.shortfall()
     effect = shortfall if reverse else -shortfall
-    ratio = 1 + max(shortfall, 0) / comparison.rate if comparison.rate else np.inf
+    rate = np.average(comparison.approved, weights=comparison.weights * comparison.member)
+    ratio = 1 + max(shortfall, 0) / rate if rate else np.inf
     p_value = min(1.0, comparison.p_value() * tests)
     return replace(
         found,
@@ -129,10 +137,41 @@ def _tested(found: Finding, comparison: Comparison, tests: int, reverse: bool) -
     )
 
 
-def _counted(found: Finding, wrong: Floats, in_pocket: float, sides: Sides) -> Finding:
-    """The scores trust the shapes, and the effect needs none. The interval allows for either."""
+def _counted(found: Finding, wrong: Floats, uneven: float, reverse: bool) -> Finding:
+    """The scores rest on a model of the bias, and the effect does not. The interval holds both."""
     matched = found.rows - found.unmatched
-    counts = wrong.sum(), matched * (found.effect if sides.reverse else -found.effect)
+    counts = wrong.sum(), matched * (found.effect if reverse else -found.effect)
     margin = matched * (found.effect_high - found.effect_low) / 2
     low, high = max(min(counts) - margin, 0), min(max(counts) + margin, len(wrong))
-    return replace(found, in_pocket=in_pocket, wrong=counts[0], wrong_low=low, wrong_high=high)
+    return replace(found, in_pocket=uneven, wrong=counts[0], wrong_low=low, wrong_high=high)
+
+
+def _doses(action: Action, wrong: Floats, deserved: Floats) -> Floats:
+    """The edits to one group's denials that turn as many decisions as they should.
+
+    Take like rows, which deserve approval with probability p, and whose denials are wrong with
+    probability q. Their odds of approval are restored by relabelling a share q of the denials, or
+    by taking a share q / p of the denials' weight away.
+    """
+    due = 1 - deserved
+    shares, _ = action.dose_to_lower(due / (1 - wrong), due)
+    if action.divisible:
+        return shares
+    order, doses = np.argsort(-wrong, kind="stable"), np.zeros(len(wrong))
+    doses[order] = _whole_rows(shares[order], deserved[order] > DESERVING, wrong.sum())
+    return doses
+
+
+def _whole_rows(shares: Floats, deserving: Mask, least: float) -> Mask:
+    """Pick at least about ``least`` rows, of some that come likeliest to be wrong first.
+
+    Picking only from the top would mend rows that a model approves anyway, and leave the bias
+    where it turns decisions. So the picks are spread over the ``deserving`` rows by their shares.
+    """
+    if deserving.sum() <= least:
+        return np.arange(len(shares)) < round(least)
+    shares = shares * deserving
+    if shares.sum() < least:
+        most = 1 / shares[deserving].min()
+        shares = shares * brentq(lambda by: np.minimum(by * shares, 1).sum() - least, 1, most)
+    return np.diff(np.floor(np.minimum(shares, 1).cumsum() + 0.5), prepend=0) > 0
