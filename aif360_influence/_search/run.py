@@ -14,7 +14,7 @@ from .._targets import TARGETS
 from .._utils.arrays import draw_seed
 from .._utils.checks import listing
 from .._utils.isolation import root_logger_untouched, single_blas_thread
-from .flips.methods import remove_flips
+from .flips import remove_flips
 from .gaps.search import close_gaps
 from .labels.search import mend_labels
 from .options import Options

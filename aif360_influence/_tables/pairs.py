@@ -15,7 +15,8 @@ from .space import FeatureSpace
 
 MAX_TWINS = 8
 
-Decide = Callable[[Floats], Mask]
+# It is given the members of a block of pairs, and `Pairs.individual`.
+Decide = Callable[[Floats, Ints], Mask]
 # Their features, weights and positions, and how many levels on each of their twins lies.
 Individuals = tuple[Floats, Floats, Ints, Ints]
 
@@ -107,8 +108,8 @@ def decided_pairs(
     individuals = None
     for pairs in pool.pairs(attribute):
         if pairs.first is not individuals:
-            individuals, decisions = pairs.first, decide(pairs.first)
-        yield pairs, decisions, decide(pairs.second)
+            individuals, decisions = pairs.first, decide(pairs.first, pairs.individual)
+        yield pairs, decisions, decide(pairs.second, pairs.individual)
 
 
 def flip_rates(decide: Decide, pool: Pool) -> dict[str, float]:

@@ -11,8 +11,6 @@ from sklearn.linear_model import LogisticRegression
 
 from aif360_influence import MLP, repair
 from aif360_influence._models.keras import influence
-from aif360_influence._models.keras.network import Examples
-from aif360_influence._models.keras.training import lbfgs
 from aif360_influence._models.learners import as_learner
 from aif360_influence._tables.problem import Edits, Labels, Problem
 from aif360_influence._tables.table import Table
@@ -65,28 +63,6 @@ def test_curvature_from_a_sample_of_rows_gives_nearly_the_exact_responses(monkey
     assert len(sampled.influence.curvature.X) <= 4_000
     # With 37 weights and 4,000 rows, an error of about √(37 / 4,000) = 10% is to be expected.
     assert np.linalg.norm(sampled.responses(*query) - exact) < 0.2 * np.linalg.norm(exact)
-
-
-@pytest.mark.parametrize("factored", [True, False])
-@pytest.mark.parametrize("class_weight", [None, "balanced"])
-def test_a_warm_refit_lands_where_long_training_does(factored, class_weight, monkeypatch):
-    monkeypatch.setattr(influence, "DIRECT_WEIGHTS", 1_000 * factored)
-    problem, learner = made_up(3_000), as_learner(MLP((6,), l2=L2, class_weight=class_weight), 4)
-    y, chosen = problem.labels.codes, problem.table.numbers[:, 2] > 1
-    turn = np.arange(len(y)) % 4
-    edits = Edits(np.where(chosen & (turn == 0), 0, y), 1.0 * ~(chosen & (turn == 1) & (y == 1)))
-    trained = learner.fit(problem, Edits.none(problem), seed=0)
-    warm = trained.refit(
-        edits, trained.attributor(np.random.default_rng(0), 1e-4).influence.curvature
-    )
-    fit, weights = trained.fit, problem.weights * edits.factors
-    if class_weight:
-        weights = weights / np.bincount(edits.codes, weights)[edits.codes]
-    examples = Examples(fit.inputs(problem.table.numbers), 1.0 * edits.codes, weights)
-    aim = fit.network.logits(lbfgs(fit.network, fit.theta, examples, L2, 500), examples.X)
-    before, after = trained.logits(problem.table), warm.logits(problem.table)
-    assert np.abs(after - aim).mean() < 0.1 * np.abs(before - aim).mean()
-    np.testing.assert_allclose(warm.model.decision_function(problem.table.numbers), after)
 
 
 def softmax_model(units):

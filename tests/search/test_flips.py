@@ -14,9 +14,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from aif360_influence import MLP, audit, repair
-from aif360_influence._search.flips.forecast import Gaps
-from aif360_influence._search.flips.network import Linearised
-from aif360_influence._search.flips.rarer_decision import RarerDecision
+from aif360_influence._search.flips.forecast import by_influence
 from aif360_influence._search.flips.search import Search
 from aif360_influence._search.options import Options
 from aif360_influence._search.run import prepare, run
@@ -55,17 +53,15 @@ def test_every_action_cuts_the_flips_of_new_rows(action, model):
 @actions
 def test_the_forecast_of_the_gaps_is_what_retraining_gives(action):
     task = task_for(action)
-    search = Search(task, lambda news: None, lambda search, model: {"sex": 0.0})
-    twins, rarer = search.twins, RarerDecision(task.problem, search.first)
-    full = Gaps.of(search.first.model, twins)
-    forecast = Linearised(search, search.first.model, rarer).forecast
+    search = Search(task, lambda news: None)
+    twins, forecast = search.twins, by_influence(search, search.first.model)
+    full = twins.soft_rates(twins.logits(search.first.model)).item()
     order = np.argsort(forecast.gains())
     for rows in (order[:4], order[-4:]):
         doses = task.action.doses[1] * np.isin(np.arange(400), rows)
-        change = (
-            Gaps.of(search.retrain(doses, task.model_seed).model, twins).soft_rate - full.soft_rate
-        )
-        expected = np.linalg.norm(forecast.after(doses)) - full.soft_rate
+        model = search.retrain(doses, task.model_seed).model
+        change = twins.soft_rates(twins.logits(model)).item() - full
+        expected = np.linalg.norm(forecast.after(doses)) - full
         assert abs(change) > 0.01 and change == pytest.approx(expected, rel=0.3)
 
 
@@ -192,9 +188,9 @@ def test_the_summary_says_when_held_out_rows_do_not_confirm_the_search():
     tree = DecisionTreeClassifier(random_state=0)
     X, y = loans()
     seen = flips(tree.fit(X, y), X)
-    result = repaired(X, y, action="remove", model=tree, tolerance=seen / 4)
+    result = repaired(X, y, action="remove", model=tree, tolerance=seen / 8)
     words = " ".join(result.summary().split())
-    assert result.reached and result.measures["after"]["flips"] > seen / 4
+    assert result.reached and result.measures["after"]["flips"] > seen / 8
     assert not result.passed and words.startswith(result.verdict.capitalize())
     assert "was met" not in words
 

@@ -4,16 +4,17 @@ from scipy.optimize import lsq_linear
 
 from aif360_influence._actions import ACTIONS
 from aif360_influence._search.flips.forecast import Forecast
-from aif360_influence._search.flips.least_squares import Squares, bounded_ridge
-from aif360_influence._search.flips.picking import Limits, pick
+from aif360_influence._search.flips.picking import Limits, Squares, bounded_ridge, pick
 
 
-def picked(u, effects, changed=(), fixed=(), budget=10, drifts=(), rows=1000):
+def picked(u, effects, changed=(), fixed=(), budget=10, rarer=(), rows=1000):
     """The rows chosen from a table whose other rows have no effect. Gaps are in points."""
     E = np.pad(np.array(effects, np.float32).T / 100, ((0, 0), (0, rows - len(effects))))
     doses, free = np.isin(np.arange(rows), changed) * 1.0, ~np.isin(np.arange(rows), fixed)
-    limits = Limits(free, budget, 1.0, np.pad(np.array(drifts, float), (0, rows - len(drifts))))
-    chosen = pick(Forecast(np.array(u) / 100, E), doses, ACTIONS["remove"], limits)
+    forecast = Forecast(
+        np.array(u) / 100, E, np.pad(np.array(rarer, float), (0, rows - len(rarer)))
+    )
+    chosen = pick(forecast, doses, ACTIONS["remove"], Limits(free, budget, 1.0))
     return np.flatnonzero(chosen).tolist()
 
 
@@ -37,8 +38,8 @@ def test_two_rows_go_together_where_neither_pays_alone():
 
 
 def test_a_row_that_costs_the_rarer_decision_too_much_needs_another_to_make_room():
-    assert picked([1], [[-0.6], [-0.1]], drifts=[-1.2, 0]) == [1]
-    assert picked([1], [[-0.6], [-0.1]], drifts=[-1.2, 0.5]) == [0, 1]
+    assert picked([1], [[-0.6], [-0.1]], rarer=[-1.2, 0]) == [1]
+    assert picked([1], [[-0.6], [-0.1]], rarer=[-1.2, 0.5]) == [0, 1]
 
 
 @pytest.mark.parametrize("bounds", [(0, 1), (-3, 0.98)])
@@ -56,8 +57,8 @@ def test_hundreds_of_rows_are_picked_at_once_and_the_choice_is_steady():
     u, E = np.array([0.02, 0.005, 0, 0]), 2e-5 * rng.normal(size=(4, rows))
 
     def chosen(effects, budget=rows):
-        limits = Limits(np.ones(rows, bool), budget, 1.0, np.zeros(rows))
-        forecast = Forecast(u, effects.astype(np.float32))
+        limits = Limits(np.ones(rows, bool), budget, 1.0)
+        forecast = Forecast(u, effects.astype(np.float32), np.zeros(rows))
         return pick(forecast, np.zeros(rows), ACTIONS["remove"], limits)
 
     doses, nudged = chosen(E), chosen(E + 1e-6 * rng.normal(size=E.shape))

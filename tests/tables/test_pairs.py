@@ -70,5 +70,7 @@ def test_pool_size_doubles_with_similarity_and_pools_repeat(similarity, pairs):
 
 def test_flip_rate_is_the_area_between_two_thresholds():
     _, space = space_of(pd.DataFrame({"g": [0, 1] * 50, "x": np.linspace(0, 1, 100)}))
-    rates = flip_rates(lambda X: X[:, 1] > 0.7 - 0.3 * X[:, 0], UniformPool(space, 0, 0, 600_000))
+    rates = flip_rates(
+        lambda X, _: X[:, 1] > 0.7 - 0.3 * X[:, 0], UniformPool(space, 0, 0, 600_000)
+    )
     assert rates["g"] == pytest.approx(0.3, abs=0.003)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -85,7 +85,6 @@ class Curvature:
     sampled: bool = False
     solver: str = "auto"
     block_size: int | None = None
-    _factors: dict[float, Floats] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         if self.solver == "auto":
@@ -99,26 +98,12 @@ class Curvature:
     def solve(self, B: Floats) -> Floats:
         """``B H⁻¹`` for ``B`` of shape (k, weights)."""
         if self.solver == "direct":
-            return np.asarray(linalg.cho_solve((self.cholesky(), False), B.T, check_finite=False).T)
+            return np.asarray(linalg.cho_solve((self._cholesky, False), B.T, check_finite=False).T)
         return self._conjugate_gradients(B)
 
-    def cholesky(self, damping: float = 0.0) -> Floats:
-        """The upper triangular ``R`` with ``RᵀR = H + damping·I``, which is found once."""
-        if damping not in self._factors:
-            # Transposed, it is in the order in which LAPACK can work in place.
-            H = self._matrix.copy().T
-            H[np.diag_indices_from(H)] += damping
-            try:
-                self._factors[damping] = linalg.cholesky(H, overwrite_a=True, check_finite=False)
-            except linalg.LinAlgError as error:
-                raise ValueError(
-                    f"The curvature is singular with a damping of {self.ridge.min():g}. "
-                    "Raise damping, or scale the features."
-                ) from error
-        return self._factors[damping]
-
     @cached_property
-    def _matrix(self) -> Floats:
+    def _cholesky(self) -> Floats:
+        """The upper triangular ``R`` with ``RᵀR = H``."""
         H = np.diag(self.ridge.astype(np.float64))
         size = self.block_size or rows_per_block(self.network.size, BLOCK_VALUES)
         precision = np.float32 if self.sampled else np.float64
@@ -126,7 +111,14 @@ class Curvature:
             root: Floats = np.sqrt(self.c[rows, None]).astype(precision)
             J = root * self.network.jacobian(self.theta, self.X[rows])
             H += J.T @ J
-        return H
+        try:
+            # Transposed, it is in the order in which LAPACK can work in place.
+            return np.asarray(linalg.cholesky(H.T, overwrite_a=True, check_finite=False))
+        except linalg.LinAlgError as error:
+            raise ValueError(
+                f"The curvature is singular with a damping of {self.ridge.min():g}. "
+                "Raise damping, or scale the features."
+            ) from error
 
     def _times(self, D: Floats) -> Floats:
         moved = self.network.push_forward(self.theta, self.X, D)

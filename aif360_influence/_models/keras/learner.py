@@ -14,17 +14,14 @@ from ..._tables.problem import Edits, Problem
 from ..._tables.table import Table
 from ..._utils.arrays import Floats, Ints, Mask
 from ..._utils.checks import listing
-from ..._utils.isolation import single_blas_thread
 from .architecture import Blueprint, KerasClassifier, blueprint_of
 from .classifier import NetworkClassifier
 from .fitting import Fit, Recipe, class_factors, fit_network, train_penalised, warn_if_constant
-from .influence import Curvature, Influence
+from .influence import Influence
 from .mlp import MLP
 from .network import Examples
-from .training import refit
 
 DAMPING = 1e-3
-REFIT_PASSES = 10
 
 
 @dataclass(frozen=True)
@@ -100,17 +97,6 @@ class TrainedNetwork:
             rng=rng,
         )
         return NetworkAttributor(fit, influence, influence.chances)
-
-    def refit(self, edits: Edits, near: Curvature) -> TrainedNetwork:
-        """This network, trained on with other edits. It keeps its scaling and its penalty.
-
-        ``near`` is its curvature, or that of a network that it was refitted from.
-        """
-        X, y, weights = _edited(self.fit.inputs(self.problem.table.numbers), self.problem, edits)
-        examples = Examples(X, y, weights * _class_factors(self.fit.recipe, self.problem, edits))
-        with single_blas_thread():
-            theta = refit(self.fit.theta, examples, self.fit.l2, near, REFIT_PASSES)
-        return replace(self, fit=replace(self.fit, theta=theta), edits=edits)
 
     def moved_to(self, problem: Problem, edits: Edits, columns: Ints | None) -> TrainedNetwork:
         """This network for the same rows in another order. It was trained on ``X[:, columns]``."""

@@ -2,61 +2,96 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
+from ..._utils.arrays import Floats, draw_seed
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
-from . import tuning
-from .black_box import BlackBoxSteering
-from .network import NetworkSteering
-from .picking import cost
+from .forecast import Forecast, by_outputs, for_network, rarer_rate
+from .picking import Limits, cost, pick
 from .search import Round, Search
-from .twins import Twins
+
+# A round is progress if it lowers the cost by this share. One that is not ends the search,
+# but above the tolerance it takes so many in a row.
+LEAST_GAIN, PATIENCE = 0.1, 4
+# Forecasts are linear, so a round may at most double the changed rows and add this share.
+ROUND_SHARE = 0.02
+# A round aims at this share of a tolerance that the user gave, so that a fresh model meets it.
+TOLERANCE_AIM = 0.7
+# The rarer decision keeps this share of its rate. To stop making it is a cheap way to no flips.
+RARER_FLOOR = 0.75
+# Without gradients, the labels' support may fall by more than was asked, at no cost. So rows are
+# picked this often in a round, each time allowing for what the last pick overdid.
+SLACK_PASSES = 4
 
 
 def edit_greedily(task: Task, show: Progress) -> Outcome:
-    rng = np.random.default_rng([task.seed, 3])
-    uniform = Twins.uniform(task.problem, task.options.similarity, rng)
-    search = Search(task, show, lambda _, model: uniform.flip_rates(model.decide(uniform.members)))
+    search = Search(task, show)
     if obstacle := search.why_not_start():
         return search.conclude([], np.zeros(len(task.problem)), obstacle)
-    steering = NetworkSteering(search) if task.learner.differentiable else BlackBoxSteering(search)
-    costs, reason = _descend(search, steering)
-    # Among rounds that only luck sets apart, the latest has learnt from the most models.
-    as_good = steering.luck * min(costs.values())
-    ranked = sorted(costs, key=lambda number: (max(costs[number], as_good), -number))
-    return search.conclude([search.rounds[number] for number in ranked], steering.scores, reason)
+    forecast = _forecast(search, search.first)
+    costs = {search.first.number: _cost(search, search.first)}
+    reason = _descend(search, forecast, costs)
+    ranked = [search.rounds[number] for number in sorted(costs, key=costs.__getitem__)]
+    return search.conclude(ranked, forecast.gains(), reason)
 
 
-def _descend(
-    search: Search, steering: NetworkSteering | BlackBoxSteering
-) -> tuple[dict[int, float], StopReason]:
-    """Take rounds while they gain more than they change, and return the cost of each."""
-    task, latest, stalls = search.task, search.first, 0
-    costs = {latest.number: cost(steering.rate(latest), latest.doses, task.action)}
-    while stalls < steering.patience + (latest.worst_rate > task.tolerance):
-        doses = steering.propose(latest, _share_to_close(search, latest))
-        doses = search.within_guards(doses, steering.scores)
-        if np.array_equal(doses, latest.doses) or not search.leaves_both_labels(doses):
-            return costs, _why_stuck(search, latest, StopReason.NOTHING_PAYS)
-        latest = search.retrain(doses, steering.seed())
+def _descend(search: Search, forecast: Forecast, costs: dict[int, float]) -> StopReason:
+    """Take rounds while they make progress, and enter the cost of each in ``costs``."""
+    task, latest, stalls, is_network = (
+        search.task,
+        search.first,
+        0,
+        search.task.learner.differentiable,
+    )
+    scores, floor = forecast.gains(), RARER_FLOOR * rarer_rate(search, latest.model)[0]
+    while True:
+        headroom = math.log(rarer_rate(search, latest.model)[0] / floor)
+        doses = search.within_guards(_propose(search, latest, forecast, headroom), scores)
+        step = doses - latest.doses
+        if not step.any() or not search.leaves_both_labels(doses):
+            return _why_stuck(search, latest, StopReason.NOTHING_PAYS)
+        # Edits that suit one seed's network need not suit the next, so each round has a new seed.
+        latest = search.retrain(doses, draw_seed(search.rng) if is_network else task.model_seed)
         if search.collapsed(latest):
-            return costs, StopReason.COLLAPSE
-        rate, least = steering.rate(latest), min(costs.values())
-        costs[latest.number] = cost(rate, doses, task.action)
+            return StopReason.COLLAPSE
+        least, costs[latest.number] = min(costs.values()), _cost(search, latest)
         if search.satisfies_the_user(latest):
-            return costs, StopReason.REACHED
-        gained = least - costs[latest.number] > np.clip(rate / 10, *tuning.ROUND_GAINS)
-        stalls = 0 if gained else stalls + 1
-    if rate <= tuning.NEGLIGIBLE_RATE:
-        return costs, StopReason.NEGLIGIBLE
-    return costs, _why_stuck(search, latest, StopReason.STALLED)
+            return StopReason.REACHED
+        stalls = 0 if costs[latest.number] < (1 - LEAST_GAIN) * least else stalls + 1
+        if stalls >= (1 if latest.worst_rate <= task.tolerance else PATIENCE):
+            return _why_stuck(search, latest, StopReason.STALLED)
+        earlier, forecast = forecast, _forecast(search, latest)
+        if not is_network:
+            # Trees that lose one use of the attribute find another, so earlier demands stay.
+            forecast = forecast.joined(earlier.after(step), earlier.effects)
 
 
-def _share_to_close(search: Search, latest: Round) -> float:
-    """All of the gaps, unless the user tolerates some flips."""
-    left = tuning.TOLERANCE_AIM * (search.options.tolerance or 0)
-    return 1 - left / latest.worst_rate if latest.worst_rate > left else 1.0
+def _propose(search: Search, latest: Round, forecast: Forecast, headroom: float) -> Floats:
+    task, doses = search.task, latest.doses
+    # A round closes all of the gaps, unless the user tolerates some flips.
+    if latest.worst_rate > (left := TOLERANCE_AIM * (task.options.tolerance or 0)):
+        forecast = replace(forecast, u=(1 - left / latest.worst_rate) * forecast.u)
+    rows = 2 * int(np.count_nonzero(doses)) + math.ceil(ROUND_SHARE * len(doses))
+    limits = Limits(task.problem.candidates, min(search.budget, rows), headroom)
+    if task.learner.differentiable:
+        return pick(forecast, doses, task.action, limits)
+    for _ in range(SLACK_PASSES):
+        slack = np.minimum(forecast.after(doses - latest.doses), 0)
+        doses = pick(replace(forecast, u=forecast.u - slack), latest.doses, task.action, limits)
+    return doses
+
+
+def _forecast(search: Search, latest: Round) -> Forecast:
+    return (for_network if search.task.learner.differentiable else by_outputs)(search, latest)
+
+
+def _cost(search: Search, latest: Round) -> float:
+    rate = search.twins.soft_rates(search.twins.logits(latest.model)).mean()
+    return cost(float(rate), latest.doses, search.task.action)
 
 
 def _why_stuck(search: Search, latest: Round, otherwise: StopReason) -> StopReason:

@@ -9,14 +9,16 @@ import numpy as np
 from scipy.special import expit
 
 from ..._models.protocols import Trained
-from ..._tables.pairs import UniformPool, decided_pairs, flip_rates
+from ..._tables.pairs import UniformPool, decided_pairs
 from ..._tables.table import Table
 from ..._utils.arrays import Floats, Ints, Mask, draw_seed
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
 from .search import Round, Search
-from .tuning import HELD_VALUES, PAPER_DAMPING
-from .twins import made_up, space_of
+from .twins import HELD_VALUES, made_up, space_of
+
+# The default damping. One ranking needs steadier forecasts than the greedy method does.
+DAMPING = 1e-2
 
 
 def sort_dataset(search: Search, start: Round) -> tuple[Ints, Floats]:
@@ -25,7 +27,7 @@ def sort_dataset(search: Search, start: Round) -> tuple[Ints, Floats]:
     similar_pairs = generate_similar_pairs(search)
     influence_set = (
         less_confident_members(table, model, network, *pairs)
-        for pairs in discriminatory_pairs(table, model, similar_pairs)
+        for pairs in discriminatory_pairs(search, model, similar_pairs)
     )
     scores = rank_by_influence(search, network, influence_set)
     return np.argsort(-scores, kind="stable"), scores
@@ -36,7 +38,7 @@ def debias_data(task: Task, show: Progress) -> Outcome:
 
     Under another action, they are relabelled or given the least weight instead.
     """
-    search = Search(task, show, estimate_discrimination)
+    search = Search(task, show, redraw=generate_similar_pairs)
     least = search.first
     reason = search.why_not_start()
     if reason or not least.uniform_rate:
@@ -74,18 +76,12 @@ def generate_similar_pairs(search: Search) -> UniformPool:
     return UniformPool(space, options.similarity, draw_seed(search.rng), size)
 
 
-def estimate_discrimination(search: Search, model: Trained) -> dict[str, float]:
-    table = search.problem.table
-    return flip_rates(lambda X: model.decide(made_up(table, X)), generate_similar_pairs(search))
-
-
 def discriminatory_pairs(
-    table: Table, model: Trained, pool: UniformPool
+    search: Search, model: Trained, pool: UniformPool
 ) -> Iterator[tuple[Floats, Floats, Mask]]:
     """Blocks of first members, second members, and whether the first was the favoured one."""
     for attribute in pool.space.protected:
-        decided = decided_pairs(lambda X: model.decide(made_up(table, X)), pool, attribute)
-        for pairs, first, second in decided:
+        for pairs, first, second in decided_pairs(search.decider(model), pool, attribute):
             if (split := first != second).any():
                 yield pairs.first[split], pairs.second[split], first[split]
 
@@ -111,7 +107,7 @@ def rank_by_influence(
 ) -> Floats:
     """The predicted rise in the influence set's mean loss on changing each row."""
     problem = search.problem
-    attributor = network.attributor(search.rng, search.options.damping or PAPER_DAMPING)
+    attributor = network.attributor(search.rng, search.options.damping or DAMPING)
     rises, count = np.zeros(len(problem)), 0
     for X, labels in _gathered(influence_set):
         members = made_up(problem.table, X)

@@ -1,12 +1,7 @@
 """Pick the doses whose forecast effects add up to cancel the gaps.
 
 The gaps are ``u`` at the present doses ``d₀``, and a dose of 1 for row i adds ``E[:, i]`` to them.
-The new doses ``d`` minimise
-
-    ‖u + E (d − d₀)‖² / 2s + price(d),
-
-where ``s`` is the present length of ``u``, up to ``FINE_RATE``. Round by round, that lowers
-:func:`cost`, which for small gaps is just ``‖u‖ + price(d)``.
+The new doses ``d`` minimise ``‖u + E (d − d₀)‖² + price(d)²``, the square of :func:`cost`.
 
 Adding the best row again and again would make each choice hang on all before it, and so on the
 seed. With doses that may be fractions the problem is convex, and its one answer moves little when
@@ -22,62 +17,76 @@ import numpy as np
 
 from ..._actions import Action
 from ..._utils.arrays import Floats, Mask
-from . import tuning
 from .forecast import Forecast
-from .least_squares import Floor, Squares, bounded_ridge, rounded
+
+# Changing a share k of the rows is as bad as a soft flip rate of ROW_PRICE * k. Cheaper rows are
+# spent on one seed's quirks. For weights, k is the root mean square of the doses.
+ROW_PRICE, WEIGHT_PRICE = 0.1, 0.015
+# The best weights move every row a little. Only the rows with this share of the squared doses move.
+KEPT_SQUARES = 0.9
+# A row over the budget weighs this many times a gap of the same share, which leaves few to trim.
+BUDGET_WEIGHT = 10.0
+# Rows whose gain is near the price get a part of a dose, over a band as wide as the price is with
+# this share of the rows changed. That keeps the choice steady between seeds and rounds.
+ROW_RIDGE = 0.05
 
 
 class Limits(NamedTuple):
-    """What a round may do.
-
-    Only the ``candidates`` change, and at most ``rows`` end with a whole dose. The log rate of
-    the rarer decision may fall by ``headroom``, and a dose of 1 adds ``drifts[i]`` to it.
-    """
+    """Only the ``candidates`` change, and at most ``rows`` end with a whole dose. The log rate of
+    the rarer decision may fall by ``headroom``."""
 
     candidates: Mask
     rows: int
     headroom: float
-    drifts: Floats
 
 
-def price(doses: Floats, action: Action) -> float:
-    """The soft flip rate that is as bad as making these edits.
+class Squares(NamedTuple):
+    """The sum of squares ``‖u + E d‖²``."""
 
-    For whole rows it grows as the square of their share, so the first are nearly free and later
-    ones dear. For weights it is in proportion to the effective sample that they lose.
-    """
-    if action.divisible:
-        return tuning.WEIGHT_PRICE * float(np.mean(doses**2)) / 2
-    return tuning.ROW_PRICE * float(doses.mean()) ** 2 / 2
+    u: Floats
+    E: Floats
+
+    def with_term(self, constant: float, slopes: Floats) -> Squares:
+        """The same, plus ``(constant + slopes·d)²``."""
+        return Squares(np.append(self.u, constant), np.vstack([self.E, slopes], dtype=self.E.dtype))
+
+    def left_by(self, d: Floats | Mask) -> Floats:
+        return self.u + _times(d, self.E.T)
+
+
+class Floor(NamedTuple):
+    """The condition ``spare + slopes·d ≥ 0``."""
+
+    spare: float
+    slopes: Floats
 
 
 def cost(rate: float, doses: Floats, action: Action) -> float:
-    """What a search lowers. A high rate counts for more, so that no price keeps it high."""
-    excess = max(0.0, rate - tuning.FINE_RATE)
-    return rate + excess**2 / (2 * tuning.FINE_RATE) + price(doses, action)
+    """What a search lowers: the soft flip rate, together with the price of the edits."""
+    if action.divisible:
+        return math.hypot(rate, WEIGHT_PRICE * math.sqrt(np.mean(doses**2)))
+    return math.hypot(rate, ROW_PRICE * doses.mean())
 
 
 def pick(forecast: Forecast, doses: Floats, action: Action, limits: Limits) -> Floats:
-    scale = np.clip(np.linalg.norm(forecast.u), tuning.NEGLIGIBLE_RATE, tuning.FINE_RATE)
     free, rows, result = limits.candidates, len(doses), doses.copy()
     effects = forecast.effects if free.all() else forecast.effects[:, free]
     # Both are measured from where no candidate has a dose.
     gaps = Squares(forecast.after(-doses * free), effects)
-    rarer = Floor(limits.headroom - float(limits.drifts[free] @ doses[free]), limits.drifts[free])
+    rarer = Floor(limits.headroom - float(forecast.rarer[free] @ doses[free]), forecast.rarer[free])
     if action.divisible:
-        ridge = scale * tuning.WEIGHT_PRICE / rows
-        result[free] = _few_weights(gaps, rarer, ridge, action.doses)
+        result[free] = _few_weights(gaps, rarer, WEIGHT_PRICE**2 / rows, action.doses)
         return result
 
     # The price is one more square: that of the number of rows, times a factor.
     settled, ones = int(np.count_nonzero(doses[~free])), np.ones(free.sum())
-    factor = math.sqrt(scale * tuning.ROW_PRICE) / rows
+    factor = ROW_PRICE / rows
     priced = gaps.with_term(factor * settled, factor * ones)
     room = max(0, limits.rows - settled)
-    budget = Floor(tuning.BUDGET_WEIGHT * room / rows, -tuning.BUDGET_WEIGHT * ones / rows)
+    budget = Floor(BUDGET_WEIGHT * room / rows, -BUDGET_WEIGHT * ones / rows)
     # A small ridge makes the answer unique. It is centred on the present doses, since each swap
     # adds forecast error.
-    ridge = tuning.ROW_RIDGE * rows * factor**2
+    ridge = ROW_RIDGE * rows * factor**2
     fractions = bounded_ridge(priced, [budget, rarer], ridge, doses[free], action.doses)
     result[free] = rounded(fractions, priced, rarer, room)
     return result
@@ -88,8 +97,88 @@ def _few_weights(gaps: Squares, rarer: Floor, ridge: float, bounds: tuple[float,
     spread = bounded_ridge(gaps, [rarer], ridge, np.zeros(len(rarer.slopes)), bounds)
     order = np.argsort(-np.abs(spread), kind="stable")
     work = np.cumsum(spread[order] ** 2)
-    rows = order[: np.searchsorted(work, tuning.KEPT_WORK * work[-1:].sum()) + 1]
+    rows = order[: np.searchsorted(work, KEPT_SQUARES * work[-1:].sum()) + 1]
     fewer, floor = Squares(gaps.u, gaps.E[:, rows]), Floor(rarer.spare, rarer.slopes[rows])
     doses = np.zeros(len(spread))
     doses[rows] = bounded_ridge(fewer, [floor], ridge, doses[rows], bounds)
     return doses
+
+
+def bounded_ridge(
+    squares: Squares, floors: list[Floor], ridge: float, centre: Floats, bounds: tuple[float, float]
+) -> Floats:
+    """The ``d`` within ``bounds`` that minimises ``‖u + E d‖² + ridge ‖d − centre‖²``.
+
+    Given what is left, ``r = u + E d``, the best doses are ``d(r) = clip(centre − Eᵀr / ridge)``.
+    So only the short vector ``r`` is unknown, and Newton's method solves ``r = u + E d(r)``.
+    SciPy's ``lsq_linear`` would work on ``d``, which has an entry for every training row.
+
+    If the answer breaks a floor, the square of the shortfall is added, and it is solved again.
+    """
+    left = _what_is_left(squares, ridge, centre, bounds)
+    d = np.clip(centre - _times(left, squares.E) / ridge, *bounds)
+    for floor in floors:
+        if floor.spare + floor.slopes @ d < 0:
+            others = [each for each in floors if each is not floor]
+            return bounded_ridge(squares.with_term(*floor), others, ridge, centre, bounds)
+    return np.asarray(d)
+
+
+def _what_is_left(
+    squares: Squares, ridge: float, centre: Floats, bounds: tuple[float, float]
+) -> Floats:
+    (u, E), (low, high) = squares, bounds
+    r: Floats = np.zeros(len(u))
+
+    def dual(r: Floats, unclipped: Floats) -> float:
+        """A convex function of ``r`` whose gradient is ``r − u − E d(r)``."""
+        d = np.clip(unclipped, low, high)
+        return float(r @ (r / 2 - u) + ridge * (d @ (unclipped - d / 2)))
+
+    unclipped = centre
+    for _ in range(100):
+        gradient = r - squares.left_by(np.clip(unclipped, low, high))
+        inside = E.compress((unclipped > low) & (unclipped < high), axis=1).astype(np.float64)
+        step = -np.linalg.solve(np.eye(len(u)) + inside @ inside.T / ridge, gradient)
+        if (promised := -gradient @ step) <= 1e-4 * (r @ r):
+            break
+        change, before = -_times(step, E) / ridge, dual(r, unclipped)
+        for size in 0.5 ** np.arange(30):
+            if dual(r + size * step, unclipped + size * change) < before - size * promised / 10:
+                break
+        else:
+            break
+        r, unclipped = r + size * step, unclipped + size * change
+    return r
+
+
+def rounded(fractions: Floats, squares: Squares, floor: Floor, most: int) -> Mask:
+    """Turn on as many of the largest ``fractions`` as they add up to, and at most ``most``.
+
+    That overshoots, and takes all of many identical columns where a share was meant. So entries
+    are then switched while that lowers the squares and keeps the floor, the closest calls first.
+    """
+    order = np.argsort(-fractions, kind="stable")[: np.count_nonzero(fractions)]
+    count, chosen = min(round(fractions.sum()), most), np.zeros(len(fractions), dtype=bool)
+    chosen[order[:count]] = True
+    left, spare = squares.left_by(chosen), float(floor.spare + floor.slopes @ chosen)
+    rows = order[np.argsort(np.abs(np.arange(len(order)) - count), kind="stable")]
+    columns, slopes = squares.E.T[rows].astype(np.float64), floor.slopes[rows]
+    sizes, signs = np.square(columns).sum(axis=1), 1 - 2 * chosen[rows]
+
+    def pays(i: int | slice) -> Mask:
+        allowed = (count + signs[i] <= most) & (signs[i] * slopes[i] >= -max(spare, 0))
+        restores_floor = (spare < 0) & (signs[i] < 0) & (slopes[i] < 0)
+        return restores_floor | allowed & (2 * signs[i] * (columns[i] @ left) + sizes[i] < 0)
+
+    for _ in range(10):
+        for i in filter(pays, np.flatnonzero(pays(slice(None))).tolist()):
+            left += signs[i] * columns[i]
+            spare, count, signs[i] = spare + signs[i] * slopes[i], count + signs[i], -signs[i]
+    chosen[rows] = signs < 0
+    return chosen
+
+
+def _times(vector: Floats | Mask, matrix: Floats) -> Floats:
+    """The product, without a float64 copy of a float32 matrix."""
+    return np.asarray(vector.astype(matrix.dtype) @ matrix, np.float64)

@@ -14,6 +14,7 @@ from scipy.optimize import brentq
 
 from ..._actions import edits_from
 from ..._models.protocols import Trained
+from ..._tables.pairs import Decide, Pool, flip_rates
 from ..._tables.problem import Edits, Problem
 from ..._types import Membership
 from ..._utils.arrays import Floats, blocks, rows_per_block
@@ -21,16 +22,11 @@ from ..guards import sparing_last_rows
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
 from ..tuning import COLLAPSED_SHARE
-from .picking import Limits
-from .tuning import HELD_VALUES, ROUND_SHARE
-from .twins import Twins, space_of
+from .twins import HELD_VALUES, MEASURED_PAIRS, Twins, draw_pools, made_up, space_of
 
 SPARED = "Guard: the last row of a group-and-label cell was kept."
 WORSE = "Guard: a selection that measured worse than changing nothing, or no better, was refused."
 RARE_LABEL = "If one label is rare, give model=MLP(class_weight='balanced')."
-
-# It gives a model's flip rates on uniform pairs, by protected attribute.
-UniformRates = Callable[["Search", Trained], dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -70,13 +66,20 @@ class Round:
 
 
 class Search:
-    """The rounds of one search. Round 0 is without edits."""
+    """The rounds of one search. Round 0 is without edits.
 
-    def __init__(self, task: Task, show: Progress, uniform: UniformRates) -> None:
+    All rounds are measured on the same pairs, unless ``redraw`` gives a new uniform pool for each.
+    """
+
+    def __init__(
+        self, task: Task, show: Progress, redraw: Callable[[Search], Pool] | None = None
+    ) -> None:
         self.task, self.problem, self.options = task, task.problem, task.options
         self.rng = np.random.default_rng(task.seed)
         self.rounds: list[Round] = []
-        self.observed = Twins.observed(self.problem, self.options.similarity, self.rng)
+        self.sample, self.observed, self._uniform = draw_pools(
+            self.problem, self.options.similarity, MEASURED_PAIRS, self.rng
+        )
         confirmed = self.problem.confirmed
         # What a reviewer has settled, which every later round keeps.
         self.settled = np.zeros(len(self.problem))
@@ -84,7 +87,7 @@ class Search:
             self.settled = np.where(self.problem.candidates, 0.0, confirmed)
         # Rounded first, because 0.29 * 100 is a little under 29.
         self.budget = math.floor(round(task.max_changed * len(self.problem), 6))
-        self._show, self._uniform = show, uniform
+        self._show, self._redraw = show, redraw
         self._by_intersection = replace(self.problem, groups=_intersections(self.problem))
         self._spared = False
         full = task.learner.fit(self.problem, Edits.none(self.problem), task.model_seed)
@@ -95,9 +98,12 @@ class Search:
 
     @cached_property
     def twins(self) -> Twins:
-        """The pairs that steer. Only the protected value differs in them, since any useful model
-        splits some near neighbours."""
-        return Twins.of_both_kinds(self.problem, self.rng)
+        return Twins.of(self.problem, self.rng)
+
+    @property
+    def rarer_sign(self) -> int:
+        """1 if the first model approves fewer rows than it denies, and else -1."""
+        return 1 if self.first.selection_rate < 0.5 else -1
 
     def edits(self, doses: Floats) -> Edits:
         return edits_from(doses, self.task.action, self.problem)
@@ -105,6 +111,9 @@ class Search:
     def share(self, doses: Floats) -> float:
         """How much these doses change, as ``max_changed`` counts it."""
         return self.task.action.apply(self.problem, doses).share(self.problem)
+
+    def decider(self, model: Trained) -> Decide:
+        return lambda numbers, rows: model.decide(made_up(self.sample, numbers, rows))
 
     def retrain(self, doses: Floats, seed: int) -> Round:
         model = self.task.learner.fit(self.problem, self.edits(doses), seed)
@@ -114,13 +123,15 @@ class Search:
         problem, table = self.problem, self.problem.table
         parts = blocks(len(table), rows_per_block(len(table.names), HELD_VALUES))
         decisions = np.concatenate([model.decide(table.take(rows)) for rows in parts])
+        pools = self.observed, self._redraw(self) if self._redraw else self._uniform
+        observed, uniform = (flip_rates(self.decider(model), pool) for pool in pools)
         latest = Round(
             len(self.rounds),
             doses,
             self.share(doses),
             model,
-            self.observed.flip_rates(model.decide(self.observed.members)),
-            self._uniform(self, model),
+            observed,
+            uniform,
             float(np.average(decisions == problem.labels.favorable, weights=problem.weights)),
             float(np.average(decisions, weights=problem.weights)),
         )
@@ -130,11 +141,6 @@ class Search:
             f"{latest.observed_rate:.2%}, uniform {latest.uniform_rate:.2%}"
         )
         return latest
-
-    def limits(self, doses: Floats, headroom: float, drifts: Floats) -> Limits:
-        """What the round after the one with these doses may do."""
-        rows = 2 * np.count_nonzero(doses) + math.ceil(ROUND_SHARE * len(doses))
-        return Limits(self.problem.candidates, min(self.budget, int(rows)), headroom, drifts)
 
     def within_guards(self, doses: Floats, scores: Floats) -> Floats:
         """``doses`` within the budget, leaving each class in each combination of groups."""

@@ -1,4 +1,4 @@
-"""Pairs of similar people, in the form that the user's model takes."""
+"""The pairs of similar people that a search measures, and those that steer it."""
 
 from __future__ import annotations
 
@@ -7,13 +7,20 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
+from ..._models.protocols import Trained
 from ..._tables.pairs import MAX_TWINS, ObservedPool, Pool, UniformPool
 from ..._tables.problem import Problem
 from ..._tables.space import FeatureSpace
 from ..._tables.table import Table
-from ..._utils.arrays import Floats, Ints, Mask, draw_seed
-from .tuning import HELD_VALUES, MEASURED_PAIRS, STEERING_PAIRS
+from ..._utils.arrays import Floats, Ints, draw_seed
+
+# Pairs of each kind that measure a round, and that steer it. The first measure a rate of 1% to
+# within about a tenth. A wide table gets fewer, to hold at most HELD_VALUES values.
+MEASURED_PAIRS, STEERING_PAIRS, HELD_VALUES = 10_000, 5_000, 4_000_000
+# A soft decision is sigmoid(INVERSE_TEMPERATURE * logit): close to the hard one, but steadier.
+INVERSE_TEMPERATURE = 3.0
 
 
 def space_of(problem: Problem) -> FeatureSpace:
@@ -22,97 +29,63 @@ def space_of(problem: Problem) -> FeatureSpace:
     return problem.space
 
 
-def made_up(table: Table, numbers: Floats) -> Table:
-    """Individuals who are not in the table. Its rows lend them what numbers cannot hold."""
-    return table.altered(np.arange(len(numbers)) % len(table), numbers)
+def draw_pools(
+    problem: Problem, similarity: float, pairs: int, rng: np.random.Generator
+) -> tuple[Table, ObservedPool, UniformPool]:
+    """A sample of the rows, and about so many observed and uniform pairs."""
+    space, rows = space_of(problem), np.flatnonzero(problem.weights)
+    pairs = min(pairs, HELD_VALUES // len(space.names))
+    twins_per_row = sum(min(len(each) - 1, MAX_TWINS) for each in space.protected)
+    if len(rows) > (most := math.ceil(pairs / twins_per_row)):
+        rows = np.sort(rng.choice(rows, most, replace=False))
+    table = problem.table.take(rows)
+    return (
+        table,
+        ObservedPool(space, similarity, draw_seed(rng), table.numbers, problem.weights[rows]),
+        UniformPool(space, similarity, draw_seed(rng), math.ceil(pairs / len(space.protected))),
+    )
+
+
+def made_up(table: Table, numbers: Floats, rows: Ints | None = None) -> Table:
+    """Individuals who are not in the table. Its ``rows`` lend them what numbers cannot hold."""
+    return table.altered((np.arange(len(numbers)) if rows is None else rows) % len(table), numbers)
+
+
+def soft(logits: Floats) -> Floats:
+    return np.asarray(expit(INVERSE_TEMPERATURE * logits))
 
 
 @dataclass(frozen=True)
 class Twins:
-    """Pairs held in memory: ``members`` lists every pair's first, and then every second.
+    """The pairs that steer: ``members`` lists every pair's first, and then every second.
 
-    Pair ``i`` differs in ``attributes[differing[i]]``. Each attribute has an equal share of the
-    ``weights``, which add up to 1. ``counts`` are the weights before that scaling.
+    Pair ``i`` differs only in the attribute ``differing[i]``, since any useful model splits some
+    near neighbours. The ``weights`` add up to 1, equally from each attribute and kind of pair.
     """
 
     members: Table
     weights: Floats
-    counts: Floats
     differing: Ints
-    attributes: tuple[str, ...]
 
     @classmethod
-    def observed(cls, problem: Problem, similarity: float, rng: np.random.Generator) -> Twins:
-        """Real rows with their twins: all of them, or a sample if they are too many to hold."""
-        return cls._of(problem.table, [_observed_pool(problem, similarity, MEASURED_PAIRS, rng)])
+    def of(cls, problem: Problem, rng: np.random.Generator) -> Twins:
+        pools: list[Pool]
+        table, *pools = draw_pools(problem, 0.0, STEERING_PAIRS, rng)
+        blocks, weights, differing = [], [], []
+        for pool, (k, attribute) in itertools.product(pools, enumerate(pools[0].space.protected)):
+            blocks += (own := list(pool.pairs(attribute)))
+            weight = np.concatenate([pairs.weight for pairs in own])
+            weights.append(weight / weight.sum())
+            differing.append(np.full(len(weight), k))
+        first, second, _, rows = zip(*blocks, strict=True)
+        members = made_up(table, np.vstack(first + second), np.concatenate(rows + rows))
+        return cls(members, np.concatenate(weights) / len(weights), np.concatenate(differing))
 
-    @classmethod
-    def uniform(cls, problem: Problem, similarity: float, rng: np.random.Generator) -> Twins:
-        """Individuals drawn uniformly from the feature space, with their twins."""
-        return cls._of(problem.table, [_uniform_pool(problem, similarity, MEASURED_PAIRS, rng)])
+    def logits(self, model: Trained) -> Floats:
+        """In the shape (2, pairs)."""
+        return model.logits(self.members).reshape(2, -1)
 
-    @classmethod
-    def of_both_kinds(cls, problem: Problem, rng: np.random.Generator) -> Twins:
-        """Observed and uniform pairs, which count equally and differ in nothing else."""
-        pools = [
-            kind(problem, 0.0, STEERING_PAIRS, rng) for kind in (_observed_pool, _uniform_pool)
-        ]
-        return cls._of(problem.table, pools)
-
-    @classmethod
-    def _of(cls, table: Table, pools: list[tuple[Pool, Ints]]) -> Twins:
-        attributes = pools[0][0].space.protected
-        firsts, seconds, sources, weights, counts, differing = [], [], [], [], [], []
-        for (pool, rows), (k, attribute) in itertools.product(pools, enumerate(attributes)):
-            blocks = list(pool.pairs(attribute))
-            total = sum(pairs.weight.sum() for pairs in blocks) * len(pools) * len(attributes)
-            for pairs in blocks:
-                firsts.append(pairs.first)
-                seconds.append(pairs.second)
-                sources.append(rows[pairs.individual])
-                weights.append(pairs.weight / total)
-                counts.append(pairs.weight)
-                differing.append(np.full(len(pairs.weight), k))
-        return cls(
-            table.altered(np.concatenate(sources + sources), np.vstack(firsts + seconds)),
-            np.concatenate(weights),
-            np.concatenate(counts),
-            np.concatenate(differing),
-            tuple(each.name for each in attributes),
-        )
-
-    def members_of(self, pairs: Ints) -> Table:
-        return self.members.take(np.concatenate([pairs, pairs + len(self.weights)]))
-
-    def flip_rates(self, decisions: Mask) -> dict[str, float]:
-        """The rate of each attribute, given the members' decisions."""
-        split = np.not_equal(*decisions.reshape(2, -1))
-        # From the counts, so that 4 flips in 400 are exactly within a tolerance of 0.01.
-        flips, pairs = (np.bincount(self.differing, self.counts * each) for each in (split, 1))
-        rates = flips / pairs
-        return dict(zip(self.attributes, rates.tolist(), strict=True))
-
-
-def _observed_pool(
-    problem: Problem, similarity: float, pairs: int, rng: np.random.Generator
-) -> tuple[Pool, Ints]:
-    """The pool, and the row of the table that each of its individuals comes from."""
-    space = space_of(problem)
-    twins_per_row = sum(min(len(each) - 1, MAX_TWINS) for each in space.protected)
-    rows = np.flatnonzero(problem.weights)
-    if len(rows) > (most := math.ceil(_most_pairs(space, pairs) / twins_per_row)):
-        rows = np.sort(rng.choice(rows, most, replace=False))
-    numbers, weights = problem.table.numbers[rows], problem.weights[rows]
-    return ObservedPool(space, similarity, draw_seed(rng), numbers, weights), rows
-
-
-def _uniform_pool(
-    problem: Problem, similarity: float, pairs: int, rng: np.random.Generator
-) -> tuple[Pool, Ints]:
-    space = space_of(problem)
-    size = math.ceil(_most_pairs(space, pairs) / len(space.protected))
-    return UniformPool(space, similarity, draw_seed(rng), size), np.arange(size) % len(problem)
-
-
-def _most_pairs(space: FeatureSpace, wanted: int) -> int:
-    return min(wanted, HELD_VALUES // len(space.names))
+    def soft_rates(self, logits: Floats) -> Floats:
+        """For each attribute, the mean gap between twins' soft decisions."""
+        sums = np.bincount(self.differing, self.weights * np.abs(np.subtract(*soft(logits))))
+        return np.asarray(sums * len(sums), np.float64)
