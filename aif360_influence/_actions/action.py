@@ -21,6 +21,8 @@ class Action(Protocol):
     # The least and the greatest dose, and whether any between them may be given.
     doses: tuple[float, float]
     divisible: bool
+    # A first guess of how far a model follows such edits, as a multiple of what they ask.
+    gain: float
 
     def push(self, favorable: Mask, chances: Floats) -> Floats:
         """How far a dose of 1 raises each label, in effect, given the model's ``chances``."""

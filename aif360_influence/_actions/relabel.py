@@ -12,6 +12,7 @@ class Relabel:
     done = "relabelled"
     doses = (0.0, 1.0)
     divisible = False
+    gain = 1.1
 
     def push(self, favorable: Mask, chances: Floats) -> Floats:
         return 1.0 - 2.0 * favorable

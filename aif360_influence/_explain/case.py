@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 
 from .._actions import edits_from
-from .._models.cutoff import TrainedWithCutoff
 from .._models.protocols import Attributor, Trained
 from .._search.evaluation import Evaluation, evaluate
 from .._search.gaps.policy import Policy
 from .._search.options import Options
 from .._search.task import Outcome, Task
 from .._tables.problem import Edits, Problem
+from .._types.counts import share
 from .._utils.arrays import Floats, Ints, Mask
+from .._utils.intervals import auc, auc_difference_variance
 from .by_group import changes_by_group_and_label, group_measures
-from .measures import Adjustment, Measurement, side_by_side
+from .measures import LABELS, Adjustment, Measurement, side_by_side
 from .verdict import Verdict, judge
 
 _OF_UNEDITED = "full", "evaluated_before", "before"
@@ -68,9 +69,7 @@ class Case:
         task, outcome = self.task, self.outcome
         if outcome.evaluations:
             return outcome.evaluations[0]
-        return evaluate(
-            task, task.in_each_set(Edits.none(task.problem)), None, _plain(outcome.full)
-        )
+        return evaluate(task, task.in_each_set(Edits.none(task.problem)), None, outcome.full)
 
     @cached_property
     def evaluated_after(self) -> Evaluation:
@@ -83,9 +82,7 @@ class Case:
         each = zip(outcome.policies, task.training_sets, strict=False)
         edits = [edits_from(policy.doses(rows), task.action, rows) for policy, rows in each]
         approved = self.before.overall["selection_rate"].value
-        return evaluate(
-            task, edits or task.in_each_set(self.edits), approved, _plain(outcome.trained)
-        )
+        return evaluate(task, edits or task.in_each_set(self.edits), approved, outcome.trained)
 
     def attributor(self, repaired: bool) -> Attributor:
         if repaired not in self._attributors:
@@ -170,14 +167,23 @@ class Case:
         return other
 
 
-def _plain(trained: Trained | None) -> Trained | None:
-    return trained.plain if isinstance(trained, TrainedWithCutoff) else trained
-
-
 def _measured(found: Evaluation) -> Measurement:
-    """The held-out rows' figures, moved to those of the delivered model."""
-    shifts = found.shifts(lambda rows, scores: Measurement.of(rows, scores).rates)
-    adjustment = Adjustment(
-        shifts.mean(axis=0), (shifts - shifts.mean(axis=0)) / len(shifts) ** 0.5
-    )
-    return replace(Measurement.of(found.tested, found.held_out), adjustment=adjustment)
+    """The held-out rows' figures, moved to those of the delivered model.
+
+    That move rests on the rows which it decides otherwise than the folds' models did, so their
+    number sets its sampling error, as in McNemar's test.
+    """
+    rows, new = found.task.tested, found.held_out
+    seen = found.own.take(found.task.tested_rows) if found.own else new
+    measured = Measurement.of(rows, new)
+    shifts = found.expected(lambda own, scores: Measurement.of(own, scores).rates) - measured.rates
+    discordant = [*(new.approvals != seen.approvals).T][: len(new.cutoffs)]
+    discordant.append(new.decisions != seen.decisions)
+    counts = [[measured.count(measured.among(k), each) for each in discordant] for k in LABELS]
+    variances = [[share(own.rates, own.sizes)[0, :, 0] for own in each] for each in counts]
+    errors = np.sqrt(variances).transpose(0, 2, 1) * np.eye(shifts.shape[1])[:, None, :, None]
+    truth = rows.labels.favorable, rows.weights, rows.subjects
+    auc_shift = found.auc - auc(new.values, *truth).value
+    auc_variance = auc_difference_variance(new.values, seen.values, *truth)
+    flips = None if new.flips is None else found.flips
+    return replace(measured, adjustment=Adjustment(shifts, errors, auc_shift, auc_variance, flips))

@@ -53,6 +53,8 @@ class Adjustment:
     errors: Floats
     auc_shift: float = 0.0
     auc_variance: float = 0.0
+    # For each protected attribute that the model sees.
+    flips: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -245,6 +247,8 @@ class Measurement:
         """The worst attribute decides."""
         assert self.scores.flips is not None
         own, flips = self.counts(), self.weights @ self.scores.flips
+        if self.adjustment and self.adjustment.flips is not None:
+            flips = self.adjustment.flips.clip(0, 1) * self.weights.sum()
         worst = Counts(own.weights[0, EVERYBODY], own.squares[0, EVERYBODY], flips.max())
         value, _, high = worst.estimates(None, growth)
         low = worst.estimates(len(flips) if len(flips) > 1 else None, growth).low

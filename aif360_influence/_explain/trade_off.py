@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from .._search.evaluation import most_lost
 from .._search.stop_reason import StopReason
 from .._targets import TARGETS
 from .._utils.checks import check_number
@@ -108,7 +109,9 @@ class TradeOff:
                 f"max_loss={max_loss!r} needs an AUC, and the model gives no scores. Give a point "
                 "of trade_off(), or a tolerance."
             )
-        return int(self.table["distance"].where(lost <= max_loss, np.inf).argmin())
+        points = zip(self.points, lost, strict=True)
+        most = [most_lost(k.tested, k.before.scores, k.after.scores, own) for k, own in points]
+        return int(self.table["distance"].where(np.array(most) <= max_loss, np.inf).argmin())
 
 
 def point_of_size(case: Case, size: float) -> Case:

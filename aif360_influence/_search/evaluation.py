@@ -1,8 +1,8 @@
 """Train the model that is delivered, and find out what it will do on new rows.
 
 Cross-validation describes the folds' models, and an unstable model lands elsewhere each time that
-it is trained. So the delivered model is set beside each fold's, on that fold's training rows, and
-a figure from held-out rows is moved by how far the two differ there.
+it is trained. So a figure of the delivered model is estimated as that on its own rows, less the
+optimism that the folds' models showed between their own rows and new ones.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from .._tables.problem import Edits, Problem
 from .._types import Scores
 from .._types.scores import rates_in, thresholds
 from .._utils.arrays import Floats
-from .._utils.intervals import Estimate, auc
+from .._utils.intervals import auc, auc_difference_variance, critical_value
 from .._utils.workers import parallel
 
 if TYPE_CHECKING:
@@ -31,29 +32,40 @@ if TYPE_CHECKING:
 
 Statistic = Callable[[Problem, Scores], Floats | float]
 
+# The delivered model follows edits further than the folds' do, and loses so many times their AUC.
+DELIVERED_LOSS = 1.15
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """Each split's model, with its scores of its ``own`` training rows and of the ``new`` ones."""
+
+    models: list[Trained]
+    own: list[Scores]
+    new: Scores
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """``held_out`` has the folds' scores of the tested rows, and ``trained`` is delivered."""
+    """``trained`` is delivered, and ``own`` are its scores of all rows. If it is a split's model,
+    it was tested directly, and there are none."""
 
+    task: Task
+    folds: Folds
     trained: Trained
-    tested: Problem
-    held_out: Scores
-    # The models of ``Task.training_sets``, as they were trained.
-    models: list[Trained]
-    # For each split: its training rows, and their scores by ``trained`` and by its own model.
-    own: list[tuple[Problem, Scores, Scores]]
+    own: Scores | None
 
-    def shifts(self, statistic: Statistic) -> Floats:
-        """For each split, how far a figure of the delivered model exceeds that of the split's."""
-        found = [np.subtract(statistic(rows, a), statistic(rows, b)) for rows, a, b in self.own]
-        return np.nan_to_num(found or [0 * statistic(self.tested, self.held_out)])
+    @property
+    def held_out(self) -> Scores:
+        return self.folds.new
 
     def expected(self, statistic: Statistic) -> Floats:
         """A figure of the delivered model on new rows."""
-        return np.asarray(
-            statistic(self.tested, self.held_out) + self.shifts(statistic).mean(axis=0)
-        )
+        return self._estimate(*self._figures(statistic))
+
+    def _estimate(self, new: Floats, delivered: Floats, folds: Floats) -> Floats:
+        shift = delivered - folds + self._less_optimism * (folds - new)
+        return np.asarray(new + np.nan_to_num(shift))
 
     @cached_property
     def approved(self) -> float:
@@ -66,19 +78,36 @@ class Evaluation:
 
     @cached_property
     def auc(self) -> float:
-        return area(self.tested, self.held_out)
+        return float(self._estimate(*self._areas))
 
-    def loss_from(self, before: Evaluation) -> Estimate:
-        lost = before.auc - self.auc
-        return Estimate(lost, lost, lost * 1.15)
+    @cached_property
+    def _less_optimism(self) -> float:
+        """More rows are each fitted less closely, at most in proportion to their number. The fall
+        in AUC on own rows shows by what share: none for a forest, and nearly a third for a line."""
+        new, delivered, folds = self._areas
+        if not folds > new:
+            return 0.0
+        seen = np.mean([len(train) for train, _ in self.task.splits]) / len(self.task.problem)
+        return float(np.clip((folds - delivered) / (folds - new), 0, 1 - seen))
 
+    @cached_property
+    def _areas(self) -> tuple[Floats, Floats, Floats]:
+        return self._figures(
+            lambda rows, its: auc(its.values, rows.labels.favorable, rows.weights)[0]
+        )
 
-def _mean(values: Any, rows: Problem) -> Floats:
-    return np.asarray(np.average(values, axis=0, weights=rows.weights))
-
-
-def area(rows: Problem, scores: Scores) -> float:
-    return float(auc(scores.values, rows.labels.favorable, rows.weights).value)
+    def _figures(self, statistic: Statistic) -> tuple[Floats, Floats, Floats]:
+        """On held-out rows; then of the delivered model and of the folds', on the folds' own."""
+        task, new = self.task, np.asarray(statistic(self.task.tested, self.held_out))
+        if self.own is None:
+            return new, new, new
+        each = zip(task.training_sets, task.splits, self.folds.own, strict=False)
+        figures = [
+            (statistic(rows, self.own.take(train)), statistic(rows, scores))
+            for rows, (train, _), scores in each
+        ]
+        delivered, folds = np.array(figures).mean(axis=0)
+        return new, delivered, folds
 
 
 def evaluate(
@@ -86,66 +115,79 @@ def evaluate(
     edits: Sequence[Edits],
     approved: float | None = None,
     trained: Trained | None = None,
+    folds: Folds | None = None,
 ) -> Evaluation:
-    """Train on each of ``task.training_sets`` with its ``edits``, unless the last is ``trained``.
+    """Train on each of ``task.training_sets`` with its ``edits``.
 
-    For a repaired model, ``approved`` is the share that the unrepaired one approves.
+    For a repaired model, ``approved`` is the share that the unrepaired one approves. What is given
+    is not trained again: the delivered model, or the ``folds`` of edits that were much the same.
     """
-    sets, rate = task.training_sets, task.options.approval_rate
-    jobs = list(zip(sets, edits, strict=True))[: -1 if trained else None]
-    models = parallel(task.options.n_jobs)(
-        delayed(task.learner.fit)(*job, task.model_seed) for job in jobs
-    ) + [trained] * bool(trained)
-    tests = zip(models, task.test_sets, strict=False)
-    new = pooled([scores_of(model, rows) for model, rows in tests], task.splits)
-    own = [] if task.holds_out else list(map(scores_of, models, sets))
-
-    # The shares to approve: at each cut-off of a range, and last by the decisions.
-    ranged = list(rates_in(rate)) if isinstance(rate, tuple) else []
+    rate = task.options.approval_rate
+    # The shares to approve: at each cut-off of a range, and then by the decisions.
+    ranged = rates_in(rate).tolist() if isinstance(rate, tuple) else []
     share = rate if isinstance(rate, float) else approved if ranged else None
-    of_folds: Floats = np.zeros(0)
-    of_whole = of_folds
-    if rate is not None:
-        shares = np.array(ranged + ([] if share is None else [share]))
-        of_folds = thresholds(new.values, task.tested.weights, shares)
-        of_whole = _for_new_rows(task, new, own, shares) if own else of_folds
+    shares = np.array(ranged + ([] if share is None else [share]))
 
-    def cut(scores: Scores, at: Floats, flips: Floats | None) -> Scores:
+    def cut(scores: Scores, at: Floats) -> Scores:
         decisions = scores.decisions if share is None else scores.values > at[-1]
-        return Scores(scores.values, decisions, tuple(at[: len(ranged)].tolist()), flips)
+        return Scores(scores.values, decisions, tuple(at[: len(ranged)].tolist()))
 
-    def flips(model: Trained, rows: Problem, at: Floats) -> Floats | None:
+    def flips(model: Trained, rows: Problem, at: Floats) -> Any:
         return flips_of(model, rows, None if share is None else at[-1])
 
-    parts: list[Any] = [
-        flips(*each, of_folds) for each in zip(models, task.test_sets, strict=False)
-    ]
-    held_out = cut(new, of_folds, None if parts[0] is None else task.splits.pool(parts))
-    beside = []
-    if own:
-        whole = cut(own[-1], of_whole, flips(models[-1], sets[-1], of_whole))
-        for model, rows, scores, (train, _) in zip(models, sets, own, task.splits, strict=False):
-            beside.append(
-                (rows, whole.take(train), cut(scores, of_folds, flips(model, rows, of_folds)))
-            )
-    delivered = models[-1]
+    if folds is None:
+        sets = task.training_sets[: len(task.splits)]
+        fit = delayed(task.learner.fit)
+        models = parallel(task.options.n_jobs)(map(fit, sets, edits, repeat(task.model_seed)))
+        new = pooled(list(map(scores_of, models, task.test_sets)), task.splits)
+        at = thresholds(new.values, task.tested.weights, shares)
+        parts = list(map(flips, models, task.test_sets, repeat(at)))
+        new = replace(cut(new, at), flips=None if parts[0] is None else task.splits.pool(parts))
+        seen = [] if task.holds_out else zip(models, sets, strict=True)
+        scores = [replace(cut(scores_of(*each), at), flips=flips(*each, at)) for each in seen]
+        folds = Folds(models, scores, new)
+
+    if task.holds_out:
+        trained, own = folds.models[0], None
+    else:
+        trained = _without_cutoff(trained) if trained else task.train(edits[-1])
+        own = scores_of(trained, task.problem)
+        at = _for_new_rows(task, folds, own, shares) if rate else shares
+        own = replace(cut(own, at), flips=flips(trained, task.problem, at))
     if share is not None:
-        delivered = _with_cutoff(task, delivered, of_whole[-1], None if approved is None else new)
-    return Evaluation(delivered, task.tested, held_out, models, beside)
+        trained = _with_cutoff(task, trained, at[-1], None if approved is None else folds.new)
+    return Evaluation(task, folds, trained, own)
 
 
-def _for_new_rows(task: Task, new: Scores, own: list[Scores], shares: Floats) -> Floats:
+def _without_cutoff(trained: Trained) -> Trained:
+    return trained.plain if isinstance(trained, TrainedWithCutoff) else trained
+
+
+def most_lost(rows: Problem, before: Scores, after: Scores, lost: float) -> float:
+    """A loss of AUC that the delivered model stays under nine times in ten, if it is estimated
+    to have ``lost`` so much, and the folds' models gave the held-out ``rows`` these scores."""
+    arguments = rows.labels.favorable, rows.weights, rows.subjects
+    error = auc_difference_variance(before.values, after.values, *arguments) ** 0.5
+    return float(DELIVERED_LOSS * lost + critical_value(0.8) * error)
+
+
+def _mean(values: Any, rows: Problem) -> Floats:
+    return np.asarray(np.average(values, axis=0, weights=rows.weights))
+
+
+def _for_new_rows(task: Task, folds: Folds, own: Scores, shares: Floats) -> Floats:
     """The thresholds above which the delivered model approves these shares of new rows.
 
     A model is too sure of its own rows. So at any threshold, the share is that on its own rows,
     plus what the folds' models showed between their own rows and new ones.
     """
-    *folds, whole = (rows.weights / rows.weights.sum() for rows in task.training_sets)
+    *seen, whole = (rows.weights / rows.weights.sum() for rows in task.training_sets)
     tested = task.tested.weights / task.tested.weights.sum()
-    weights = np.concatenate([tested, *(-each / len(folds) for each in folds), whole])
-    found = thresholds(np.concatenate([each.values for each in (new, *own)]), weights, shares)
+    weights = np.concatenate([tested, *(-each / len(seen) for each in seen), whole])
+    values = np.concatenate([each.values for each in (folds.new, *folds.own, own)])
+    found = thresholds(values, weights, shares)
     # Equal scores get one decision, and that must still approve some and refuse some.
-    return np.asarray(found.clip(*thresholds(own[-1].values, whole, np.array([1, 0]))))
+    return np.asarray(found.clip(*thresholds(own.values, whole, np.array([1, 0]))))
 
 
 def _with_cutoff(task: Task, plain: Trained, threshold: float, new: Scores | None) -> Trained:

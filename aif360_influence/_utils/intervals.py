@@ -135,3 +135,22 @@ def auc(scores: Floats, positive: Mask, weights: Floats, subjects: Ints | None =
     reach = critical_value() * math.sqrt(variance) / (area * (1 - area))
     low, high = (area / (area + (1 - area) * math.exp(step)) for step in (reach, -reach))
     return Estimate(area, low, high)
+
+
+def auc_difference_variance(
+    first: Floats, second: Floats, positive: Mask, weights: Floats, subjects: Ints | None = None
+) -> float:
+    """Of the difference between two AUCs on the same rows (DeLong, DeLong and Clarke-Pearson)."""
+    sides = [weights * positive, weights * ~positive]
+    if not (sides[0].any() and sides[1].any()):
+        return 0.0
+    leads = np.zeros(len(weights))
+    for sign, scores in (1, first), (-1, second):
+        ranks = np.unique(scores, return_inverse=True)[1]
+        ups, downs = (np.bincount(ranks, side) / side.sum() for side in sides)
+        beats, beaten_by = downs.cumsum() - downs / 2, 1 - ups.cumsum() + ups / 2
+        leads += sign * np.where(positive, beats[ranks], beaten_by[ranks])
+    spreads = (
+        np.cov(leads, aweights=side, ddof=0) / effective_size(side, subjects) for side in sides
+    )
+    return float(sum(spreads))

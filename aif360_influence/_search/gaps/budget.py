@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..evaluation import Evaluation
+from ..._targets import TARGETS
+from ..evaluation import Evaluation, most_lost
 from ..stop_reason import StopReason
 from ..task import Task
 from .planner import Planner
@@ -14,11 +15,11 @@ from .policy import Policy
 
 # Random scores would close any gap. By default, a model loses at most this share of the lead
 # that its AUC has over theirs.
-LOSS_OF_LEAD = 0.5
+LOSS_OF_LEAD = 0.6
 # A round that spends this share of ``max_loss`` has spent it. The next aims halfway from there.
 SPENT = 0.85
-# Training again turns about this share of the twins' decisions, so fewer flips count as none.
-LEAST_FLIPS = 0.005
+# So few flips count as none, as they do for a repair of flips.
+LEAST_FLIPS = TARGETS["flips"].tolerance
 
 
 class Budget:
@@ -66,8 +67,10 @@ class Budget:
 
     def _lost(self, found: Evaluation) -> float:
         """A limit that the user set is kept with a margin for error."""
-        loss = found.loss_from(self._before)
-        return loss.value if self._task.options.max_loss is None else loss.high
+        lost = self._before.auc - found.auc
+        if self._task.options.max_loss is None:
+            return lost
+        return most_lost(self._task.tested, self._before.held_out, found.held_out, lost)
 
     def _raises_flips(self, found: Evaluation) -> bool:
         if not self._task.forbids_flips:

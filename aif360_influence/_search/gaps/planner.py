@@ -18,7 +18,7 @@ from ..._utils.arrays import Floats
 from ..evaluation import Evaluation
 from ..task import Task
 from .policy import Policy
-from .predictors import Predictions, Predictors, influence_on_rates, sample
+from .predictors import Predictions, Predictors, fitted, influence_on_rates, sample
 from .prices import Forecast
 from .regression import Regression
 
@@ -48,12 +48,14 @@ class Planner:
         logits = before.held_out.values.clip(-GREATEST_LOGIT, GREATEST_LOGIT)
         shared = Predictors.imitating(task.tested, logits, self.effects, terms)
 
-        self._predictors = []
-        for model, own in zip(before.models, task.training_sets, strict=True):
+        self._predictors: list[Predictors] = []
+        models = [*before.folds.models, before.trained]
+        for model, own in reversed(list(zip(models, task.training_sets, strict=False))):
             contrasts, influence = cast(EqualRates, task.target).contrasts(own), None
             if task.learner.differentiable and not task.forbids_flips and not task.holds_out:
                 influence = influence_on_rates(model, own, contrasts, task.model_seed)
-            self._predictors.append(shared.with_contrasts(own, contrasts, terms, influence))
+            shared = shared.with_contrasts(own, contrasts, terms, influence)
+            self._predictors.insert(0, shared)
         each = zip(self._predictors, task.training_sets, strict=True)
         self._predicted = [predictors.predict(own.table.numbers) for predictors, own in each]
         self._whole = (
@@ -103,7 +105,7 @@ class Planner:
         X, effects = rows.table.numbers, direct_effects(found.trained, rows)[:, None]
         effects = effects - np.average(effects, axis=0, weights=rows.weights)
         effects += policy.blinding * policy.offset.predict(X) if policy.offset else 0
-        return replace(policy, offset=self._terms.fit(X, effects, rows.weights), blinding=1.0)
+        return replace(policy, offset=fitted(self._terms, X, effects, rows.weights), blinding=1.0)
 
     def blame(self, policy: Policy, doses: Floats) -> Floats:
         """The dose, and among equal doses, how hard the row's label pulls against the policy."""
@@ -117,4 +119,4 @@ class Planner:
         if not found.held_out.ranks_rows:
             return float(np.diff(logit(shares))[0])
         logits = found.held_out.values.clip(-GREATEST_LOGIT, GREATEST_LOGIT)
-        return float(-np.diff(thresholds(logits, found.tested.weights, shares))[0])
+        return float(-np.diff(thresholds(logits, self.task.tested.weights, shares))[0])

@@ -52,10 +52,10 @@ class Predictors:
         rows = sample(len(problem))
         X, weights, logits = problem.table.take(rows).numbers, problem.weights[rows], logits[rows]
         seeing = terms if effects is None else Regression.on(X, np.arange(X.shape[1]))
-        log_odds = seeing.fit(X, logits[:, None], weights)
-        blind = (
-            None if effects is None else terms.fit(X, (logits - effects[rows])[:, None], weights)
-        )
+        log_odds = fitted(seeing, X, logits[:, None], weights)
+        blind = None
+        if effects is not None:
+            blind = fitted(terms, X, (logits - effects[rows])[:, None], weights)
         favorable = problem.labels.favorable[rows]
         platt = LogisticRegression().fit(log_odds.predict(X), favorable, weights / weights.mean())
 
@@ -69,18 +69,25 @@ class Predictors:
     def with_contrasts(
         self, problem: Problem, contrasts: Contrasts, terms: Regression, influence: Floats | None
     ) -> Predictors:
-        """From each row's ``influence`` on the rates or, without that, from its own groups."""
+        """From each row's ``influence`` on the rates or, without that, from its own groups.
+
+        Contrasts that are there already keep their terms, and are fitted again.
+        """
         rows = sample(len(problem))
         X, weights = problem.table.take(rows).numbers, problem.weights[rows]
         shares = contrasts.shares.tocsr()[rows].toarray() if influence is None else influence[rows]
         targets = shares * (problem.weights.sum() / np.where(weights > 0, weights, 1))[:, None]
-        if influence is not None:
-            return replace(self, contrasts={None: terms.fit(X, targets, weights)})
+        labels = contrasts.labels if influence is None else (None,) * len(contrasts)
         found, favorable = {}, problem.labels.favorable[rows]
-        for label in dict.fromkeys(contrasts.labels):
-            rates = np.array([each == label for each in contrasts.labels])
+        for label in dict.fromkeys(labels):
             among = weights * (label is None or favorable == label)
-            found[label] = terms.fit(X, targets[:, rates], among if among.any() else weights)
+            data = (
+                X,
+                targets[:, [each == label for each in labels]],
+                among if among.any() else weights,
+            )
+            known = self.contrasts.get(label)
+            found[label] = known.fit(*data) if known else fitted(terms, *data)
         return replace(self, contrasts=found)
 
     def predict(self, X: Floats) -> Predictions:
@@ -90,6 +97,10 @@ class Predictors:
         of_label = {None: 1, True: blind, False: 1 - blind}
         contrasts = [of_label[label] * each.predict(X) for label, each in self.contrasts.items()]
         return Predictions(probabilities[:, 0], blind[:, 0], np.hstack(contrasts))
+
+
+def fitted(terms: Regression, X: Floats, targets: Floats, weights: Floats) -> Regression:
+    return terms.interacting(X, targets, weights).fit(X, targets, weights)
 
 
 def influence_on_rates(

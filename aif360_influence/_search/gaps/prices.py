@@ -24,7 +24,7 @@ TRAINING_NOISE = 0.005
 # A small group's rate is chased only to within the part of its sampling error that is above this.
 CHASED_ERROR = 0.02
 # Forecast decisions are softened over so many log-odds, as a model follows a policy only roughly.
-SOFTNESS = 0.3
+SOFTNESS = 0.1
 # The prices on a group's gaps together stop at about so many wrong decisions for one more approval
 # in it. That binds when the columns cannot tell the groups apart.
 GREATEST_PRICE = 10.0
@@ -70,11 +70,19 @@ class Aims:
         self._tolerated = contrasts.limits(tolerance)
         self.greatest_prices = GREATEST_PRICE * self.sizes[contrasts.pairs].min(axis=0)
         self.greatest_prices /= contrasts.shares.shape[0] * (first @ k - 1)
+        self._was_over = self._excess(before) > 0
 
     def miss(self, rates: Floats) -> float:
-        """How far the worst gap is from its aim, on either side, or the share from what it was."""
-        excess = np.max(np.einsum("cgr,cr->cg", self.A, rates[:, :-1]) - self.b)
-        return float(max(abs(excess), np.abs(rates[:, -1] - self.shares).max()))
+        """How far the worst gap is over its aim, or short of it, or the share from what it was.
+
+        Only a gap that was too wide can be short, so one that has changed sides is no hit.
+        """
+        excess = self._excess(rates)
+        short = -max(excess[self._was_over], default=0.0)
+        return float(max(excess.max(), short, np.abs(rates[:, -1] - self.shares).max()))
+
+    def _excess(self, rates: Floats) -> Floats:
+        return np.asarray(np.einsum("cgr,cr->cg", self.A, rates[:, :-1]) - self.b)
 
     def within_noise(self, rates: Floats, errors: float) -> bool:
         """Whether no gap passes the tolerance by more than so many standard errors."""

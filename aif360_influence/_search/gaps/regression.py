@@ -46,52 +46,38 @@ class Regression:
         which, low, high = np.reshape(whole + parts, (-1, 3)).T
         return cls(which.astype(int), low, high, np.zeros((2, 0), int), np.zeros((0, 0)))
 
+    def interacting(self, X: Floats, targets: Floats, weights: Floats) -> Regression:
+        """With the products that go with what is left of the targets more than chance would."""
+        residuals = (targets - self.fit(X, targets, weights).predict(X)) * weights[:, None]
+        spanning = self._terms(X)[:, : len(np.unique(self.columns))]
+        centred, strongest = (spanning - spanning.mean(axis=0)).astype(np.float32), np.zeros(())
+        for residual in (residuals / weights.mean()).T.astype(np.float32):
+            scaled = centred * residual[:, None]
+            variances = (scaled**2).T @ centred**2
+            strongest = np.maximum(strongest, (scaled.T @ centred) ** 2 / variances.clip(1e-12))
+        scores = np.triu(strongest, 1).ravel()
+        best = np.argsort(-scores, kind="stable")[:MOST_INTERACTIONS]
+        best = best[scores[best] > 2 * np.log(max(scores.size * targets.shape[1], 1))]
+        return replace(self, pairs=np.array(np.divmod(best, max(len(strongest), 1))))
+
     def fit(self, X: Floats, targets: Floats, weights: Floats) -> Regression:
         """``targets`` has a column for each output."""
-        weights = weights / weights.mean()
-        terms = self._splines(X)
-        residuals = targets - _affine(terms, _ridge(terms, targets, weights))
-        spanning = terms[:, : len(np.unique(self.columns))]
-        pairs = _interactions(spanning, weights[:, None] * residuals)
-        return replace(
-            self, pairs=pairs, coefficients=_ridge(_with(pairs, terms), targets, weights)
-        )
+        weights, terms = weights / weights.mean(), self._terms(X)
+        means, roots = weights @ terms / len(X), np.sqrt(weights)[:, None]
+        terms -= means
+        terms *= roots
+        gram = terms.T @ terms + PENALTY * np.eye(len(means))
+        slopes = linalg.solve(gram, terms.T @ (roots * targets), assume_a="pos")
+        intercepts = weights @ targets / len(X) - means @ slopes
+        return replace(self, coefficients=np.vstack([intercepts, slopes]))
 
     def predict(self, X: Floats) -> Floats:
-        parts = blocks(len(X), rows_per_block(len(self.coefficients)))
-        terms = (_with(self.pairs, self._splines(X[part])) for part in parts)
-        return np.concatenate([_affine(each, self.coefficients) for each in terms])
+        parts = blocks(len(X), rows_per_block(len(self.coefficients), 2**16))
+        found = [self._terms(X[part]) @ self.coefficients[1:] for part in parts]
+        return np.asarray(self.coefficients[0] + np.concatenate(found))
 
-    def _splines(self, X: Floats) -> Floats:
+    def _terms(self, X: Floats) -> Floats:
         terms = X[:, self.columns] - self.low
         terms /= self.high - self.low
-        return np.asarray(terms.clip(0, 1, out=terms))
-
-
-def _with(pairs: Ints, terms: Floats) -> Floats:
-    return np.hstack([terms, terms[:, pairs[0]] * terms[:, pairs[1]]])
-
-
-def _affine(terms: Floats, coefficients: Floats) -> Floats:
-    return np.asarray(coefficients[0] + terms @ coefficients[1:])
-
-
-def _ridge(terms: Floats, targets: Floats, weights: Floats) -> Floats:
-    means, roots = weights @ terms / len(terms), np.sqrt(weights)[:, None]
-    centred = (terms - means) * roots
-    gram = centred.T @ centred + PENALTY * np.eye(len(means))
-    slopes = linalg.solve(gram, centred.T @ (roots * targets), assume_a="pos")
-    return np.vstack([weights @ targets / len(terms) - means @ slopes, slopes])
-
-
-def _interactions(terms: Floats, residuals: Floats) -> Ints:
-    """The pairs of terms whose product goes with some residuals more than any would by chance."""
-    centred, strongest = (terms - terms.mean(axis=0)).astype(np.float32), np.zeros(())
-    for residual in residuals.T.astype(np.float32):
-        scaled = centred * residual[:, None]
-        variances = (scaled**2).T @ centred**2
-        strongest = np.maximum(strongest, (scaled.T @ centred) ** 2 / variances.clip(1e-12))
-    scores = np.triu(strongest, 1).ravel()
-    best = np.argsort(-scores, kind="stable")[:MOST_INTERACTIONS]
-    by_chance = 2 * np.log(max(scores.size * residuals.shape[1], 1))
-    return np.array(np.unravel_index(best[scores[best] > by_chance], strongest.shape))
+        terms.clip(0, 1, out=terms)
+        return np.hstack([terms, terms[:, self.pairs[0]] * terms[:, self.pairs[1]]])

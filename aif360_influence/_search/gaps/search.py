@@ -14,7 +14,7 @@ from ..._targets.rates import EqualRates
 from ..._types import Scores
 from ..._types.scores import rates_in
 from ..._utils.arrays import Floats
-from ..evaluation import Evaluation, evaluate
+from ..evaluation import Evaluation, Folds, evaluate
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
 from .budget import Budget
@@ -24,12 +24,15 @@ from .prices import TRAINING_NOISE, Aims
 
 # Two or three rounds usually do. Later ones mostly chase the noise of training.
 ROUNDS, PATIENCE = 6, 2
-# How far a model follows a forecast: the first guess, and the bounds.
-FIRST_GAIN, GAINS = 0.6, (0.3, 3.0)
-# A step that moves the forecast by so much counts as much for the gain as all that came before.
-TELLING_STEP = 0.03
-# A round misses if it moves the share approved by more than this.
-SHARE_DRIFT = 0.02
+# A model moves by some multiple of the forecast, its gain. That is held within this factor of 1.
+GREATEST_GAIN = 3.0
+# A rate that moves by so much says as much about the gain as all that came before.
+TELLING_MOVE = 0.02
+# A miss of up to so much is corrected by training the delivered model alone, and not the folds.
+SMALL_CORRECTION = 0.05
+# A round misses if it moves the share approved by more than this. Each further point must then
+# buy so many points of gap, for the round to be better than none.
+SHARE_DRIFT, COST_OF_DRIFT = 0.02, 3.0
 # The strengths at which the trade-off has a lighter repair.
 LIGHTER_REPAIRS = (0.15, 0.3, 0.5, 0.75)
 
@@ -89,7 +92,7 @@ class _Search:
         aims, budget, latest = self.aims, self.budget, self.first
         self.planner = planner = Planner(self.task, self.before.evaluation, aims.shares)
         policy, measured = planner.unpriced, self._rates_if_blind(latest, planner)
-        gain = np.full(len(aims.shares), FIRST_GAIN)
+        gain = np.full(len(aims.shares), self.task.action.gain)
         for _ in range(ROUNDS):
             last, policy = policy, planner.forecast.solve(policy, aims, measured, gain)
             policy = budget.afford(planner, policy)
@@ -134,12 +137,26 @@ class _Search:
 
     def _measure(self, policy: Policy | None, doses: Floats, edits: list[Edits]) -> Round:
         task = self.task
-        found = evaluate(task, edits, self.before.evaluation.approved if self.rounds else None)
+        approved = self.before.evaluation.approved if self.rounds else None
+        found = evaluate(task, edits, approved, folds=self._folds_that_still_hold())
         rates = found.expected(self._rates)
         distance = max(self.contrasts.gaps(rates[:, :-1].T).ravel().tolist(), default=np.nan)
         self.rounds.append(Round(policy, doses, found, rates, distance))
         self.progress(f"gap {distance:.1%}, AUC {found.auc:.3f}")
         return self.rounds[-1]
+
+    def _folds_that_still_hold(self) -> Folds | None:
+        """A small correction leaves the optimism as it was. A budget needs the folds' own AUC."""
+        if (
+            not self.rounds
+            or not self.rounds[-1].policy
+            or self.budget.held_by
+            or self.task.holds_out
+        ):
+            return None
+        folds = self.rounds[-1].evaluation.folds
+        origin = next(each for each in self.rounds if each.evaluation.folds is folds)
+        return folds if self.aims.miss(origin.rates) <= SMALL_CORRECTION else None
 
     def _rates(self, problem: Problem, scores: Scores) -> Floats:
         rate = self.task.options.approval_rate
@@ -160,8 +177,9 @@ class _Search:
     def _is_final(self, latest: Round, is_spent: bool) -> bool:
         if self.best.policy and self.best not in self.rounds[-PATIENCE:]:
             return True
-        near = TRAINING_NOISE * (2 if self._meets(latest) else 1)
-        return latest is self.best and (is_spent or self.aims.miss(latest.rates) <= near)
+        # The widest of several misses is wider by chance.
+        near = TRAINING_NOISE * (2 if self._meets(latest) else 1) * len(latest.rates) ** 0.5
+        return latest is self.best and (is_spent or self._miss(latest) <= near)
 
     def _strays(self, each: Round) -> float:
         """How much further than is allowed the share approved has moved."""
@@ -174,11 +192,11 @@ class _Search:
     def _rank(self, each: Round) -> tuple[bool, bool, float]:
         """The best round is within budget, then within the tolerance, then nearest the aim."""
         overspends = bool(each.policy) and self.budget.is_passed(each.evaluation)
-        return (
-            overspends,
-            not self._meets(each),
-            self.aims.miss(each.rates) + 3 * self._strays(each),
-        )
+        return overspends, not self._meets(each), self._miss(each)
+
+    def _miss(self, each: Round) -> float:
+        flips = each.evaluation.flips.max() if self.task.forbids_flips else 0
+        return float(self.aims.miss(each.rates) + flips + COST_OF_DRIFT * self._strays(each))
 
     def _ending(self) -> StopReason:
         if self._meets(self.best):
@@ -210,9 +228,10 @@ _STRAYED = (
 
 def _updated(gain: Floats, forecast: Floats, seen: Floats, sizes: Floats) -> Floats:
     """A secant step at each cut-off, by least squares over the rates, shrunk to the last gain."""
-    weights = sizes / sizes.sum()
-    moved = (forecast * seen)[:, :-1] @ weights + TELLING_STEP**2 * gain
-    return np.asarray(moved / (forecast[:, :-1] ** 2 @ weights + TELLING_STEP**2)).clip(*GAINS)
+    weights, noise = sizes / sizes.sum(), TELLING_MOVE**2
+    inverse = (forecast * seen)[:, :-1] @ weights + noise / gain
+    inverse /= seen[:, :-1] ** 2 @ weights + noise
+    return np.asarray(1 / inverse.clip(1 / GREATEST_GAIN, GREATEST_GAIN))
 
 
 def _accuracy(problem: Problem, scores: Scores) -> float:
