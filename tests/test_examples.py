@@ -32,6 +32,8 @@ RUNS = [
     ("paper_study.py", f"{STUDY} --authors --techniques Full", r"Table 3"),
     ("rule_recovery.py", "--seeds 1 --rows 1000 --targets label_bias", r"exact.*Adult +\d"),
     ("verdict_simulation.py", "--draws 1 --sizes 200", r"false pass.*fails in \d"),
+    ("strata_simulation.py", "--draws 1", r"false pass.*500 +\d"),
+    ("benchmark_large.py", "--rows 2000 --parts 2 --repeats 1", r"labels: group-by \d"),
     ("benchmark_audit.py", "--rows 2000 --repeats 1", r"pandas: \d.*scores and labels: \d"),
     ("benchmark_report.py", "--rows 1000", r"Parity.*takes \d.*Flips.*takes \d"),
     ("benchmark_speed.py", "--small", r"times faster.*influence_scores.*Jaccard"),

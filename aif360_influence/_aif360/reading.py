@@ -54,6 +54,8 @@ def read_dataset(
     combine: str = "intersections",
     group_probabilities: Any = None,
     checked: Any = None,
+    control_features: Any = None,
+    counts: Any = None,
 ) -> Problem:
     """``blind`` keeps every protected attribute from the model.
 
@@ -85,11 +87,15 @@ def read_dataset(
     members = combined(attributes, "each") if attributes else _members(dataset, rules)
     weights = np.array(dataset.instance_weights, np.float64)
     problem = Problem(table, labels, members, weights, mask, space, checked=checked, rules=rules)
-    return completed(problem, attributes, subjects, None)
+    return completed(problem, attributes, subjects, None, None, control_features, counts)
 
 
 def read_dataset_like(
-    problem: Problem, dataset: BinaryLabelDataset, subjects: Any = None
+    problem: Problem,
+    dataset: BinaryLabelDataset,
+    subjects: Any = None,
+    control_features: Any = None,
+    counts: Any = None,
 ) -> Problem:
     """Another dataset, with the columns, the classes and the groups that ``problem`` has."""
     X, old, rules = features_named(dataset, problem.table.names), problem.table, problem.rules
@@ -98,7 +104,7 @@ def read_dataset_like(
     labels, members = replace(problem.labels, codes=codes), _members(dataset, rules)
     weights, mask = np.array(dataset.instance_weights, np.float64), np.ones(len(X), bool)
     new = Problem(table, labels, members, weights, mask, problem.space, rules=rules)
-    return completed(new, [], subjects, None)
+    return completed(new, [], subjects, None, None, control_features, counts)
 
 
 def features_named(dataset: BinaryLabelDataset, names: Sequence[str]) -> Floats:

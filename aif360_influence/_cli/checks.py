@@ -80,7 +80,8 @@ def _check_files(options: Namespace) -> None:
     inputs = given(options, INPUT)
     outputs = [(option, path) for option, path in given(options, OUTPUT) if path != "-"]
     for path in [options.file, *(path for each, path in inputs + outputs if each.name in _TABLES)]:
-        format_of(path)
+        if not Path(path).is_dir():
+            format_of(path)
     for path in [options.file, *(path for _, path in inputs)]:
         Path(path).stat()
     for _, path in outputs:

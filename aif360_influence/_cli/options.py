@@ -15,7 +15,7 @@ from .._comparison.catalogue import BUILT_IN, DEFAULT_TARGET
 
 # Spelt out, as the tables that define them import NumPy. A test keeps them in step.
 GAP_TARGETS = ("statistical_parity", "disparate_impact", "equal_opportunity", "equalized_odds")
-TARGETS = (*GAP_TARGETS, "flips", "label_bias")
+TARGETS = (*GAP_TARGETS, "predictive_equality", "predictive_parity", "flips", "label_bias")
 ACTIONS = ("remove", "relabel", "reweight")
 
 
@@ -75,6 +75,8 @@ SECTIONS = {
         Option("--categorical", ALL, COLUMN, "one of numbers that are codes", action="append"),
         Option("--weights", BOTH, COLUMN, "the weights that the rows already have"),
         Option("--subject", BOTH, COLUMN, "whose row it is, where people have several"),
+        Option("--counts", BOTH, COLUMN, "how many people each row stands for"),
+        Option("--control", BOTH, COLUMN, "strata to compare within, such as job", action="append"),
         Option("--checked", "repair", COLUMN, "for label_bias: true labels, blank if unchecked"),
     ],
     "groups": [

@@ -17,11 +17,13 @@ from .._aif360.dataframe import dataset_of
 from .._files import Layout, TableFile, read_file
 from .._tables.columns import CellFormat, fold, is_text, read_column
 from .._tables.errors import TableError
-from .._tables.matching import is_range, matching_any
+from .._tables.lazy import COUNTS, shares_above, summed
+from .._tables.matching import edges_of, is_range, matching_any
 from .._tables.problem import Problem, phrase
 from .._tables.reading import read_problem
-from .._tables.roles import Roles, check_roles
-from .._utils.checks import listing
+from .._tables.roles import SHARED, Roles, check_roles
+from .._types.scores import as_approval_rate
+from .._utils.checks import TooLongError, listing
 from .console import progress
 from .options import COLUMN, OPTIONS, given, settings
 
@@ -30,6 +32,10 @@ if TYPE_CHECKING:
 
 _RECORDED = ("approve", "missing", "not_missing")
 _TRUTH = {"true": True, "false": False}
+
+
+class Summed(TableFile):
+    """In place of a file's rows, their counts."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class Source:
 
     def features(self, *, blind: bool) -> list[str]:
         """The columns that have no other role."""
-        roles = (names for role, names in self.roles.items() if role != "categorical")
+        roles = (names for role, names in self.roles.items() if role not in SHARED)
         seen = set() if blind else set(self.roles["protected"])
         aside = set(self.file.index_columns).union(*roles) - seen
         if not (names := [name for name in self.file.cells.columns if name not in aside]):
@@ -70,7 +76,7 @@ class Source:
         """``names`` are the model's columns. If it ``trains``, a row without a label is skipped."""
         check_roles({"features": names}, list(self.file.cells.columns))
         roles, favorable = self._roles(), self.options.favorable
-        required = self.roles["label"] * trains + self.roles["decisions"] + self.roles["scores"]
+        required = self.roles["label"] * trains
         columns, _ = roles.read(self.file.cells, names, required, own_model)
         features = pd.DataFrame({name: self._plain(columns[name]) for name in names}, columns.index)
         outcome = columns.get(roles.label, pd.Series(np.nan, columns.index))
@@ -88,6 +94,10 @@ class Source:
         for name in self.roles["subject"]:
             ids = self._text(rows, name).str.strip()
             found["subjects"] = ids.mask(ids.str.casefold().isin(self.cells.blanks))
+        for name in self.roles["counts"]:
+            found["counts"] = read_column(self.file.cells.loc[rows.columns.index, name], self.cells)
+        if controls := self.roles["control"]:
+            found["control_features"] = {name: self._control(rows, name) for name in controls}
         shares = (self._text(rows, name) for name in self.roles["group_probabilities"])
         table = {str(each.name): read_column(each.str.rstrip("% "), self.cells) for each in shares}
         if self.options.group_probabilities:
@@ -131,10 +141,13 @@ class Source:
     def record(self) -> dict[str, str]:
         """What a result should remember of the file, so that it can be repeated."""
         path = Path(self.options.file)
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        digest = _digest(path)
         lists = self.roles | {name: getattr(self.options, name) for name in _RECORDED}
-        named = {name: ", ".join(values) for name, values in lists.items() if values}
+        named = {
+            name: ", ".join(values)
+            for name, values in lists.items()
+            if values not in (None, [], [COUNTS])
+        }
         return {"name": path.name, "sha256": digest} | named
 
     def skipped(self, used: int, blank: str) -> dict[str, int | str]:
@@ -157,6 +170,14 @@ class Source:
 
     def _text(self, rows: Rows, name: str) -> pd.Series:
         return self.file.cells.loc[rows.columns.index, name].astype("string")
+
+    def _control(self, rows: Rows, name: str) -> pd.Series:
+        column = self.file.cells.loc[rows.columns.index, name]
+        is_code = name in self.roles["categorical"]
+        if column.dtype.kind == "M" or (column.dtype.kind in "iuf" and not is_code):
+            return column
+        column = read_column(column, self.cells, categorical=True)
+        return column if is_code else self._plain(column)
 
     def _cut(self, outcome: pd.Series) -> pd.Series:
         matches = matching_any(outcome, self.options.favorable, self.cells)
@@ -197,17 +218,69 @@ def open_source(options: Namespace) -> Source:
         needed=[name for names in roles.values() for name in names],
         only_needed=bool(options.scores or options.decisions),
     )
-    file = read_file(Path(options.file), layout)
+    path = Path(options.file)
+    if path.is_dir() and not layout.only_needed:
+        raise TableError(
+            f"{options.file!r} is a folder, which only an audit of --scores or --decisions takes. "
+            "Give a file."
+        )
+    try:
+        file = _summed(options, layout, cells, roles) if path.is_dir() else read_file(path, layout)
+    except TooLongError:
+        if not layout.only_needed:
+            raise
+        file = _summed(options, layout, cells, roles)
     if file.cells.empty:
         raise TableError(f"{options.file!r} has no rows under its header. Give a file with some.")
-    # Letter case makes no difference, unless it tells two columns apart.
-    spelt = {fold(name): name for name in file.cells.columns}
-    for role, names in roles.items():
-        own = (name if name in file.cells else spelt.get(fold(name), name) for name in names)
-        roles[role] = list(dict.fromkeys(own))
-    check_roles(roles, list(file.cells.columns))
-    progress(options, f"Read {len(file.cells):,} rows")
+    _respell(roles, list(file.cells.columns))
+    if not isinstance(file, Summed):
+        progress(options, f"Read {len(file.cells):,} rows")
     return Source(options, file, cells, roles)
+
+
+def _respell(roles: dict[str, list[str]], columns: list[str]) -> None:
+    """Letter case makes no difference, unless it tells two columns apart."""
+    spelt = {fold(name): name for name in columns}
+    for role, names in roles.items():
+        own = (name if name in columns else spelt.get(fold(name), name) for name in names)
+        roles[role] = list(dict.fromkeys(own))
+    check_roles(roles, columns)
+
+
+def _summed(
+    options: Namespace, layout: Layout, cells: CellFormat, roles: dict[str, list[str]]
+) -> Summed:
+    """The file as a table of counts. ``roles`` gains the column that holds them."""
+    from .._files.large import scanned
+
+    if options.subject or options.group_probabilities:
+        raise TableError(
+            f"{options.file!r} can only be summed, and --subject and --group-probabilities need "
+            "single rows. Leave those out, or give a smaller file."
+        )
+    numbers = roles["scores"] + roles["weights"] + roles["counts"]
+    with scanned(Path(options.file), layout, cells, numbers) as frame:
+        _respell(roles, frame.collect_schema().names())
+        named: Any = {
+            role: next(iter(roles[role]), None) for role in ("scores", "weights", "counts")
+        }
+        keys = [n for role in ("protected", "label", "decisions", "control") for n in roles[role]]
+        edges = [] if options.decisions else edges_of(options.approve, cells)
+        rates = shares_above(as_approval_rate(options.approval_rate), not options.lower_is_better)
+        table = summed(frame, keys, **named, edges=edges, rates=rates)
+    progress(options, f"Summed {table[COUNTS].sum():,} rows")
+    roles["counts"], roles["ignore"] = roles["counts"] or [COUNTS], []
+    return Summed(table.rename(columns={COUNTS: roles["counts"][0]}))
+
+
+def _digest(path: Path) -> str:
+    """Of a folder: that of its parts' digests, in order of their names."""
+    if path.is_dir():
+        from .._files.large import parts_of
+
+        return hashlib.sha256("".join(map(_digest, parts_of(path))).encode()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _named(text: str, columns: list[str]) -> tuple[str | None, str]:

@@ -178,7 +178,7 @@ def _checked_target(target: str | None, blind: bool, has_rate: bool) -> str | No
     check_choice("blind", blind, (True, False))
     if target is None:
         return DEFAULT_TARGET if blind or has_rate else None
-    check_choice("target", target, TARGETS)
+    check_choice("target", target, ["flips", *GAPS, "label_bias"])
     if blind and TARGETS[target].needs_twins:
         raise ValueError(
             f"A blind model gives twins the same decision, so target={target!r} is already met. "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from .._explain.measures import Measurement
 from .._explain.record import record_of
 from .._explain.verdict import warn_if_nothing_learnt
 from .._search.options import Options
-from .._tables.alignment import column_beside
+from .._tables import frames
+from .._tables.alignment import column_beside, column_in
 from .._tables.columns import LITERAL, read_column
 from .._tables.errors import TableError
-from .._tables.matching import split_by, warn_of_merged
+from .._tables.lazy import COUNTS, is_lazy, shares_above, summed
+from .._tables.matching import as_list, split_by, warn_of_merged
 from .._tables.problem import Labels, Problem
 from .._tables.reading import read_problem
 from .._targets import TARGETS
@@ -48,6 +51,8 @@ def audit(
     leave_out: Any = None,
     sample_weight: Any = None,
     subjects: Any = None,
+    control_features: Any = None,
+    counts: Any = None,
     cv: Any = None,
     seed: int | None = None,
     n_jobs: int | None = None,
@@ -57,7 +62,10 @@ def audit(
     Parameters
     ----------
     X : DataFrame or array of shape (rows, columns), optional
-        What a model sees. For a fitted model, give rows that it did not train on.
+        What a model sees. For a fitted model, give rows that it did not train on. Beside
+        ``scores`` or ``decisions``, any argument that has a value for each row may name a column
+        of ``X``. It may then be a lazy frame of Polars, DuckDB, Dask or Spark, which is summed
+        where it lives.
     y : array of shape (rows,), optional
         The recorded labels, which a model needs. Unless it is to be trained, some may be blank.
     sensitive_features : array, DataFrame, str or list of str
@@ -68,7 +76,8 @@ def audit(
     fitted : bool, optional
         Which of the two ``model`` is. A scikit-learn estimator is asked by default.
     decisions : array of shape (rows,), optional
-        In place of a model, what was decided. Rows with a blank are counted, and take no part.
+        In place of a model, what was decided. Rows with a blank take no part, but count against a
+        pass as far as they could overturn it.
     approved : value or list of values, optional
         The ``decisions`` that are approvals. By default the favourable labels, or 1 and True.
     scores : array of shape (rows,), optional
@@ -80,7 +89,8 @@ def audit(
     higher_is_better : bool, default True
         False for ``scores`` of risk.
     target : str, default "statistical_parity"
-        Or ``"disparate_impact"``, ``"equal_opportunity"``, ``"equalized_odds"`` or ``"flips"``.
+        Or ``"disparate_impact"``, ``"equal_opportunity"``, ``"equalized_odds"``,
+        ``"predictive_equality"``, ``"predictive_parity"`` (equal precision) or ``"flips"``.
     tolerance : float, optional
         The widest gap that passes, 0.01 by default. For ``"disparate_impact"``, one minus the
         least ratio, which must be under 0.5. The default, 0.2, is the four-fifths rule.
@@ -89,7 +99,7 @@ def audit(
         The reference for each group's ratio and difference; by default the most approved group.
     combine : {"intersections", "each"}, default "intersections"
         Which groups of several columns the verdict compares. The tables list both kinds.
-    group_probabilities, leave_out, subjects, cv : optional
+    group_probabilities, leave_out, subjects, control_features, counts, cv : optional
         As in :func:`repair`.
     sample_weight : array of shape (rows,), optional
     seed : int, optional
@@ -122,13 +132,31 @@ def audit(
         seed=seed,
         n_jobs=n_jobs,
     )
-    outcomes = decisions if scores is None else scores
     if approved is not None and decisions is None:
         raise ValueError("approved names values of decisions. Give those too, or a threshold.")
     if scores is None and (threshold is not None or not higher_is_better):
         raise ValueError("threshold and higher_is_better are for scores. Give those, or neither.")
-    if outcomes is None and (X is None or y is None):
+    of_model = scores is None and decisions is None
+    if of_model and (X is None or y is None):
         raise ValueError("There is nothing to audit. Give scores, decisions, or X and y.")
+    more: dict[str, Any] = {}
+    if not of_model and X is not None:
+        roles = [y, scores, decisions, sample_weight, counts]
+        if is_lazy(X):
+            _check_cut(scores, decisions, threshold, options.approval_rate)
+            keys = [y, decisions, *as_list(sensitive_features), *as_list(control_features)]
+            _check_lazy([*keys, *roles], sensitive_features, subjects, group_probabilities)
+            X = summed(
+                X,
+                list(filter(None, keys)),
+                scores=scores,
+                weights=sample_weight,
+                counts=counts,
+                edges=[] if threshold is None else [threshold],
+                rates=shares_above(options.approval_rate, higher_is_better),
+            )
+            roles[-1], more = COUNTS, {"banded": True} if scores else {}
+        X, (y, scores, decisions, sample_weight, counts) = _apart(X, roles)
     problem = read_problem(
         X,
         y,
@@ -140,16 +168,19 @@ def audit(
         combine=combine,
         group_probabilities=group_probabilities,
         leave_out=leave_out,
-        outcomes=outcomes,
+        control_features=control_features,
+        counts=counts,
+        outcomes=decisions if scores is None else scores,
         blank_labels=True,
     )
-    if outcomes is None:
+    if of_model:
         # An audit of a column needs no scikit-learn, which takes a second to load.
         from .audit_model import audit_problem
 
         return audit_problem(problem, options, fitted)
     approved = favorable if approved is None and y is None else approved
-    return audit_columns(problem, options, scores, decisions, approved, threshold, higher_is_better)
+    cut = scores, decisions, approved, threshold, higher_is_better
+    return audit_columns(problem, options, *cut, more)
 
 
 def audit_columns(
@@ -160,11 +191,11 @@ def audit_columns(
     approved: Any = None,
     threshold: float | None = None,
     higher_is_better: bool = True,
-    skipped: dict[str, Any] | None = None,
+    more: dict[str, Any] | None = None,
 ) -> Audit:
     """Audit the rows of ``whole`` whose score and decision are not blank.
 
-    ``skipped`` tells of a file's rows that were dropped before, and is recorded.
+    ``more`` goes into the record.
     """
     sign, target = 1 if higher_is_better else -1, TARGETS[options.target]
     if options.model is not None or options.cv is not None or target.needs_twins:
@@ -175,11 +206,12 @@ def audit_columns(
     _check_cut(scores, decisions, threshold, options.approval_rate)
     columns = {}
     if scores is not None:
-        columns["score"] = _read_scores(scores, whole)
+        columns["score"], precision = _read_scores(scores, whole)
     if decisions is not None:
         columns["decision"] = _read_decisions(decisions, approved, whole)
     blank = " or ".join(columns)
-    rows = np.flatnonzero(~np.isnan(list(columns.values())).any(axis=0))
+    is_blank = np.isnan(list(columns.values())).any(axis=0)
+    rows = np.flatnonzero(~is_blank)
     if not whole.weights[rows].any():
         raise ValueError(f"Every row that has weight has a blank {blank}. Give some that do not.")
     problem = whole if len(rows) == len(whole) else whole.take(rows)
@@ -187,7 +219,7 @@ def audit_columns(
     if decisions is not None:
         given = Scores(values, columns["decision"][rows] == 1)
     elif threshold is not None:
-        given = Scores(values, values >= sign * threshold)
+        given = Scores(values, values >= sign * float(precision(threshold)))
     else:
         assert rate is not None
         # The tables of a range are for its middle.
@@ -195,6 +227,11 @@ def audit_columns(
     if isinstance(rate, tuple):
         given = given.cut(rate, problem.weights)
     measured = Measurement.of(problem, given)
+    if given.cutoffs and (decisions is not None or threshold is not None):
+        measured = replace(measured, also=(given.decisions,))
+    if len(unscored := np.flatnonzero(is_blank)):
+        nobody = Scores(np.zeros(len(unscored)), np.zeros(len(unscored), bool))
+        measured = replace(measured, unscored=Measurement.of(whole.take(unscored), nobody))
     if not measured.can_measure(target):
         raise ValueError(f"target={options.target!r} compares errors, which need labels. Give y.")
     warn_if_nothing_learnt(measured)
@@ -209,13 +246,42 @@ def audit_columns(
         settings |= {"threshold": threshold, "approval_rate": rate}
         settings["higher_is_better"] = higher_is_better
     record = record_of(whole, settings, **{f"{name}s": each for name, each in columns.items()})
-    if len(rows) < len(whole):
-        record |= {"skipped_rows": len(whole) - len(rows), "skipped_for": blank}
-    return summarise(measured, problem, record | (skipped or {}))
+    if measured.unscored is not None:
+        record |= {"skipped_rows": len(measured.unscored), "skipped_for": blank}
+    return summarise(measured, problem, record | (more or {}))
 
 
-def _read_scores(scores: Any, problem: Problem) -> Floats:
-    """NaN for a blank. Log-odds may be infinite."""
+def precision_of(column: pd.Series) -> Any:
+    kind = getattr(column.dtype, "numpy_dtype", column.dtype)
+    return kind.type if kind in (np.float16, np.float32) else float
+
+
+def _check_lazy(names: list[Any], groups: Any, subjects: Any, probabilities: Any) -> None:
+    if groups is None or not all(isinstance(name, str | None) for name in names):
+        raise TypeError(
+            "Beside a lazy frame, give the names of its columns, as in sensitive_features='sex'."
+        )
+    if not (subjects is None or subjects is False) or probabilities is not None:
+        raise ValueError(
+            "subjects and group_probabilities need single rows, and a lazy frame is only summed. "
+            "Collect the columns that the audit needs, or leave those out."
+        )
+
+
+def _apart(X: Any, roles: list[Any]) -> tuple[Any, list[Any]]:
+    """``X`` without the columns that ``roles`` name, and those columns in place of their names."""
+    if not (named := [each for each in roles if isinstance(each, str)]):
+        return X, roles
+    X = frames.as_pandas(frames.as_table(X))
+    own = [
+        column_in(X, each, "An argument", None) if isinstance(each, str) else each for each in roles
+    ]
+    return X.drop(columns=named, errors="ignore"), own
+
+
+def _read_scores(scores: Any, problem: Problem) -> tuple[Floats, Any]:
+    """NaN for a blank; log-odds may be infinite. And the type in which to write a threshold, as
+    0.7 in 32 bits is less than 0.7."""
     column = _beside(scores, "scores", problem)
     if column.dtype.kind not in "iufb":
         column = read_column(column, LITERAL)
@@ -224,7 +290,7 @@ def _read_scores(scores: Any, problem: Problem) -> Floats:
             f"scores holds {listing(column.dropna().unique(), 6) or 'only blanks'}. Give numbers, "
             "or give these as decisions."
         )
-    return column.to_numpy(float, na_value=np.nan)
+    return column.to_numpy(float, na_value=np.nan), precision_of(column)
 
 
 def _read_decisions(decisions: Any, approved: Any, problem: Problem) -> Floats:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import cross_val_predict
 
 from .._explain.binning import sample_of_rows
@@ -24,7 +26,7 @@ from .._utils.intervals import auc
 from .audit_result import Audit, summarise
 
 _SETTINGS = ("target", "tolerance", "approval_rate", "model", "cv", "seed")
-_SETTINGS_OF_ROWS = ("favorable", "privileged", "combine", "leave_out")
+_SETTINGS_OF_ROWS = ("favorable", "privileged", "combine", "leave_out", "control_features")
 # A fitted model is suspected of knowing its rows from this AUC up. It is then compared with boosted
 # trees that are tested out of fold, on at most so many rows.
 SUSPECT_AUC, MOST_ROWS = 0.95, 5000
@@ -48,6 +50,7 @@ def audit_problem(
     if task.target.needs_twins:
         task.target.check(problem)
     fitted = is_fitted(options.model, problem) if fitted is None else bool(fitted)
+    parts: list[Any] = [slice(None)]
     if fitted:
         model = FittedModel.of(options.model, problem.labels, task.model_seed)
         scores = scores_of(model, problem, options.approval_rate, twins=True)
@@ -56,6 +59,10 @@ def audit_problem(
     elif problem.labels.known.all():
         scores = task.out_of_fold(Edits.none(problem), twins=True)
         measured = Measurement.of(problem.take(task.tested_rows), scores)
+        parts = [np.searchsorted(task.tested_rows, test) for _, test in task.splits]
+        # Only what is around a frozen classifier was trained here, so no row is held out from it.
+        if fitted := _holds_frozen(options.model):
+            doubt = _memorised(problem.take(task.tested_rows), scores)
     else:
         raise ValueError(
             f"y is blank in {np.sum(~problem.labels.known):,} row(s), so no model can train on "
@@ -64,7 +71,13 @@ def audit_problem(
     record = make_record(task) | (skipped or {})
     settings = {k: v for k, v in record["settings"].items() if k in _SETTINGS + _SETTINGS_OF_ROWS}
     warn_if_nothing_learnt(measured)
-    return summarise(measured, problem, record | {"settings": settings | {"fitted": fitted}}, doubt)
+    record |= {"settings": settings | {"fitted": fitted}}
+    return summarise(measured, problem, record, doubt, parts)
+
+
+def _holds_frozen(model: Any) -> bool:
+    inner = model.get_params().values() if isinstance(model, BaseEstimator) else ()
+    return any(isinstance(each, FrozenEstimator) and hasattr(each, "classes_") for each in inner)
 
 
 def _memorised(problem: Problem, scores: Scores) -> str:

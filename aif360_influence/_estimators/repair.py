@@ -34,6 +34,8 @@ def repair(
     group_probabilities: Any = None,
     leave_out: Any = None,
     subjects: Any = None,
+    control_features: Any = None,
+    counts: Any = None,
     cv: Any = None,
     sample_weight: Any = None,
     editable: Any = None,
@@ -65,6 +67,7 @@ def repair(
         - ``"disparate_impact"``: one minus the least ratio of those rates.
         - ``"equal_opportunity"``: the widest gap in true positive rates.
         - ``"equalized_odds"``: the widest gap in true or false positive rates.
+        - ``"predictive_equality"``: the widest gap in false positive rates.
         - ``"flips"``: the share of decisions that change with the group alone. The model
           must see the group.
         - ``"label_bias"``: labels that are likely to be wrong because of the group. It needs
@@ -103,6 +106,12 @@ def repair(
         Whose each row is. A subject's rows stay in one fold, and count once in intervals. By
         default rows that repeat an index label are one subject, and so are exact copies that
         chance cannot explain. ``False`` makes each row its own.
+    control_features : array-like, DataFrame, str or list of str, default=None
+        Strata, such as jobs or years, given as ``sensitive_features`` are. Groups are compared
+        within them, so a gap that they explain is left alone.
+    counts : array-like of shape (rows,), default=None
+        How many people each row stands for. Intervals count people, and a row's people share a
+        fold and an edit.
     cv : int, splitter or iterable of splits, default=None
         As in scikit-learn, but no row may be held out twice. ``None`` is three stratified folds
         or, past 150,000 rows, one.
@@ -178,6 +187,8 @@ def repair(
         sample_weight=sample_weight,
         editable=editable,
         subjects=subjects,
+        control_features=control_features,
+        counts=counts,
         combine=combine,
         group_probabilities=group_probabilities,
         leave_out=leave_out,

@@ -76,7 +76,11 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
     """
 
     # With metadata routing on, the groups arrive without a call to set_fit_request.
-    __metadata_request__fit: ClassVar = {"sensitive_features": True, "group_probabilities": True}
+    __metadata_request__fit: ClassVar = {
+        "sensitive_features": True,
+        "group_probabilities": True,
+        "control_features": True,
+    }
 
     estimator: Any
     _: KW_ONLY
@@ -96,6 +100,8 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
         sample_weight: ArrayLike | None = None,
         editable: ArrayLike | None = None,
         subjects: Any = None,
+        control_features: Any = None,
+        counts: Any = None,
         group_probabilities: Any = None,
         checked: Any = None,
         **fit_params: Any,
@@ -110,6 +116,8 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
         sensitive_features, sample_weight, editable, subjects, group_probabilities, checked
             As for :func:`repair`. The groups must be given. In ``cross_validate`` they go in
             ``params={"sensitive_features": groups}``.
+        control_features, counts
+            As for :func:`repair`.
         **fit_params
             Go to every ``fit`` of the estimator. An ``eval_set`` is in the form of ``X`` and ``y``.
         """
@@ -125,6 +133,8 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
             sample_weight=sample_weight,
             editable=editable,
             subjects=subjects,
+            control_features=control_features,
+            counts=counts,
             group_probabilities=group_probabilities,
             checked=checked,
             favorable=self.favorable,

@@ -102,6 +102,8 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
         editable: ArrayLike | None = None,
         *,
         subjects: Any = None,
+        control_features: Any = None,
+        counts: Any = None,
         checked: Any = None,
         group_probabilities: Any = None,
     ) -> Self:
@@ -113,7 +115,7 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
             The training set.
         editable : boolean array of shape (rows,), optional
             The rows that may change; all by default.
-        subjects, checked : array of shape (rows,), optional
+        subjects, checked, control_features, counts : array of shape (rows,), optional
             As for :func:`repair`.
         group_probabilities : DataFrame, optional
             As for :func:`repair`. Its groups are compared in place of the dataset's.
@@ -131,6 +133,8 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
             blind=self.blind,
             editable=editable,
             subjects=subjects,
+            control_features=control_features,
+            counts=counts,
             checked=checked,
             combine=self.combine,
             group_probabilities=group_probabilities,

@@ -177,6 +177,11 @@ class Repair(Judged):
         return gains_and_losses(self._case.before, self._case.after)
 
     @property
+    def strata(self) -> pd.DataFrame | None:
+        """With ``control_features``, the table of :attr:`Audit.strata` after the repair."""
+        return self._case.strata
+
+    @property
     def changes(self) -> pd.DataFrame:
         """The delivered edits by group and recorded label, with ``rows``, how many ``changed``, and
         the ``share`` of their weight that was lost, from ``weight_before`` to ``weight_after``.
@@ -191,6 +196,8 @@ class Repair(Judged):
         sensitive_features: Any = None,
         sample_weight: Any = None,
         subjects: Any = None,
+        control_features: Any = None,
+        counts: Any = None,
         group_probabilities: Any = None,
     ) -> Validation:
         """Measure :attr:`full_model` and :attr:`model` on other rows, such as later ones.
@@ -203,7 +210,7 @@ class Repair(Judged):
             # Only those who hold such a dataset wait for AIF360 to load.
             from .._aif360.reading import read_dataset_like
 
-            other = read_dataset_like(problem, X, subjects=subjects)
+            other = read_dataset_like(problem, X, subjects, control_features, counts)
         else:
             other = read_like(
                 problem,
@@ -212,6 +219,8 @@ class Repair(Judged):
                 sensitive_features=sensitive_features,
                 sample_weight=sample_weight,
                 subjects=subjects,
+                control_features=control_features,
+                counts=counts,
                 group_probabilities=group_probabilities,
             )
         self._validations.append(validate(self._case, other))

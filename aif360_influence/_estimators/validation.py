@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from .._explain.by_group import group_measures
+from .._explain.by_group import ByGroup, group_measures
 from .._explain.case import Case
 from .._explain.measures import Measurement, side_by_side
-from .._explain.text import percent, worded
+from .._explain.text import percent, strata_parts, worded
 from .._explain.verdict import Judged, Verdict, cautions, judge
 from .._models.scoring import scores_of
 from .._storage import stored
@@ -35,6 +35,8 @@ class Validation(Judged):
         The same for each group.
     cautions : tuple of str
         Sentences on the rows that are in no gap, and on what guessed groups suppose.
+    strata : DataFrame or None
+        With ``control_features``, the table of :attr:`Audit.strata` for ``model``.
     """
 
     rows: int
@@ -42,10 +44,12 @@ class Validation(Judged):
     group_measures: pd.DataFrame
     cautions: tuple[str, ...]
     _verdict: Verdict
+    strata: pd.DataFrame | None = None
 
     def _parts(self) -> list[Any]:
         how = f"The delivered models were measured on {self.rows:,} other rows. Intervals are 95%."
-        return [self.headline, *self.cautions, worded(self.measures, ["before", "after"]), how]
+        table = worded(self.measures, ["before", "after"])
+        return [self.headline, *self.cautions, table, *strata_parts(self.strata), how]
 
 
 def validate(case: Case, other: Problem) -> Validation:
@@ -60,11 +64,12 @@ def validate(case: Case, other: Problem) -> Validation:
     seen = _share_seen(task.problem, other)
     doubt = f"about {percent(seen)} of these rows trained the model" if seen else ""
     return Validation(
-        len(other),
-        side_by_side(before.table, after.table),
+        len(after),
+        side_by_side(before.table(task.options.target), after.table(task.options.target)),
         group_measures(before, after),
         tuple(cautions(after)),
         judge(after, task.options.target, task.tolerance, doubt=doubt),
+        ByGroup(after, before).strata(task.options.target),
     )
 
 

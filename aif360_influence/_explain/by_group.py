@@ -12,20 +12,25 @@ import pandas as pd
 from scipy.special import ndtr
 
 from .._tables.problem import Edits, Problem
+from .._targets import TARGETS
+from .._targets.rates import EqualRates
 from .._types import Counts
-from .._types.counts import Comparison, share
+from .._types.counts import LEAST_SHOWN, Comparison, by_stratum, places_of, share, weighted
 from .._types.scores import thresholds
+from .._types.small_cells import people_in, shown
 from .._utils.arrays import Floats, Ints
-from .._utils.intervals import Estimate, critical_value, difference, proportion, ratio
+from .._utils.intervals import Estimate, critical_value, difference, fishers_exact, ratio
 from .listing import group_words, label_words
 from .measures import EVERYBODY, Measurement, as_table, side_by_side
+from .text import ADJUSTED, POOLED, RATE_NAMES
 
-# The most approved group is the reference. A smaller one than this is often so by luck.
-LEAST_REFERENCE = 30
+# The test of two rates is exact unless the groups, the approved and the refused all number more.
+MOST_EXACT = 1000
 # The shares approved at the cut-offs that are listed, and at the edges of the bands of scores.
 CUTOFF_RATES, BAND_RATES = np.linspace(0.05, 0.95, 19), np.linspace(0.1, 0.9, 9)
 # A band with fewer of a group's rows would tell of single people, and little else.
 LEAST_IN_BAND = 10
+SMALL_CELLS = ("small cells, together", "any")
 
 
 @dataclass(frozen=True)
@@ -41,12 +46,15 @@ class ByGroup:
 
     @cached_property
     def roles(self) -> list[str]:
-        groups, roles = self.measured.groups, []
-        for line in range(len(groups.names)):
+        groups = self.measured.groups
+
+        def role(line: int, reference: int) -> str:
+            if line >= len(groups.names) or not groups.compared[line]:
+                return "blank" if line >= len(groups.names) else "left out"
             is_named = groups.privileged is not None and groups.privileged[line]
-            role = "reference" if is_named or line == self._references[line] else "compared"
-            roles.append(role if groups.compared[line] else "left out")
-        return roles + ["blank"] * (len(self._lines) - len(roles))
+            return "reference" if is_named or line == reference else "compared"
+
+        return list(map(role, self._lines, self._references))
 
     def measures(self) -> pd.DataFrame:
         """A row for each group and measure. A favourable label is the positive one."""
@@ -79,13 +87,10 @@ class ByGroup:
             found["above_median"] = self._own(above)
             found["above_median_ratio"] = self._against(above, ratio)
             found["standardized_difference"] = self._cohens_d()
-        if measured.favorable is not None and measured.label_weights is not None:
+        if measured.favorable is not None:
             found["refused_when_favorable"] = self._own(measured.counts(True)).complement()
             found["approved_when_unfavorable"] = self._own(measured.counts(False))
-            weights = measured.label_weights * measured.scores.decisions
-            found["favorable_when_approved"] = self._own(
-                measured.count(weights, measured.favorable)
-            )
+            found["favorable_when_approved"] = self._own(measured.counts("approved"))
             found |= self._quality
         rows = measured.rows[self._lines].round().astype(int)
         columns = {"rows": rows, "role": self.roles, **_columns(found), "p_value": self._p_values()}
@@ -104,27 +109,50 @@ class ByGroup:
 
     def calibration(self) -> pd.DataFrame:
         """A row for each group and tenth of all scores, the least favourable first."""
-        measured, found = self.measured, {}
+        measured, usual = self.measured, self._usual
         assert measured.favorable is not None
         assert measured.label_weights is not None
         edges = np.unique(thresholds(*self._distribution, BAND_RATES))
-        bands = (np.searchsorted(edges, measured.scores.values) + 1).astype(np.int8)
-        bands[measured.label_weights == 0] = 0
-        for line, (members, factors) in zip(self._index, self._members(), strict=True):
-            own = bands[members]
-            for band in range(1, len(edges) + 2):
-                inside = np.flatnonzero(own == band)
-                if (count := round(factors[inside].sum())) < LEAST_IN_BAND:
-                    continue
-                rows = members[inside]
-                weights = measured.label_weights[rows] * factors[inside]
-                subjects = None if measured.subjects is None else measured.subjects[rows]
-                rate = proportion(measured.favorable[rows], weights, subjects=subjects)
-                mean = np.average(self._shown[rows], weights=weights)
-                found[*line, band] = count, mean, *rate
-        index = pd.MultiIndex.from_tuples(list(found), names=[*self._index.names, "band"])
-        columns = ["rows", "mean_score", *_ends("favorable_rate")]
-        return pd.DataFrame(list(found.values()), index, columns)
+        bands, count = np.searchsorted(edges, measured.scores.values), len(edges) + 1
+        members, weights = by_stratum(usual.members[0], bands, count), measured.label_weights
+        known = measured.subjects, measured.frequencies
+        counts = Counts.of([weighted(members, weights)], measured.favorable, 1, *known).split(count)
+        rows, sums = (
+            (members.T @ each).reshape(count, -1, 1)
+            for each in (measured.people * (weights > 0), weights * self._shown)
+        )
+        found = [rows.round().astype(int), share(sums, counts.weights), *counts.estimates()]
+        keys = [(*line, band + 1) for line in self._index for band in range(count)]
+        *columns, few = (each[:, self._lines, 0].T.ravel() for each in (*found, counts.few))
+        table = pd.DataFrame(
+            dict(zip(["rows", "mean_score", *_ends("favorable_rate")], columns, strict=True)),
+            pd.MultiIndex.from_tuples(keys, names=[*self._index.names, "band"]),
+        )
+        return table[(table["rows"] >= LEAST_IN_BAND) & (few == 0)]
+
+    def strata(self, target: str) -> pd.DataFrame | None:
+        """Each compared group's rates that the target limits, beside its reference's: pooled,
+        adjusted, and in each stratum where the group has enough people to be shown."""
+        measured, aim, names = self.measured, TARGETS[target], self.measured.groups.stratum_names
+        if measured.groups.strata is None:
+            return None
+        is_compared, tables = np.array(self.roles) == "compared", []
+        pairs = np.array([self._lines, self._references])[:, is_compared]
+        groups = self._index.get_level_values("group")[is_compared]
+        for among in aim.among if isinstance(aim, EqualRates) else (None,):
+            pooled, within = measured.counts(among), measured.counts(among, within=True)
+            rows = measured.stratum_rows[:, pairs[0]]
+            shared = rows * (measured.stratum_rows[:, pairs[1]] > 0)
+            for strata, counts, places, sizes in (
+                ([POOLED], pooled, pairs, rows.sum(axis=0)),
+                ([ADJUSTED], within.adjusted(pairs, pooled), places_of(pairs), shared.sum(axis=0)),
+                (names, within, pairs, rows),
+            ):
+                keys = [[RATE_NAMES[among]], strata, groups]
+                index = pd.MultiIndex.from_product(keys, names=["measure", "stratum", "group"])
+                columns = {"rows": sizes.ravel().astype(int), **_side_by_side(counts, *places)}
+                tables.append(pd.DataFrame(columns, index).dropna(subset="rate"))
+        return pd.concat(tables)
 
     @cached_property
     def _lines(self) -> Ints:
@@ -141,10 +169,11 @@ class ByGroup:
         measured = self.reference_of or self.measured
         groups, chosen = measured.groups, {}
         rates = np.nan_to_num(measured.counts().rates[0, :, 0], nan=-1)
-        is_large = measured.rows >= LEAST_REFERENCE
+        # Ratios to a rate that is not shown would give it away.
+        is_shown = ~measured.counts().few[0, :, 0]
         pools = range(EVERYBODY - len(groups.by_attribute), EVERYBODY)
         for pool, (attribute, lines) in zip(pools, groups.by_attribute.items(), strict=True):
-            best = max(lines, key=lambda k: (groups.compared[k], is_large[k], rates[k]))
+            best = max(lines, key=lambda k: (groups.compared[k], is_shown[k], rates[k]))
             is_named = (
                 groups.privileged is not None and (groups.privileged & groups.compared)[lines].any()
             )
@@ -159,8 +188,12 @@ class ByGroup:
 
     @cached_property
     def _quality(self) -> dict[str, Estimate]:
-        areas = np.transpose([self.measured.auc(*members) for members in self._members()])
-        return {"accuracy": self._own(self.measured.right), "auc": Estimate(*areas[..., None])}
+        measured = self.measured
+        areas = Estimate(
+            *np.transpose([measured.auc(*each) for each in self._members()])[..., None]
+        )
+        few = (measured.counts(True).few | measured.counts(False).few)[0, self._lines]
+        return {"accuracy": self._own(measured.right), "auc": shown(areas, few)}
 
     @cached_property
     def _distribution(self) -> tuple[Floats, Floats]:
@@ -182,15 +215,17 @@ class ByGroup:
             yield members.indices[own], members.data[own]
 
     def _own(self, counts: Counts) -> Estimate:
-        return counts.estimates().covering().at(self._lines)
+        few = counts.few | self.measured.counts().few
+        return shown(counts.estimates().covering(), few[0]).at(self._lines)
 
     def _against(self, counts: Counts, how: Comparison) -> Estimate:
-        return self._compared(counts.compare(how, self._lines, self._references))
+        return self._compared(counts.compare(how, self._lines, self._references), counts)
 
-    def _compared(self, layers: Estimate) -> Estimate:
+    def _compared(self, layers: Estimate, counts: Counts) -> Estimate:
         """Blank but for the compared groups: a reference is not independent of itself."""
-        is_compared = np.array(self.roles)[:, None] == "compared"
-        return Estimate(*(np.where(is_compared, part, np.nan) for part in layers.covering()))
+        few = (counts.few | self.measured.counts().few)[0]
+        few = few[self._lines] | few[self._references]
+        return shown(layers.covering(), few | (np.array(self.roles)[:, None] != "compared"))
 
     def _contrast(self, means: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:
         """Each line's mean less its reference's, that gap's variance for a value of variance 1,
@@ -203,11 +238,18 @@ class ByGroup:
 
     @np.errstate(divide="ignore", invalid="ignore")
     def _p_values(self) -> Floats:
-        """Of the two-sided z-test that a group and its reference have one approval rate."""
-        rates = self.measured.counts().rates
-        gaps, variances, common = self._contrast(rates, rates)
+        """That a group and its reference have one approval rate: Fisher's test, or a z-test."""
+        counts = self.measured.counts()
+        gaps, variances, common = self._contrast(counts.rates, counts.rates)
         z = np.where(gaps == 0, 0, np.abs(gaps) / np.sqrt(common * (1 - common) * variances))
-        return np.asarray(self._compared(Estimate(*[2 * ndtr(-z)] * 3)).high[:, 0])
+        found = self._compared(Estimate(*[2 * ndtr(-z)] * 3), counts).high[:, 0]
+        for line in np.flatnonzero(~np.isnan(found) & (self.measured.groups.guess is None)):
+            cells = 0, [self._lines[line], self._references[line]], 0
+            n, m = sizes = counts.sizes[cells].round().astype(int)
+            a, b = (sizes * counts.rates[cells]).round().astype(int)
+            if min(n, m, a + b, n + m - a - b) <= MOST_EXACT:
+                found[line] = fishers_exact(a, n, b, m)
+        return np.asarray(found)
 
     @np.errstate(divide="ignore", invalid="ignore")
     def _cohens_d(self) -> Estimate:
@@ -226,7 +268,7 @@ class ByGroup:
             counts.sizes[:, self._lines] + counts.sizes[:, self._references],
         )
         reach = critical_value() * np.sqrt(variances + d**2 / (2 * size))
-        return self._compared(Estimate(d, d - reach, d + reach))
+        return self._compared(Estimate(d, d - reach, d + reach), counts)
 
 
 def group_measures(before: Measurement, after: Measurement) -> pd.DataFrame:
@@ -234,10 +276,14 @@ def group_measures(before: Measurement, after: Measurement) -> pd.DataFrame:
 
 
 def changes_by_group_and_label(problem: Problem, edits: Edits) -> pd.DataFrame:
-    """A row for each group and recorded label. ``share`` is of its weight, relabelled or lost."""
+    """A row for each group and recorded label. ``share`` is of its weight, relabelled or lost.
+
+    Those of too few people to be shown are summed in a last row.
+    """
     labels, weights = problem.labels, problem.weights
     rows = pd.DataFrame(
         {
+            "people": people_in(len(problem), problem.subjects, problem.frequencies),
             "rows": 1,
             "changed": edits.changed(problem).astype(int),
             "weight_before": weights,
@@ -249,6 +295,9 @@ def changes_by_group_and_label(problem: Problem, edits: Edits) -> pd.DataFrame:
     changes.index = pd.MultiIndex.from_arrays(
         [group_words(problem)[groups], label_words(labels)[classes]], names=["group", "label"]
     )
+    if (few := changes.pop("people").round(6) < LEAST_SHOWN).any():
+        together = pd.MultiIndex.from_tuples([SMALL_CELLS], names=changes.index.names)
+        changes = pd.concat([changes[~few], changes[few].agg(["sum"]).set_axis(together)])
     kept = changes["weight_after"] / changes["weight_before"]
     changes.insert(2, "share", (1 - kept).clip(lower=0).fillna(0.0))
     return changes
@@ -263,8 +312,17 @@ def gains_and_losses(before: Measurement, after: Measurement) -> pd.DataFrame:
     # The delivered models differ a little more, or less, than those that scored these rows.
     rest = (after.counts().rates - before.counts().rates)[0, :, 0] - table["gained"] + table["lost"]
     table[["gained", "lost"]] += np.maximum(np.c_[rest, -rest], 0)
+    table.loc[before.counts().few[0, :, 0], ["gained", "lost"]] = np.nan
     table = table.iloc[lines].assign(reference=np.array(ByGroup(before).roles) == "reference")
     return table.set_axis(pd.Index([name for _, name in before.names.values()], name="group"))
+
+
+def _side_by_side(counts: Counts, own: Ints, other: Ints) -> dict[str, Floats]:
+    rates, few = shown(counts.estimates(), counts.few), counts.few[:, own] | counts.few[:, other]
+    found = {"rate": rates.at(np.s_[:, own]), "reference_rate": rates.at(np.s_[:, other])}
+    for name, how in ("difference", difference), ("ratio", ratio):
+        found[name] = shown(counts.compare(how, own, other), few)
+    return _columns(found)
 
 
 def _ends(name: str) -> list[str]:

@@ -19,7 +19,7 @@ from .._tables.problem import Edits, Problem
 from .._types.counts import share
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.intervals import auc, auc_difference_variance
-from .by_group import changes_by_group_and_label, group_measures
+from .by_group import ByGroup, changes_by_group_and_label, group_measures
 from .measures import LABELS, Adjustment, Measurement, side_by_side
 from .verdict import Verdict, judge
 
@@ -128,11 +128,17 @@ class Case:
 
     @cached_property
     def measures(self) -> pd.DataFrame:
-        return side_by_side(self.before.table, self.after.table)
+        return side_by_side(*(m.table(self.task.options.target) for m in (self.before, self.after)))
 
     @cached_property
     def group_measures(self) -> pd.DataFrame:
         return group_measures(self.before, self.after)
+
+    @property
+    def strata(self) -> pd.DataFrame | None:
+        if self.task.problem.groups.strata is None:
+            return None
+        return ByGroup(self.after, self.before).strata(self.task.options.target)
 
     def with_doses(self, doses: Floats, policies: tuple[Policy, ...] = ()) -> Case:
         """Other edits to the same rows. What is known of the unedited model carries over."""

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,32 +13,20 @@ from scipy import sparse
 
 from .._tables.problem import Problem
 from .._targets import TARGETS, Target
-from .._targets.rates import EqualRates
+from .._targets.rates import Among, EqualRates
 from .._types import Counts, Membership, Scores
-from .._types.counts import passed_by, share, weighted
+from .._types.counts import by_stratum, passed_by, places_of, share, weighted
+from .._types.small_cells import aliases_of
 from .._utils import intervals
 from .._utils.arrays import Floats, Ints, Mask
-from .._utils.intervals import UNDEFINED, Estimate, difference, ratio
+from .._utils.intervals import UNDEFINED, Estimate
+from .gaps import Distance, Gaps
 
 # The rows that a rate is among: all, or those with a favourable or an unfavourable label.
 LABELS = (None, True, False)
 EVERYBODY = -1
-
-
-class Gap(NamedTuple):
-    """Two groups' approval rates among the rows with one ``label``, or among all for ``None``."""
-
-    label: bool | None
-    names: tuple[str, str]
-    rates: tuple[float, float]
-
-
-class Distance(NamedTuple):
-    """How far from a target, and the gaps that set the low and the high end of the interval."""
-
-    estimate: Estimate
-    clearest: Gap | None = None
-    least_sure: Gap | None = None
+# The targets that are measured whatever the aim.
+WIDEST_GAPS = ("statistical_parity", "disparate_impact", "equal_opportunity", "equalized_odds")
 
 
 @dataclass(frozen=True)
@@ -75,6 +63,11 @@ class Measurement:
     # The attribute of each column of the scores' flips.
     flipped: tuple[str, ...] = ()
     adjustment: Adjustment | None = None
+    frequencies: Floats | None = None
+    # Further sets of decisions that a limit applies to, beside those of the scores.
+    also: tuple[Mask, ...] = ()
+    # The rows whose score or decision is blank.
+    unscored: Measurement | None = None
 
     @classmethod
     def of(cls, problem: Problem, scores: Scores) -> Measurement:
@@ -83,10 +76,12 @@ class Measurement:
         favorable = labels.favorable if labels.known.any() else None
         labelled = None if favorable is None else truth.weights * labels.known
         flipped = tuple(each.name for each in problem.space.protected) if problem.space else ()
-        return cls(scores, problem.groups, weights, favorable, labelled, problem.subjects, flipped)
+        known = problem.groups, weights, favorable, labelled, problem.subjects, flipped
+        return cls(scores, *known, frequencies=problem.frequencies)
 
     def __len__(self) -> int:
-        return len(self.weights)
+        """The rows, each as many times as it has people."""
+        return len(self.weights) if self.frequencies is None else int(self.frequencies.sum())
 
     @property
     def is_constant(self) -> bool:
@@ -103,31 +98,50 @@ class Measurement:
         blanks = np.transpose([rows if unknown.all() else unknown for rows, unknown in both])
         pools = np.equal.outer(groups.attributes, list(groups.by_attribute))
         pools &= (groups.compared & (groups.privileged is not None and groups.privileged))[:, None]
-        blank, pooled, everybody = map(sparse.csc_array, (blanks, pools, np.ones((len(self), 1))))
+        blank, pooled, everybody = map(sparse.csc_array, (blanks, pools, np.ones((len(blanks), 1))))
         return [
             sparse.hstack([layer, blank, layer @ pooled, everybody], "csc", float)
             for layer in groups.layers(self.weights)
         ]
 
     @cached_property
+    def aliases(self) -> dict[str, str]:
+        return aliases_of(self.groups, self.subjects, self.frequencies)
+
+    @cached_property
     def names(self) -> dict[int, tuple[str, str]]:
-        """The attribute and name of each line that tables list: the groups, and any blank rows."""
-        groups = self.groups
-        blanks = [(name, f"{name}: (blank)") for name in groups.by_attribute]
-        lines = enumerate([*zip(groups.attributes, groups.names, strict=True), *blanks])
-        return {k: name for k, name in lines if k < len(groups.names) or self.rows[k]}
+        """The attribute and shown name of each line that tables list: groups, and blank rows."""
+        groups, hidden = self.groups, {name: k for k, name in enumerate(self.aliases)}
+        # Small groups come last, as their place would tell their name.
+        own = sorted(enumerate(groups.names), key=lambda each: hidden.get(each[1], -1))
+        found = {k: (groups.attributes[k], self.aliases.get(name, name)) for k, name in own}
+        blanks = enumerate(groups.by_attribute, len(found))
+        return found | {k: (name, f"{name}: (blank)") for k, name in blanks if self.rows[k]}
+
+    @cached_property
+    def people(self) -> Floats:
+        """How many each row stands for. One without weight stands for none."""
+        return (self.weights > 0) * (1.0 if self.frequencies is None else self.frequencies)
 
     @cached_property
     def rows(self) -> Floats:
         """How many are in each line. Of a guessed group, those to be expected."""
-        return np.asarray(self.members[0].T @ (self.weights > 0)).clip(0)
+        return np.asarray(self.members[0].T @ self.people).clip(0)
 
-    @property
+    @cached_property
     def coverage(self) -> float:
-        """The share of the rows that are in a compared group, for the attribute with the fewest."""
-        compared = self.rows[: len(self.groups.names)] * self.groups.compared
-        fewest = min(compared[lines].sum() for lines in self.groups.by_attribute.values())
+        """The share of the rows that are compared, for the attribute with the fewest."""
+        groups, rows = self.groups, self.rows[None]
+        if groups.strata is not None:
+            rows = self.stratum_rows
+        own = (rows[:, lines] * groups.compared[lines] for lines in groups.by_attribute.values())
+        fewest = min(each[(each > 0).sum(axis=1) > (len(rows) > 1)].sum() for each in own)
         return min(1.0, round(float(fewest)) / float(self.rows[EVERYBODY]))
+
+    @cached_property
+    def stratum_rows(self) -> Floats:
+        """Of shape (strata, lines)."""
+        return self.count(self.people, self.scores.decisions, within=True).weights[..., 0]
 
     @property
     def rates(self) -> Floats:
@@ -141,10 +155,10 @@ class Measurement:
     def overall(self) -> dict[str, Estimate]:
         """The widest gaps and the least ratio, then what else there is the input for."""
         found = {}
-        for name, target in TARGETS.items():
-            if isinstance(target, EqualRates) and self.can_measure(target):
+        for name in WIDEST_GAPS:
+            if self.can_measure(target := TARGETS[name]):
                 gap = self.distance(target).estimate
-                found[name] = gap.complement() if target.as_ratio else gap
+                found[name] = gap.complement() if name == "disparate_impact" else gap
         if self.scores.flips is not None:
             found["flips"] = self._flips(1.0)
         found["selection_rate"] = self.counts().estimates().at((0, EVERYBODY, 0))
@@ -153,9 +167,11 @@ class Measurement:
             found["auc"] = self.auc(slice(None), 1.0)
         return {name: Estimate(*map(float, each)) for name, each in found.items()}
 
-    @property
-    def table(self) -> pd.DataFrame:
-        return as_table(self.overall)
+    def table(self, target: str) -> pd.DataFrame:
+        """``overall``, led by the target's own measure if that is not among them."""
+        if target in self.overall or not self.can_measure(TARGETS[target]):
+            return as_table(self.overall)
+        return as_table({target: self.distance(TARGETS[target]).estimate} | self.overall)
 
     def can_measure(self, target: Target) -> bool:
         if not isinstance(target, EqualRates):
@@ -163,33 +179,34 @@ class Measurement:
         return self.favorable is not None or target.among == (None,)
 
     def distance(self, target: Target, growth: float = 1.0) -> Distance:
-        """The worst over all pairs of groups and cut-offs, as if on ``growth`` times the rows.
-
-        The worst of many is bad by luck too, so for the low end they share the chance of error.
-        The high end needs no such allowance: it is too low only if the true worst's own is.
-        """
+        """As if on ``growth`` times the rows. With strata, the gaps are the adjusted ones."""
         if not isinstance(target, EqualRates):
             return Distance(self._flips(growth))
-        first, second = self.groups.pairs
-        if not len(first):
+        if not self.groups.pairs.size:
             return Distance(Estimate(np.nan, 0.0, 1.0))
-        counts = [self.counts(label, decided=False) for label in target.among]
+        gaps = self.gaps(target, within=self.groups.strata is not None)
+        if self.groups.strata is not None:
+            pooled, pairs = self.gaps(target).counts, gaps.pairs
+            own = [each.adjusted(pairs, pooled) for each in (gaps.counts, *(gaps.bounds or ()))]
+            gaps = Gaps(target, own[0], pairs, places_of(pairs), gaps.bounds and (own[1], own[2]))
+        return gaps.widest(growth)
 
-        def gaps(tests: int | None) -> Estimate:
-            how = _shortfall if target.as_ratio else difference
-            each = [own.compare(how, first, second, tests, growth).covering() for own in counts]
-            return Estimate(*np.stack(each, axis=1))
+    def gaps(self, target: EqualRates, within: bool = False) -> Gaps:
+        """Between the pooled groups, or ``within`` each stratum."""
+        parts, pairs = (
+            [self.counts(each, False, within) for each in target.among],
+            self.groups.pairs,
+        )
+        if (blank := self.unscored) is None:
+            return Gaps(target, Counts.joined(parts), pairs, pairs)
 
-        def worst(ends: Floats) -> Gap:
-            kind, pair, cutoff = np.unravel_index(ends.argmax(), ends.shape)
-            i, j, rates = first[pair], second[pair], counts[kind].rates[0, :, cutoff]
-            names = self.groups.names[i], self.groups.names[j]
-            return Gap(target.among[kind], names, (rates[i], rates[j]))
+        def bound(high: bool) -> Counts:
+            # Precision is highest if just the blank rows with a favourable label are approved.
+            labels = (high if among == "approved" else among for among in target.among)
+            more = (blank.counts(label, within=within).all_decided(high) for label in labels)
+            return Counts.joined([own + each for own, each in zip(parts, more, strict=True)])
 
-        values, _, highs = gaps(None)
-        lows = gaps(values.size // 2).low
-        ends = np.clip([np.fmax.reduce(values, axis=None), lows.max(), highs.max()], 0, 1)
-        return Distance(Estimate(*ends.tolist()), worst(lows), worst(highs))
+        return Gaps(target, Counts.joined(parts), pairs, pairs, (bound(True), bound(False)))
 
     def among(self, label: bool | None) -> Floats:
         """The rows' weights, which are zero for those that do not have the label."""
@@ -197,22 +214,39 @@ class Measurement:
             return self.weights * (label is None)
         return np.asarray(self.label_weights * (self.favorable == label))
 
-    def count(self, weights: Floats, passed: Ints | Mask, cutoffs: int = 1) -> Counts:
-        layers = [weighted(members, weights) for members in self.members]
-        return Counts.of(layers, passed, cutoffs, self.subjects, self.groups.guess is not None)
+    def count(
+        self, weights: Floats, passed: Ints | Mask, cutoffs: int = 1, within: bool = False
+    ) -> Counts:
+        groups, layers = self.groups, [weighted(members, weights) for members in self.members]
+        known = self.subjects, self.frequencies, groups.guess is not None
+        if not within or groups.strata is None:
+            return Counts.of(layers, passed, cutoffs, *known)
+        cells = by_stratum(layers[0], groups.strata, len(groups.stratum_names))
+        return Counts.of([cells], passed, cutoffs, *known).split(len(groups.stratum_names))
 
-    def counts(self, label: bool | None = None, decided: bool = True) -> Counts:
-        """Of the decisions or else of the cut-offs that a limit applies to, among one label."""
-        key = label, (decided := decided or not self.scores.cutoffs)
+    def counts(self, among: Among = None, decided: bool = True, within: bool = False) -> Counts:
+        """Of the decisions, or else of all that a limit applies to."""
+        key = among, (decided := decided or not (self.scores.cutoffs or self.also)), within
         if key not in self._counts:
-            passed = (self.scores.decisions, 1) if decided else self._passed
-            counts = self.count(self.among(label), *passed)
-            if self.adjustment:
-                part = np.s_[..., LABELS.index(label), :, slice(-1, None) if decided else slice(-1)]
-                shifts, errors = self.adjustment.shifts[part], self.adjustment.errors[part]
-                counts = counts.moved(np.nan_to_num(shifts), np.nan_to_num(errors))
-            self._counts[key] = counts
+            own = [(each, 1) for each in ([self.scores.decisions] if decided else self.also)]
+            cuts = own if decided else [self._passed, *own]
+            counts = Counts.joined([self._counted(among, *each, within) for each in cuts])
+            self._counts[key] = self._adjusted(counts, among, decided)
         return self._counts[key]
+
+    def _counted(self, among: Among, passed: Ints | Mask, cutoffs: int, within: bool) -> Counts:
+        if among == "approved":
+            assert self.favorable is not None
+            each = ((passed > k) * (self.among(True) + self.among(False)) for k in range(cutoffs))
+            return Counts.joined([self.count(own, self.favorable, 1, within) for own in each])
+        return self.count(self.among(among), passed, cutoffs, within)
+
+    def _adjusted(self, counts: Counts, among: Among, decided: bool) -> Counts:
+        if not self.adjustment or among == "approved":
+            return counts
+        part = np.s_[..., LABELS.index(among), :, slice(-1, None) if decided else slice(-1)]
+        shifts, errors = self.adjustment.shifts[part], self.adjustment.errors[part]
+        return replace(counts, shifts=np.nan_to_num(shifts), errors=np.nan_to_num(errors))
 
     @cached_property
     def right(self) -> Counts:
@@ -226,14 +260,16 @@ class Measurement:
             favorable * each[..., 1, :, -1:] - (1 - favorable) * each[..., 2, :, -1:]
             for each in map(np.nan_to_num, (self.adjustment.shifts, self.adjustment.errors))
         )
-        return counts.moved(shifts, errors)
+        return replace(counts, shifts=shifts, errors=errors)
 
     def auc(self, rows: Ints | slice, factors: Floats | float) -> Estimate:
         if self.favorable is None or self.label_weights is None or not self.ranks_rows:
             return UNDEFINED
         weights = self.label_weights[rows] * factors
-        subjects = None if self.subjects is None else self.subjects[rows]
-        area = intervals.auc(self.scores.values[rows], self.favorable[rows], weights, subjects)
+        known: Any = (
+            each if each is None else each[rows] for each in (self.subjects, self.frequencies)
+        )
+        area = intervals.auc(self.scores.values[rows], self.favorable[rows], weights, *known)
         if not self.adjustment:
             return area
         area = Estimate(*np.add(area, self.adjustment.auc_shift).clip(0, 1))
@@ -259,12 +295,8 @@ class Measurement:
         return passed_by(self.scores)
 
     @cached_property
-    def _counts(self) -> dict[tuple[bool | None, bool], Counts]:
+    def _counts(self) -> dict[tuple[Among, bool, bool], Counts]:
         return {}
-
-
-def _shortfall(first: Estimate, second: Estimate, correlation: Floats) -> Estimate:
-    return ratio(second, first, correlation).complement()
 
 
 def as_table(estimates: Mapping[Any, Estimate]) -> pd.DataFrame:

@@ -19,6 +19,7 @@ from scipy import sparse
 from .. import __version__
 from .._tables.frames import column_of
 from .._tables.problem import Problem
+from .._types.small_cells import aliases_of
 from .._utils.arrays import Floats
 
 if TYPE_CHECKING:
@@ -44,12 +45,17 @@ def record_of(
 ) -> dict[str, Any]:
     """Plain values, which ``json.dumps`` accepts. ``marks`` are further input, by row."""
     groups, settings = problem.groups, settings | {"combine": problem.rules.combine}
+    aliases = aliases_of(groups, problem.subjects, problem.frequencies)
+    names = np.array([aliases.get(name, name) for name in groups.names])
     if not groups.compared.all():
-        settings["leave_out"] = np.array(groups.names)[~groups.compared].tolist()
+        settings["leave_out"] = names[~groups.compared].tolist()
     settings["favorable"] = np.array(problem.labels.names)[problem.labels.favored].tolist()
     if problem.groups.privileged is not None:
-        settings["privileged"] = np.array(problem.groups.names)[problem.groups.privileged].tolist()
-    blank = int(np.sum(~problem.labels.known))
+        settings["privileged"] = names[problem.groups.privileged].tolist()
+    if problem.rules.controls:
+        settings["control_features"] = list(problem.rules.controls)
+    people = np.ones(len(problem)) if problem.frequencies is None else problem.frequencies
+    rows, blank = int(people.sum()), int(people @ ~problem.labels.known)
     return ({"unlabelled_rows": blank} if blank else {}) | {
         "date": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "versions": _versions(model),
@@ -58,9 +64,9 @@ def record_of(
             for name, value in settings.items()
             if name not in _WITHOUT_EFFECT
         },
-        "rows": len(problem),
-        "subjects": len(problem if problem.subjects is None else np.unique(problem.subjects)),
-        "editable_rows": int(problem.editable.sum()),
+        "rows": rows,
+        "subjects": rows if problem.subjects is None else len(np.unique(problem.subjects)),
+        "editable_rows": int(people @ problem.editable),
         "sha256": digest(problem, **marks),
     }
 
@@ -92,6 +98,7 @@ def digest(problem: Problem, **marks: Floats) -> str:
     add([], problem.weights)
     guessed = problem.groups.guess and problem.groups.guess.usual
     further = {"subjects": problem.subjects, "checked": problem.checked, "guessed": guessed}
+    further |= {"strata": problem.groups.strata, "counts": problem.frequencies}
     for name, marked in (further | marks).items():
         if marked is not None:
             add([name], marked)

@@ -6,6 +6,7 @@ import html
 import math
 import textwrap
 
+import numpy as np
 import pandas as pd
 
 from .._utils.intervals import Estimate
@@ -15,12 +16,26 @@ MEASURE_NAMES = {
     "disparate_impact": "Least ratio of approval rates",
     "equal_opportunity": "Widest gap in true positive rates",
     "equalized_odds": "Widest gap in true or false positive rates",
+    "predictive_equality": "Widest gap in false positive rates",
+    "predictive_parity": "Widest gap in precision",
     "flips": "Flips: decisions that turn on the group",
     "selection_rate": "Approval rate",
     "accuracy": "Accuracy",
     "auc": "AUC",
 }
+# The rate among each kind of row, as ``EqualRates.among`` names them.
+RATE_NAMES = {
+    None: "approval rate",
+    True: "true positive rate",
+    False: "false positive rate",
+    "approved": "precision",
+}
+# In a table of strata, the lines that are of them all.
+POOLED, ADJUSTED = "(pooled)", "(adjusted)"
+# A summary or a page lists so many lines of strata, and the tables and JSON have all.
+MOST_STRATA = 40
 NOT_SHARES = (
+    "ratio",
     "disparate_impact",
     "auc",
     "impact_ratio",
@@ -97,6 +112,28 @@ def group_tables(groups: pd.DataFrame) -> dict[str, pd.DataFrame]:
     tests = groups["p_value"].map(lambda p: "<0.001" if p < 0.001 else f"{p:.3f}")
     tables["Approvals"]["p"] = tests.where(groups["p_value"].notna(), "")
     return tables
+
+
+def widest_strata(strata: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The lines to list, in their order, and a sentence on those that are not."""
+    sureness = strata["difference_low"].clip(lower=-strata["difference_high"]).fillna(-1)
+    of_all = strata.index.isin([POOLED, ADJUSTED], level="stratum")
+    kept = of_all | (sureness.mask(of_all).rank(method="first", ascending=False) <= MOST_STRATA)
+    rest = f" The {MOST_STRATA} clearest of {np.sum(~of_all):,} gaps are listed."
+    return strata[kept], "" if kept.all() else rest
+
+
+def strata_parts(strata: pd.DataFrame | None) -> list[str | pd.DataFrame]:
+    """For a summary: a heading, and the table as text."""
+    if strata is None or strata.empty:
+        return []
+    strata, rest = widest_strata(strata)
+    table = pd.DataFrame({"rows": strata["rows"].map("{:,}".format)})
+    table["rate"], table["reference"] = (strata[k].map(percent) for k in ("rate", "reference_rate"))
+    for name in "difference", "ratio":
+        ends = strata[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+        table[name] = [figure(name, Estimate(*each)) for each in ends]
+    return [f"Each group beside its reference, within strata.{rest}", table]
 
 
 def as_text(*parts: str | pd.DataFrame) -> str:

@@ -6,17 +6,21 @@ import bisect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from .._targets import TARGETS, Target
-from .._utils.alerts import warn
+from .._targets.rates import EqualRates
+from .._types.counts import LEAST_SHOWN
+from .._types.small_cells import shown
+from .._utils.alerts import argument, warn
 from .._utils.intervals import UNDEFINED, Estimate
 from ..exceptions import ModelWarning
-from .measures import Gap, Measurement
-from .text import as_html, as_text, figure, percent
+from .gaps import Gap
+from .measures import LABELS, Measurement
+from .text import RATE_NAMES, as_html, as_text, figure, percent
 
 Outcome = Literal["pass", "fail", "inconclusive"]
 
@@ -28,10 +32,11 @@ CONSTANT_MODEL = (
 )
 # The multiples of the rows that are tried for one that settles a verdict.
 _GROWTHS = np.geomspace(1.05, 10_000, 200).tolist()
-_RATES = {
-    None: "approval rate",
-    True: "true positive rate (approved, of those with a favourable label)",
-    False: "false positive rate (approved, of those with an unfavourable label)",
+_MEANINGS = {
+    None: "",
+    True: " (approved, of those with a favourable label)",
+    False: " (approved, of those with an unfavourable label)",
+    "approved": " (favourable labels, of those approved)",
 }
 
 
@@ -111,35 +116,77 @@ def judge(
         decision = "approved" if measured.scores.decisions.all() else "refused"
         doubt = f"everybody is {decision}, so equal treatment shows nothing"
     outcome = "inconclusive" if doubt else _outcome(distance, tolerance)
-    found = f"{target.measure} is {figure('distance', distance)}"
-    if math.isnan(distance.value):
-        found = f"{target.measure} cannot be measured"
-    elif measured.scores.cutoffs and clearest:
-        found += f" over {len(measured.scores.cutoffs)} cut-offs"
-    elif (flips := measured.scores.flips) is not None and target.needs_twins and flips.shape[1] > 1:
-        found += (
-            f" for the worst attribute, '{measured.flipped[(measured.weights @ flips).argmax()]}'"
-        )
-    limit, needed = f"the tolerance of {percent(tolerance)}", None
+    found, limit = _found(measured, target, distance), f"the tolerance of {percent(tolerance)}"
+    needed, over = None, "" if doubt else _stratum_over(measured, target, tolerance)
     if doubt:
         said = [f"Inconclusive: {doubt}. The {found}, against {limit}."]
+    elif outcome == "fail":
+        said = [f"Fail: the {found}, over {limit}.", _in_words(measured, clearest, "clearest")]
+        said.append(over and f"One stratum is plainly over it too: {over}")
+    elif over:
+        said = [f"Fail: one stratum is plainly over {limit}: {over} Over all strata the {found}."]
     elif outcome == "pass":
         said = [f"Pass: the target is met. The {found}, within {limit}."]
-    elif outcome == "fail":
-        said = [f"Fail: the {found}, over {limit}.", _in_words(clearest, "clearest")]
     else:
         needed = _rows_needed(measured, target, tolerance)
         said = [f"Inconclusive: the {found}, and may be on either side of {limit}."]
         # A tiny group is always the least certain, and must not hide a gap that is plain.
         if distance.low > 0 and clearest != least_sure:
-            said.append(_in_words(clearest, "clearest"))
-        said += [_in_words(least_sure, "least certain"), _remedy(measured, needed, least_sure)]
+            said.append(_in_words(measured, clearest, "clearest"))
+        said.append(_in_words(measured, least_sure, "least certain"))
+        said.append(_remedy(measured, target, tolerance, needed, least_sure))
+    said.append(_beside_pooled(measured, target, tolerance))
     covered = 1.0 if target.needs_twins else measured.coverage
     covered *= len(measured) / (len(measured) + skipped)
     # Rounding must not turn nearly all into all.
     extent = "all" if covered == 1 else percent(min(covered, 0.999))
     said.append(f"The verdict covers {extent} of the {len(measured) + skipped:,} rows.")
-    return Verdict(outcome, distance[:], tolerance, needed, covered, " ".join(filter(None, said)))
+    sentence = " ".join(filter(None, said))
+    return Verdict("fail" if over else outcome, distance[:], tolerance, needed, covered, sentence)
+
+
+def _found(measured: Measurement, target: Target, distance: Estimate) -> str:
+    scores, of_rates = measured.scores, isinstance(target, EqualRates)
+    name = target.measure
+    if of_rates and measured.groups.strata is not None:
+        name = f"adjusted {name}"
+    if math.isnan(distance.value):
+        return f"{name} cannot be measured"
+    found = f"{name} is {figure('distance', distance)}"
+    if of_rates and (scores.cutoffs or measured.also):
+        return f"{found} over {(len(scores.cutoffs) or 1) + len(measured.also)} cut-offs"
+    if not of_rates and scores.flips is not None and scores.flips.shape[1] > 1:
+        worst = measured.flipped[(measured.weights @ scores.flips).argmax()]
+        return f"{found} for the worst attribute, '{worst}'"
+    return found
+
+
+def _stratum_over(measured: Measurement, target: Target, tolerance: float) -> str:
+    """Of the stratum that is most plainly over the tolerance, if any is."""
+    if measured.groups.strata is None or not isinstance(target, EqualRates):
+        return ""
+    stratum, (distance, gap, _) = measured.gaps(target, within=True).clearest_stratum()
+    if not distance.low > tolerance:
+        return ""
+    size = f"is {percent(distance.value)}, and" if gap and gap.rates else "is"
+    return (
+        f"in '{measured.groups.stratum_names[stratum]}' the {target.measure} {size} at least "
+        f"{percent(distance.low)} allowing for all that were looked at. "
+        + _in_words(measured, gap, "stratum's")
+    )
+
+
+def _beside_pooled(measured: Measurement, target: Target, tolerance: float) -> str:
+    if measured.groups.strata is None or not isinstance(target, EqualRates):
+        return ""
+    pooled, own = measured.gaps(target).widest(), measured.distance(target)
+    said = f"With the strata pooled it is {figure('distance', pooled.estimate)}"
+    first, second = (each.clearest.groups if each.clearest else () for each in (pooled, own))
+    if pooled.estimate.low > 0 and own.estimate.value > 0 and first == second[::-1]:
+        return f"{said}. The two disagree: within strata the other group leads."
+    if (alone := _outcome(pooled.estimate, tolerance)) != _outcome(own.estimate, tolerance):
+        return f"{said}. The two disagree: on the pooled figure the verdict would be '{alone}'."
+    return f"{said}."
 
 
 def _outcome(distance: Estimate, tolerance: float) -> Outcome:
@@ -161,20 +208,30 @@ def _rows_needed(measured: Measurement, target: Target, tolerance: float) -> int
     return math.ceil(rows / step) * step
 
 
-def _in_words(gap: Gap | None, which: str) -> str:
+def _in_words(measured: Measurement, gap: Gap | None, which: str) -> str:
     if gap is None:
         return ""
-    first, second = (
-        f"{'undefined' if math.isnan(rate) else percent(rate)} for '{name}'"
-        for name, rate in zip(gap.names, gap.rates, strict=True)
-    )
-    return f"The {which} gap is in the {_RATES[gap.label]}: {first}, and {second}."
+    opening = f"The {which} gap is in the {RATE_NAMES[gap.among]}{_MEANINGS[gap.among]}"
+    names = [f"'{measured.names[group][1]}'" for group in gap.groups]
+    if gap.rates is None:
+        return f"{opening} of {' and '.join(names)}, and rests on too few people to be shown."
+    first, second = ("undefined" if math.isnan(rate) else percent(rate) for rate in gap.rates)
+    return f"{opening}: {first} for {names[0]}, and {second} for {names[1]}."
 
 
-def _remedy(measured: Measurement, needed: int | None, gap: Gap | None) -> str:
+def _remedy(
+    measured: Measurement, target: Target, tolerance: float, needed: int | None, gap: Gap | None
+) -> str:
+    if measured.unscored is not None:
+        scored = replace(measured, unscored=None).distance(target).estimate
+        if _outcome(scored, tolerance) == "pass" or not needed:
+            return (
+                f"The {len(measured.unscored):,} rows with a blank score or decision could have "
+                "gone either way, and the interval allows for that. Fill them in."
+            )
     if needed:
         return f"About {needed:,} rows in all would settle it, if the rates stay as they are."
-    if gap and np.isnan(gap.rates).any():
+    if gap and gap.rates and np.isnan(gap.rates).any():
         return "Add such rows for that group, or leave it out on purpose."
     if measured.groups.guess and measured.groups.guess.unchecked:
         return "More rows would hardly settle it; the true groups of some rows might."
@@ -184,7 +241,7 @@ def _remedy(measured: Measurement, needed: int | None, gap: Gap | None) -> str:
 def cautions(measured: Measurement) -> Iterator[str]:
     yield from _nothing_learnt(measured)
     groups, names = measured.groups, measured.names
-    rates = measured.counts().estimates().covering()
+    rates = shown(measured.counts().estimates().covering(), measured.counts().few[0])
     left_out = np.flatnonzero(~groups.compared).tolist()
     blank = "is in no gap" if groups.guess is None else "has no group on record"
     listed = dict.fromkeys(left_out[:MOST_NAMED], "is left out of the gaps on purpose")
@@ -195,6 +252,7 @@ def cautions(measured: Measurement) -> Iterator[str]:
         )
     if len(left_out) > MOST_NAMED:
         yield f"{len(left_out) - MOST_NAMED:,} more groups are left out on purpose."
+    yield from _of_cells(measured)
     if groups.guess is not None:
         yield groups.guess.supposes
         if groups.guess.unchecked:
@@ -203,11 +261,42 @@ def cautions(measured: Measurement) -> Iterator[str]:
                 "and gaps a quarter wider than estimated."
             )
     if measured.label_weights is not None and (
-        unlabelled := np.count_nonzero((measured.label_weights == 0) & (measured.weights > 0))
+        unlabelled := int(measured.people @ (measured.label_weights == 0))
     ):
         yield (
             f"{unlabelled:,} row(s) have a blank label, or were not checked. They count in "
             "approval rates, but not in accuracy, AUC or error rates."
+        )
+
+
+def _of_cells(measured: Measurement) -> Iterator[str]:
+    """Of strata that compare nobody, of what is hidden, and of weights that look like counts."""
+    groups, weights, lines = measured.groups, measured.weights, list(measured.names)
+    if groups.strata is not None:
+        yield (
+            f"The widest gaps and the least ratio are adjusted for {len(groups.stratum_names):,} "
+            "strata. Outside the table of strata, a group's own figures are pooled."
+        )
+    for attribute, own in groups.by_attribute.items() if groups.strata is not None else ():
+        rows = measured.stratum_rows[:, own[groups.compared[own]]]
+        if len(alone := rows[np.count_nonzero(rows, axis=1) == 1]):
+            yield (
+                f"{len(alone):,} of the {len(rows):,} strata, with {alone.sum():,.0f} row(s), hold "
+                f"just one group by {attribute}, and so are in no adjusted gap."
+            )
+    cells = [measured.counts(label).few[:, lines] for label in LABELS]
+    if groups.strata is not None:
+        cells.append(measured.counts(within=True).few[:, lines])
+    if any(each.any() for each in cells):
+        yield (
+            f"A figure that rests on fewer than {LEAST_SHOWN} people is not shown, and a group of "
+            "so few is not named. They count in the verdict like any other."
+        )
+    is_whole = measured.frequencies is None and (weights == weights.round()).all()
+    if is_whole and weights.mean() >= 2 and np.ptp(weights):
+        yield (
+            f"The weights are whole numbers that sum to {weights.sum():,.0f}, but intervals count "
+            f"rows. If each row stands for so many people, give them as {argument('counts')}."
         )
 
 

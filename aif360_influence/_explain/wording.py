@@ -12,7 +12,7 @@ from .._search.stop_reason import StopReason
 from .._utils.alerts import warn
 from ..exceptions import ModelWarning, RepairWarning
 from .case import Case
-from .text import MEASURE_NAMES, held_out, percent, worded
+from .text import MEASURE_NAMES, held_out, percent, strata_parts, worded
 from .verdict import CONSTANT_MODEL, cautions, skipped, warn_if_nothing_learnt
 
 # Past this share of one group's rows with one label, a person should look.
@@ -61,7 +61,7 @@ def summary(case: Case) -> list[Any]:
     if not case.is_measured:
         return [*done, "See summary() for the verdict, and measures on held-out rows."]
     table = worded(case.measures, ["before", "after"])
-    return [case.verdict.sentence, *done, table, measures_note(case)]
+    return [case.verdict.sentence, *done, table, *strata_parts(case.strata), measures_note(case)]
 
 
 def concerns(case: Case) -> list[str]:

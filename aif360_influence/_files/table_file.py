@@ -13,7 +13,7 @@ import pandas as pd
 
 from .._tables.columns import fold
 from .._tables.errors import Remedy, TableError
-from .._utils.checks import check_size, listing
+from .._utils.checks import TooLongError, check_size, listing
 
 MAX_BYTES = 2**30
 # Each format is a module here, with ``read`` and ``content``, and an extra to install.
@@ -120,7 +120,7 @@ def among(names: Iterable[str], wanted: Sequence[str]) -> list[str]:
 
 def check_bytes(path: Path, size: int) -> None:
     if size > MAX_BYTES:
-        raise TableError(f"{str(path)!r} is over the limit of 1 GiB. Use a sample of its rows.")
+        raise TooLongError(f"{str(path)!r} is over the limit of 1 GiB. Use a sample of its rows.")
 
 
 def suffix(path: Path) -> str:

@@ -1,21 +1,16 @@
-"""Fill a page's template, with users' text as text, and without naming very small groups."""
+"""Fill a page's template, with users' text as text."""
 
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import Any
 
 import jinja2
-import numpy as np
 import pandas as pd
-from markupsafe import Markup
 
 from .._explain.text import MEASURE_NAMES, NOT_SHARES, percent
 
-# The name of a smaller group would tell a few people's own values, and its rates their decisions.
-LEAST_NAMED = 5
 LONGEST_CELL = 100
 
 _MEANINGS = {
@@ -23,6 +18,8 @@ _MEANINGS = {
     "disparate_impact": "Disparate impact: the lowest group's rate over the highest. 1 is equal.",
     "equal_opportunity": "Equal opportunity: the gap among people with a favourable label.",
     "equalized_odds": "Equalized odds: the wider of the gaps among people with the same label.",
+    "predictive_equality": "Predictive equality: the gap among people with an unfavourable label.",
+    "predictive_parity": "Predictive parity: the gap in favourable labels among those approved.",
     "flips": "Each person beside a twin, who differs only in a protected value.",
     "selection_rate": "At 0% or 100% the model tells nobody apart.",
     "accuracy": "The share of decisions that agree with the label.",
@@ -41,31 +38,8 @@ GROUP_MEASURES = {
 }
 
 
-class Aliases:
-    """Puts "small group 1" and so on for the names of very small groups, in any text."""
-
-    def __init__(self, sizes: Mapping[Any, float]) -> None:
-        small = sorted((name for name in sizes if sizes[name] < LEAST_NAMED), key=sizes.__getitem__)
-        self.of = {name: f"small group {k}" for k, name in enumerate(small, start=1)}
-        # The longest first, since one name can be a part of another.
-        names = "|".join(map(re.escape, sorted(sizes, key=len, reverse=True)))
-        self._names = re.compile(rf"(?<!\w)(?:{names})(?!\w)")
-
-    def __call__(self, value: Any) -> Any:
-        if isinstance(value, list):
-            return list(map(self, value))
-        if not self.of or not isinstance(value, str) or isinstance(value, Markup):
-            return value
-        return self._names.sub(lambda found: self.of.get(found[0], found[0]), value)
-
-    def last(self, table: pd.DataFrame) -> pd.DataFrame:
-        """With aliases in its index, and their rows at the end: their place would tell a name."""
-        places = {name: k for k, name in enumerate(self.of, start=1)}
-        order = [places.get(name, 0) for name in table.index.get_level_values("group")]
-        return table.iloc[np.argsort(order, kind="stable")].rename(index=self.of, level="group")
-
-
-def render(template: str, aliases: Aliases, **values: Any) -> bytes:
+def render(template: str, named: Callable[[str], str], **values: Any) -> bytes:
+    """``named`` changes the names of groups in any text."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "templates"),
         autoescape=True,
@@ -76,12 +50,12 @@ def render(template: str, aliases: Aliases, **values: Any) -> bytes:
         "points": points,
         "count": "{:,.0f}".format,
         "figure": figure,
-        "cell": lambda value: cell(aliases(value)),
-        "prose": lambda value: printable(aliases(value)),
+        "cell": lambda value: cell(named(value) if type(value) is str else value),
+        "prose": lambda value: printable(named(value)),
         "records": lambda frame: frame.reset_index().to_dict("records"),
     }
-    environment.globals |= {"MEASURES": MEASURES, "LEAST_NAMED": LEAST_NAMED}
-    page = environment.get_template(template).render(unnamed=set(aliases.of.values()), **values)
+    environment.globals |= {"MEASURES": MEASURES}
+    page = environment.get_template(template).render(**values)
     return "\n".join(filter(str.strip, page.split("\n"))).encode(errors="replace")
 
 

@@ -47,6 +47,16 @@ def plot_search(pruner: Any, ax: Axes | None = None) -> Axes:
     Returns
     -------
     matplotlib Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from aif360_influence import plot_search, repair
+    >>> X, y = make_classification(2000, 6, shuffle=False, random_state=0)
+    >>> group = X[:, 1] + 8 * X[:, 5] > 0
+    >>> result = repair(X, y, sensitive_features=group, model=LogisticRegression(), seed=0)
+    >>> ax = plot_search(result)
     """
     # A pruner keeps its own tables, also in a pickle.
     if hasattr(pruner, "history_"):
@@ -87,6 +97,16 @@ def plot_removed(pruner: Any, ax: Axes | None = None) -> Axes:
     Returns
     -------
     matplotlib Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from aif360_influence import plot_removed, repair
+    >>> X, y = make_classification(2000, 6, shuffle=False, random_state=0)
+    >>> group = X[:, 1] + 8 * X[:, 5] > 0
+    >>> result = repair(X, y, sensitive_features=group, model=LogisticRegression(), seed=0)
+    >>> ax = plot_removed(result)
     """
     if hasattr(pruner, "removal_summary"):
         changes = pruner.removal_summary().rename(columns={"removed": "changed"})
@@ -155,7 +175,7 @@ def plot_points(result: Repair, points: pd.DataFrame, by_ratio: bool, ax: Axes |
     ax, target = axes_for(ax, size_for(0)), case_of(result).task.target
     x, y = (points[name] for name in (("ratio", "auc") if by_ratio else ("distance", "accuracy")))
     ax.plot(x, y, "o-", color=BLUE, ms=5, label="lighter repairs")
-    chosen = "chosen (rehearsed)" if points["rehearsal"].iloc[-1] else "chosen"
+    chosen = "chosen (cross-validated)" if points["rehearsal"].iloc[-1] else "chosen"
     ax.plot(x.iloc[-1], y.iloc[-1], "D", color=ORANGE, ms=7, label=chosen)
     for point in points.index:
         place, offset = (x[point], y[point]), (0, -15 if point % 2 else 7)

@@ -5,21 +5,22 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .._estimators.result import Repair, case_of
 from .._explain import wording
 from .._explain.proxies import ALL_COLUMNS
 from .._explain.trade_off import TradeOff
-from .._tables.problem import Problem
 from .._targets import TARGETS
+from .._types.small_cells import aliases_of, naming, renaming
 from . import plots
+from .audit_page import strata_section
 from .drawing import largest, picture
-from .page import GROUP_MEASURES, Aliases, leading, render
+from .page import GROUP_MEASURES, leading, render
 from .rows import Listing
 
 MOST_GROUPS, MOST_PROXIES = 50, 8
+_OUTCOMES = ("pass", "inconclusive", "fail")
 
 
 def repair_page(
@@ -38,7 +39,7 @@ def repair_page(
     Without ``cells``, ``table`` lends only its index, which must hold a file's line numbers.
     """
     case = case_of(result)
-    target, aliases = case.task.target, Aliases({} if cells else _sizes(case.task.problem))
+    target, problem = case.task.target, case.task.problem
     # The user's mistakes come to light before the slow parts.
     listing = Listing.of(case, table, cells)
     explained = None if person is None else result.explain(person, count=3)
@@ -48,11 +49,16 @@ def repair_page(
     except ValueError as error:
         outcome, is_measured = "inconclusive", False
         sentence = f"Inconclusive: the repair could not be measured on held-out rows. {error}"
-    changes = aliases.last(plots.changes_of(result).set_index("group")).reset_index()
+    changes = plots.changes_of(result)
     unused = {name for each in TARGETS.values() for name in each.options} - set(target.options)
+    aliases = aliases_of(problem.groups, problem.subjects, problem.frequencies)
     return render(
         "repair.html",
-        aliases,
+        # Rules and twins are made of cells, and so may name a small group too.
+        naming(aliases) if cells else renaming(aliases, problem.groups.names),
+        strata=strata_section(result.strata) if is_measured else None,
+        # A later pass must not cover an earlier failure. Of equal verdicts, the latest leads.
+        worst=max(result.validations[::-1], key=lambda v: _OUTCOMES.index(v.verdict), default=None),
         title=title,
         result=result,
         case=case,
@@ -61,7 +67,7 @@ def repair_page(
         sentence=sentence,
         done_and_ending=f"{wording.headline(case)} {wording.ending(case)}",
         cautions=wording.concerns(case),
-        measured=_measured(result, aliases, thorough) if is_measured else None,
+        measured=_measured(result, thorough) if is_measured else None,
         changes=changes,
         heavy_change=wording.HEAVY_CHANGE,
         changes_plot=picture(plots.plot_changes, changes, case.task.options.action),
@@ -77,19 +83,11 @@ def repair_page(
     )
 
 
-def _sizes(problem: Problem) -> dict[str, float]:
-    """Of each group, and of each combination of groups that is on record."""
-    groups, codes = problem.groups, problem.groups.codes
-    counts = np.bincount(codes[codes >= 0], minlength=len(groups.combinations))
-    sizes = dict(zip(groups.combinations, counts, strict=True))
-    return sizes | dict(zip(groups.names, groups.usual().weights.sum(axis=0), strict=True))
-
-
-def _measured(result: Repair, aliases: Aliases, thorough: bool) -> dict[str, Any]:
+def _measured(result: Repair, thorough: bool) -> dict[str, Any]:
     """What needs held-out rows."""
-    case, groups = case_of(result), aliases.last(result.groups.query("rows > 0"))
+    case, groups = case_of(result), result.groups.query("rows > 0")
     shown = largest(groups, MOST_GROUPS)
-    by_group = aliases.last(result.group_measures)
+    by_group = result.group_measures
     points = result.trade_off() if thorough else TradeOff.of(case).rows(train=False)
     rates = by_group.xs("selection_rate", level="measure").loc[groups.index].join(groups["rows"])
     can_cut = case.changed.any() and case.before.ranks_rows and case.task.target.has_tolerance
@@ -101,7 +99,7 @@ def _measured(result: Repair, aliases: Aliases, thorough: bool) -> dict[str, Any
         "groups_not_shown": len(groups) - len(shown),
         "by_group": by_group,
         "group_measures": GROUP_MEASURES,
-        "groups_plot": picture(plots.plot_groups, rates),
+        "groups_plot": picture(plots.plot_groups, rates.dropna(subset="after")),
         "cutoffs_plot": picture(plots.plot_cutoffs, result) if can_cut else None,
         "rules": result.rules() if thorough else None,
         "trade_off": points,

@@ -11,6 +11,8 @@ from tqdm.auto import tqdm
 from .._models.training import relative
 from .._tables.problem import Problem
 from .._targets import TARGETS
+from .._types.counts import LEAST_SHOWN
+from .._types.small_cells import aliases_of, renaming
 from .._utils.arrays import draw_seed
 from .._utils.checks import listing
 from .._utils.isolation import root_logger_untouched, single_blas_thread
@@ -47,7 +49,16 @@ def run(task: Task) -> Outcome:
         bar.update()
 
     with bar, root_logger_untouched(), single_blas_thread():
-        return METHODS[task.target.method](task, show)
+        return _without_small_cells(METHODS[task.target.method](task, show), task.problem)
+
+
+def _without_small_cells(outcome: Outcome, problem: Problem) -> Outcome:
+    """A search's own words and tables obey the rule that the measures do."""
+    aliases = aliases_of(problem.groups, problem.subjects, problem.frequencies)
+    hide = renaming(aliases, problem.groups.names)
+    findings = {name: own[own["rows"] >= LEAST_SHOWN] for name, own in outcome.findings.items()}
+    notes, account = (tuple(map(hide, each)) for each in (outcome.notes, outcome.account))
+    return replace(outcome, notes=notes, account=account, findings=findings)
 
 
 def _refuse_what_has_no_meaning(task: Task) -> None:

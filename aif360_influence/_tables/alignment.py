@@ -85,7 +85,9 @@ def column_in(X: Any, given: Any, what: str, index: pd.Index | None) -> pd.Serie
     return column_beside(given, what, X.shape[0], index)
 
 
-def columns_in(X: Any, given: Any, what: str, index: pd.Index | None) -> list[pd.Series]:
+def columns_in(
+    X: Any, given: Any, what: str, index: pd.Index | None, unnamed: str = "group"
+) -> list[pd.Series]:
     """As :func:`column_in`, for one column or several, each under a name of its own."""
     rows, is_list = X.shape[0], isinstance(given, list | tuple | pd.Index)
     is_tuple_name = isinstance(given, tuple) and str(given) in frames.names_of(X)
@@ -97,7 +99,7 @@ def columns_in(X: Any, given: Any, what: str, index: pd.Index | None) -> list[pd
         return [_named_column(X, name, what) for name in dict.fromkeys(map(str, given))]
     else:
         columns = columns_beside(given, what, rows, index)
-    spare = ["group"] if len(columns) == 1 else [f"group {k}" for k in range(len(columns))]
+    spare = [unnamed] if len(columns) == 1 else [f"{unnamed} {k}" for k in range(len(columns))]
     own = [spare[k] if each.name is None else str(each.name) for k, each in enumerate(columns)]
     if len(set(own)) < len(own):
         raise TableError(f"{what} has the columns {listing(own)}. Name each once.")

@@ -73,6 +73,15 @@ def bands_of(column: pd.Series, split: Split) -> tuple[list[str], list[str]]:
     return (bands[::2], bands[1::2]) if sides[0] else (bands[1::2], bands[::2])
 
 
+def edges_of(wanted: Any, cells: CellFormat) -> list[float]:
+    """The numbers at which thresholds and bands, given as text, start or end."""
+    edges = []
+    for text in as_list(wanted):
+        band = _band(text, cells)
+        edges += [band.left, band.right] if band else [_number(text.lstrip("<>= ").strip(), cells)]
+    return [edge for edge in edges if not np.isnan(edge)]
+
+
 def warn_of_merged(column: pd.Series, wanted: Any, matches: Mask, role: str) -> None:
     """Name the values that fall on the other side unasked: one of them may mean "unknown"."""
     if not is_text(column) and any(map(is_range, as_list(wanted))):

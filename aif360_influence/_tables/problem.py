@@ -65,6 +65,8 @@ class GroupRules:
     estimated: bool = False
     # For an AIF360 dataset: the unprivileged and the privileged groups, as they were given.
     sides: tuple[Any, Any] = (None, None)
+    # The columns whose values make the strata.
+    controls: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,8 @@ class Problem:
     rules: GroupRules = GroupRules()
     # How many rows each checked row stands for, if they were drawn with unequal chances.
     check_weights: Floats | None = None
+    # How many people each row stands for, if not one. ``weights`` are those of them all.
+    frequencies: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.weights)

@@ -24,6 +24,7 @@ from .matching import matching_any
 from .problem import GroupRules, Problem
 from .schema import Schema
 from .space import FeatureSpace
+from .strata import with_counts, with_strata
 from .subjects import likely_subjects, numbered
 from .table import Table
 from .twins import holders, space_of
@@ -44,6 +45,8 @@ def read_problem(
     leave_out: Any = None,
     checked: Any = None,
     outcomes: Any = None,
+    control_features: Any = None,
+    counts: Any = None,
     blank_labels: bool = False,
 ) -> Problem:
     """Check everything, and raise one error that names all that is wrong.
@@ -87,7 +90,7 @@ def read_problem(
     cuts = {each.name: (each.cut, each.levels) for each in attributes if each.cut}
     rules = GroupRules(tuple(str(each.name) for each in columns), cuts, combine, estimate)
     problem = Problem(table, labels, groups, weights, mask, space, checked=checked, rules=rules)
-    return completed(problem, attributes, subjects, index, outcomes)
+    return completed(problem, attributes, subjects, index, outcomes, control_features, counts)
 
 
 def completed(
@@ -96,11 +99,17 @@ def completed(
     subjects: Any,
     index: pd.Index | None,
     outcomes: Any = None,
+    control_features: Any = None,
+    counts: Any = None,
 ) -> Problem:
-    """With what only all the rest can tell: the subjects, and the weights of guessed groups."""
+    """With what only all the rest can tell: counts, subjects, guessed groups and strata."""
+    if counts is not None:
+        problem, subjects = with_counts(problem, counts, subjects, index), False
     problem = replace(problem, subjects=_subjects(subjects, problem, index))
     problem = replace(problem, groups=_guessed(problem, attributes, outcomes))
     check_groups(problem.groups, problem.weights)
+    if control_features is not None or problem.rules.controls:
+        problem = with_strata(problem, control_features, index)
     return problem
 
 
@@ -114,6 +123,8 @@ def read_like(
     subjects: Any = None,
     group_probabilities: Any = None,
     outcomes: Any = None,
+    control_features: Any = None,
+    counts: Any = None,
 ) -> Problem:
     """Other rows, with the columns, the classes and the kinds of group that ``problem`` has."""
     X, rules = frames.as_table(X), problem.rules
@@ -139,7 +150,7 @@ def read_like(
     groups = _marked_like(combined(attributes, rules.combine), problem.groups)
     weights, table = read_weights(sample_weight, rows, index), problem.table.like(X)
     new = Problem(table, labels, groups, weights, np.ones(rows, bool), problem.space, rules=rules)
-    return completed(new, attributes, subjects, index, outcomes)
+    return completed(new, attributes, subjects, index, outcomes, control_features, counts)
 
 
 def _shared_index(*parts: Any) -> pd.Index | None:

@@ -18,6 +18,9 @@ from .doubts import warn_of_row_numbers
 from .errors import TableError, noting, refuse
 from .matching import as_list
 
+# The roles that a column may have beside another, or beside being a feature.
+SHARED = ("categorical", "control")
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -76,12 +79,12 @@ class Roles:
 
 
 def check_roles(named: Mapping[str, Sequence[str]], columns: Sequence[str]) -> None:
-    """Each role's columns must be in the table, and have no other role but "categorical"."""
+    """Each role's columns must be in the table, and have no other role but a shared one."""
     if absent := [name for names in named.values() for name in names if name not in columns]:
         raise TableError(
             f"The table has no column {listing(absent)}. Its columns: {listing(columns, 60)}."
         )
-    taken = [name for role, names in named.items() if role != "categorical" for name in {*names}]
+    taken = [name for role, names in named.items() if role not in SHARED for name in {*names}]
     if twice := sorted({name for name in taken if taken.count(name) > 1}):
         raise TableError(f"Column {listing(twice)} is named twice. Give each role its own column.")
 

@@ -1,17 +1,19 @@
 """What a repair can aim at."""
 
+from . import rates
 from .flips import FLIPS
 from .label_bias import LABEL_BIAS
-from .rates import DISPARATE_IMPACT, EQUAL_OPPORTUNITY, EQUALIZED_ODDS, STATISTICAL_PARITY
 from .target import Target
 
 __all__ = ["TARGETS", "Target"]
 
 TARGETS: dict[str, Target] = {
     "flips": FLIPS,
-    "statistical_parity": STATISTICAL_PARITY,
-    "disparate_impact": DISPARATE_IMPACT,
-    "equal_opportunity": EQUAL_OPPORTUNITY,
-    "equalized_odds": EQUALIZED_ODDS,
+    "statistical_parity": rates.STATISTICAL_PARITY,
+    "disparate_impact": rates.DISPARATE_IMPACT,
+    "equal_opportunity": rates.EQUAL_OPPORTUNITY,
+    "equalized_odds": rates.EQUALIZED_ODDS,
+    "predictive_equality": rates.PREDICTIVE_EQUALITY,
+    "predictive_parity": rates.PREDICTIVE_PARITY,
     "label_bias": LABEL_BIAS,
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 from .._tables.problem import Problem
 from .._types import Contrasts, Scores
@@ -10,15 +11,21 @@ from .target import Target
 
 # Every two groups of an attribute are compared.
 MAX_GROUPS = 50
+# Within strata, each two have rates of their own.
+MAX_GROUPS_IN_STRATA = 10
 # From here up, a tolerance for a ratio is surely the ratio itself, given by mistake.
 _MISTAKEN_FOR_RATIO = 0.5
+
+# The rows that a rate is among: all, or those with a favourable or an unfavourable label, for the
+# share approved; or the approved ones, for the share with a favourable label.
+Among = bool | Literal["approved"] | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class EqualRates(Target):
-    """Equal rates among the rows of each recorded label in ``among``; ``None`` is all rows."""
+    """Equal rates among each kind of row in ``among``."""
 
-    among: tuple[bool | None, ...]
+    among: tuple[Among, ...]
     as_ratio: bool = False
     method: str = "gaps"
     # What a repair may cost is bounded in AUC instead.
@@ -31,18 +38,25 @@ class EqualRates(Target):
         among = {
             label: weights if label is None else labelled * (labels.favorable == label)
             for label in self.among
+            if label != "approved"
         }
-        return Contrasts.of(problem.groups, among, self.as_ratio)
+        return Contrasts.of(problem.groups, among, self.as_ratio, problem.frequencies)
 
     def distance(self, problem: Problem, scores: Scores) -> float:
         return self.contrasts(problem).distance(scores)
 
     def check(self, problem: Problem) -> None:
+        if "approved" in self.among:
+            raise ValueError(
+                "target='predictive_parity' is for audits: precision depends on who is approved, "
+                "so no edit of a row has a fixed effect on it. Repair for 'predictive_equality'."
+            )
+        most = MAX_GROUPS if problem.groups.strata is None else MAX_GROUPS_IN_STRATA
         for attribute, groups in problem.groups.by_attribute.items():
-            if (count := problem.groups.compared[groups].sum()) > MAX_GROUPS:
+            if (count := problem.groups.compared[groups].sum()) > most:
                 raise ValueError(
                     f"There are {count:,} groups to compare in {attribute!r}; the limit is "
-                    f"{MAX_GROUPS}. Merge some, cut a number into bands, or give combine='each'."
+                    f"{most}. Merge some, cut a number into bands, or give combine='each'."
                 )
 
     def check_tolerance(self, tolerance: float) -> None:
@@ -76,4 +90,16 @@ EQUALIZED_ODDS = EqualRates(
     measure="widest gap in true or false positive rates",
     purpose="approve people with the same label at the same rate in every group",
     among=(True, False),
+)
+
+
+PREDICTIVE_EQUALITY = EqualRates(
+    measure="widest gap in false positive rates",
+    purpose="approve people with an unfavourable label at the same rate in every group",
+    among=(False,),
+)
+PREDICTIVE_PARITY = EqualRates(
+    measure="widest gap in precision",
+    purpose="have the same share of favourable labels among those approved in every group",
+    among=("approved",),
 )

@@ -9,7 +9,16 @@ import numpy as np
 from scipy import sparse
 
 from .._utils.arrays import Floats, Ints, Mask
-from .counts import Counts, by_subject, passed_by, share, weighted
+from .counts import (
+    Counts,
+    by_stratum,
+    by_subject,
+    passed_by,
+    places_of,
+    share,
+    stratum_weights,
+    weighted,
+)
 from .membership import Membership
 from .scores import Scores
 
@@ -21,6 +30,7 @@ class Contrasts:
     It is the approval rate of one group among the rows whose recorded label is
     ``labels[k]``: favourable, unfavourable, or ``None`` for any. A column of ``shares`` sums to
     one, or is empty if no row counts in it. For guessed groups some shares are negative.
+    With strata, each pair of groups has two rates of its own, which weigh the strata alike.
     """
 
     shares: sparse.csc_array
@@ -29,22 +39,25 @@ class Contrasts:
     pairs: Ints
     # Whether a gap is taken as a share of its first rate, which is one minus their ratio.
     as_ratio: bool = False
+    # How many people each row stands for, if not one.
+    frequencies: Floats | None = None
 
     @classmethod
     def of(
-        cls, groups: Membership, among: Mapping[bool | None, Floats], as_ratio: bool = False
+        cls,
+        groups: Membership,
+        among: Mapping[bool | None, Floats],
+        as_ratio: bool = False,
+        frequencies: Floats | None = None,
     ) -> Contrasts:
         """Compare the groups of each attribute. ``among`` has the rows' weights for each label."""
-        compared = np.flatnonzero(groups.compared)
-        members = groups.weights[:, compared]
-        shares = sparse.hstack([weighted(members, each) for each in among.values()], "csc")
-        totals = shares.sum(axis=0)
-        shares.data *= np.repeat(share(np.ones(1), totals), np.diff(shares.indptr))
+        parts = [_shares(groups, weighted(groups.weights, each)) for each in among.values()]
+        shares, count = sparse.hstack([own for own, _ in parts], "csc"), parts[0][0].shape[1]
         shares.eliminate_zeros()
-        own = np.searchsorted(compared, groups.pairs)
-        pairs = np.hstack([own + kind * len(compared) for kind in range(len(among))])
-        labels = tuple(label for label in among for _ in compared)
-        return cls(shares, labels, pairs[:, (totals[pairs] > 0).all(axis=0)], as_ratio)
+        pairs = np.hstack([own + kind * count for kind, (_, own) in enumerate(parts)])
+        pairs = pairs[:, (shares.sum(axis=0)[pairs] > 0).all(axis=0)]
+        labels = tuple(label for label in among for _ in range(count))
+        return cls(shares, labels, pairs, as_ratio, frequencies)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -77,10 +90,24 @@ class Contrasts:
 
         The rows of one subject are taken to be decided alike, so that they count once.
         """
-        shares = by_subject(self.shares, subjects)
+        shares = by_subject(self.shares, subjects, self.frequencies)
         return np.asarray((shares.T @ shares).toarray())
 
     def sizes(self, subjects: Ints | None = None) -> Floats:
         """The effective number of subjects behind each rate (Kish)."""
         nobody = np.zeros(self.shares.shape[0], bool)
-        return Counts.of([self.shares], nobody, 1, subjects).sizes[0, :, 0]
+        return Counts.of([self.shares], nobody, 1, subjects, self.frequencies).sizes[0, :, 0]
+
+
+def _shares(groups: Membership, members: sparse.csc_array) -> tuple[sparse.csc_array, Ints]:
+    """The columns of the rates among one label, and the pairs of them that are compared."""
+    if groups.strata is None:
+        shares = members[:, compared := np.flatnonzero(groups.compared)]
+        shares.data *= np.repeat(share(np.ones(1), shares.sum(axis=0)), np.diff(shares.indptr))
+        return shares, np.searchsorted(compared, groups.pairs)
+    pairs, count = groups.pairs[:, np.less(*groups.pairs)], len(groups.stratum_names)
+    totals = by_stratum(members, groups.strata, count).sum(axis=0).reshape(count, -1)
+    factors = share(stratum_weights(totals, pairs), totals[:, pairs.ravel()])
+    shares = members[:, pairs.ravel()].tocoo()
+    shares.data *= factors[groups.strata[shares.row], shares.col]
+    return shares.tocsc(), np.hstack([places_of(pairs), places_of(pairs)[::-1]])

@@ -57,6 +57,9 @@ class Membership:
     guess: Guess | None = None
     # With several columns, the other way to combine them: each alone, or their intersections.
     beside: Membership | None = None
+    # If groups are compared within strata: each row's place in ``stratum_names``.
+    strata: Ints | None = None
+    stratum_names: tuple[str, ...] = ()
 
     @classmethod
     def of_codes(
@@ -138,7 +141,8 @@ class Membership:
     def take(self, rows: Ints) -> Membership:
         guess = self.guess and self.guess.take(rows)
         beside = self.beside and self.beside.take(rows)
-        return replace(self, known=self.known[rows], guess=guess, beside=beside)
+        strata = None if self.strata is None else self.strata[rows]
+        return replace(self, known=self.known[rows], guess=guess, beside=beside, strata=strata)
 
     @cached_property
     def _combined(self) -> tuple[Ints, tuple[str, ...]]:

@@ -51,6 +51,10 @@ def check_seed(seed: Any, name: str = "seed") -> None:
         check_count(name, seed, low=0)
 
 
+class TooLongError(ValueError):
+    """A table has too many rows to be held in memory."""
+
+
 def check_size(rows: int, features: int) -> None:
     """Refuse a table past the limits, from its shape alone."""
     for size, limit, unit, remedy in (
@@ -59,7 +63,8 @@ def check_size(rows: int, features: int) -> None:
         (rows * features, MAX_VALUES, "values (rows times features)", "Use fewer of either"),
     ):
         if size > limit:
-            raise ValueError(f"The data has {size:,} {unit}; the limit is {limit:,}. {remedy}.")
+            kind = TooLongError if unit == "rows" else ValueError
+            raise kind(f"The data has {size:,} {unit}; the limit is {limit:,}. {remedy}.")
 
 
 def check_network_size(weights: int) -> None:

@@ -7,7 +7,7 @@ from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, gammaln
 
 from .arrays import Floats, Ints, Mask
 from .checks import check_number
@@ -50,11 +50,17 @@ def critical_value(confidence: float = CONFIDENCE) -> float:
     return -NormalDist().inv_cdf((1 - confidence) / 2)
 
 
-def effective_size(weights: Floats, subjects: Ints | None = None) -> float:
-    """How many equally weighted subjects would be as informative as these rows (Kish)."""
+def effective_size(
+    weights: Floats, subjects: Ints | None = None, frequencies: Floats | None = None
+) -> float:
+    """How many equally weighted subjects would be as informative as these rows (Kish).
+
+    A row stands for as many subjects as its frequency, and has the weight of them all.
+    """
     if subjects is not None:
         weights = np.bincount(subjects, weights).astype(float)
-    return float(weights.sum() ** 2 / (weights @ weights))
+    each = weights if frequencies is None else weights / np.maximum(frequencies, 1)
+    return float(weights.sum() ** 2 / (weights @ each))
 
 
 def wilson(rate: Any, size: Any, confidence: float = CONFIDENCE) -> Estimate:
@@ -116,7 +122,23 @@ def _least_ratio(top: Estimate, bottom: Estimate, correlation: Any) -> Any:
     return np.fmax(root, top.low / bottom.high)
 
 
-def auc(scores: Floats, positive: Mask, weights: Floats, subjects: Ints | None = None) -> Estimate:
+def fishers_exact(hits: int, size: int, other_hits: int, other_size: int) -> float:
+    """The two-sided p-value that two proportions are equal. scipy.stats is slow to load."""
+    total = hits + other_hits
+    own = np.arange(max(0, total - other_size), min(size, total) + 1)
+    cells = np.array([own, size - own, total - own, other_size - total + own])
+    logs = -gammaln(cells + 1).sum(axis=0)
+    odds = np.exp(logs - logs.max())
+    return float(odds[odds <= odds[hits - own[0]] * (1 + 1e-7)].sum() / odds.sum())
+
+
+def auc(
+    scores: Floats,
+    positive: Mask,
+    weights: Floats,
+    subjects: Ints | None = None,
+    frequencies: Floats | None = None,
+) -> Estimate:
     """The area under the ROC curve, with DeLong's variance on the logit scale."""
     sides = [weights * positive, weights * ~positive]
     if not (sides[0].any() and sides[1].any()):
@@ -126,7 +148,7 @@ def auc(scores: Floats, positive: Mask, weights: Floats, subjects: Ints | None =
     # At each score, the share of the other class that it is rightly ordered against.
     beats, beaten_by = downs.cumsum() - downs / 2, 1 - ups.cumsum() + ups / 2
     area = min(1.0, float(ups @ beats))
-    sizes = [effective_size(side, subjects) for side in sides]
+    sizes = [effective_size(side, subjects, frequencies) for side in sides]
     variance = ups @ (beats - area) ** 2 / max(sizes[0] - 1, 1)
     variance += downs @ (beaten_by - area) ** 2 / max(sizes[1] - 1, 1)
     if variance < 1e-15:

@@ -112,7 +112,10 @@ def test_a_rate_approves_the_best_and_low_scores_can_be_the_good_ones():
 
 def test_a_rate_that_tied_scores_do_not_allow_is_stated():
     found = of_scores(scores=np.arange(ROWS) % 4, threshold=None, approval_rate=0.7)
-    assert found.cautions == ("Equal scores get one decision, so 75.0% are approved, not 70.0%.",)
+    assert found.cautions == (
+        "Equal scores get one decision, so no cut-off approves 70.0%. The verdict is on the "
+        "nearest on each side, which approve 50.0% and 75.0%.",
+    )
 
 
 def test_a_group_that_is_left_out_is_no_part_of_the_reference():

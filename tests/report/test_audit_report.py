@@ -28,7 +28,7 @@ def test_the_verdict_comes_first_and_every_group_has_its_own_figures(found, page
     )
     assert not re.search(r"\bmet\b", words(page))
     approvals = words(page, "approvals")
-    for _, row in found.groups.iterrows():
+    for _, row in found.groups.query("rows >= 5").iterrows():
         rate = "{:.1%} {:.1%} to {:.1%}".format(*row.filter(regex="^approval_rate"))
         assert f"{row['rows']:,} rows {rate}" in approvals
     for heading in ("By sex ", "By town ", "By sex and town ", "(blank) blank", "Ayr left out"):

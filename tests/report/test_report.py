@@ -118,7 +118,7 @@ def test_the_figures_and_their_intervals_are_the_results_own(parity, page_of):
         assert f"{group} {row['rows']} {row['gained']:.1%} {row['lost']:.1%}" in words(page)
     assert all(rule in words(page, "edits") for rule in parity.rules()["rule"])
     assert parity.record["sha256"] in page and parity.record["date"] in page
-    assert words(page, "measures").startswith("Before and after, on held-out rows rehearsal")
+    assert words(page, "measures").startswith("Before and after, on held-out rows cross-validated")
     assert words(page, "edits").startswith("What was changed delivered edits")
 
 

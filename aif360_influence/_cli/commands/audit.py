@@ -11,17 +11,17 @@ from typing import Any
 
 import pandas as pd
 
-from ..._estimators.audit import audit_columns
+from ..._estimators.audit import audit_columns, precision_of
 from ..._estimators.audit_result import Audit
 from ..._search.options import Options
-from ..._tables.columns import fold, is_text
+from ..._tables.columns import fold, is_text, read_column
 from ..._tables.doubts import warn_of_wild_values
 from ..._tables.errors import TableError
-from ..._tables.matching import is_range, matching_any
+from ..._tables.matching import edges_of, is_range, matching_any
 from ..._utils.checks import listing
 from ..console import Status, say, write_all
 from ..options import settings
-from ..source import Rows, Source, open_source
+from ..source import Rows, Source, Summed, open_source
 
 
 def run(options: Namespace) -> Status:
@@ -49,34 +49,43 @@ def run(options: Namespace) -> Status:
 
 def _of_columns(source: Source) -> Audit:
     options, table = source.options, source.read([], trains=False)
-    columns: dict[str, Any] = {
-        role: table.columns[name] for role in ("scores", "decisions") for name in source.roles[role]
-    }
-    warn_of_wild_values(columns.values())
+    columns: dict[str, Any] = {}
+    for role in filter(source.roles.get, ("scores", "decisions")):
+        name = source.roles[role][0]
+        raw = source.file.cells.loc[table.columns.index, name]
+        is_code = name in source.roles["categorical"]
+        column = read_column(raw, source.cells, categorical=is_code)
+        # Reading widens a float, and a threshold must be as narrow as the scores were.
+        columns[role] = column if is_text(column) else column.astype(precision_of(raw))
+    is_summed = isinstance(source.file, Summed)
+    warn_of_wild_values(() if is_summed else columns.values())
     problem = source.problem(table, outcomes=next(iter(columns.values())))
-    skipped = source.skipped(len(problem), " or ".join(role[:-1] for role in columns))
     cut: dict[str, Any] = {"higher_is_better": not options.lower_is_better}
     if options.decisions:
         cut |= _approvals(columns["decisions"], table, options)
     elif options.approve:
         cut = _cut(columns["scores"], source)
-    chosen = Options(**settings(options, Options))
-    return audit_columns(problem, chosen, **columns | cut, skipped=skipped)
+    more = {"banded": True} if options.scores and is_summed else {}
+    return audit_columns(problem, Options(**settings(options, Options)), **columns | cut, more=more)
 
 
 def _cut(scores: pd.Series, source: Source) -> dict[str, Any]:
     """The rule says who is approved, and so which end of the scores is the good one."""
-    rule = source.options.approve
+    rule, filled = source.options.approve, scores.dropna()
     if is_text(scores):
         raise TableError(f"Column {scores.name!r} holds text. Give it as --decisions instead.")
-    approved = matching_any(scores, rule, source.cells)
+    approved = matching_any(filled, rule, source.cells)
     if not all(map(is_range, rule)) or approved.all() or not approved.any():
         raise ValueError(
             f"--approve {listing(rule)} does not cut the scores, which run from {scores.min():g} "
             f"to {scores.max():g}. Give a threshold such as '>={scores.median():g}'."
         )
-    higher = bool(scores[approved].mean() > scores[~approved].mean())
-    return {"decisions": approved, "approved": True, "higher_is_better": higher}
+    cut: dict[str, Any] = {
+        "higher_is_better": bool(filled[approved].mean() > filled[~approved].mean())
+    }
+    if len(rule) == 1 and rule[0].lstrip().startswith((">=", "<=")):
+        return cut | {"threshold": edges_of(rule, source.cells)[0]}
+    return cut | {"decisions": matching_any(scores, rule, source.cells), "approved": True}
 
 
 def _approvals(decisions: pd.Series, table: Rows, options: Namespace) -> dict[str, Any]:
@@ -86,7 +95,7 @@ def _approvals(decisions: pd.Series, table: Rows, options: Namespace) -> dict[st
     if table.favorable != options.favorable:
         return {"approved": options.favorable}
     labels = {fold(label): label for label in table.labels.dropna().unique()}
-    spelt = {value: labels.get(fold(value), value) for value in decisions.unique()}
+    spelt = {value: labels.get(fold(value), value) for value in decisions.dropna().unique()}
     return {"decisions": decisions.map(spelt)}
 
 
