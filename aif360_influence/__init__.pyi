@@ -6,6 +6,7 @@ from ._comparison.technique import Trial as Trial
 from ._estimators.audit import audit as audit
 from ._estimators.audit_result import Audit as Audit
 from ._estimators.deployed import RepairSummary as RepairSummary
+from ._estimators.explain import explain as explain
 from ._estimators.kamiran_calders import Massaging as Massaging
 from ._estimators.kamiran_calders import PreferentialSampling as PreferentialSampling
 from ._estimators.metric import IndividualFairnessMetric as IndividualFairnessMetric
@@ -24,6 +25,7 @@ from ._models.cutoff import CutoffClassifier as CutoffClassifier
 from ._models.keras.architecture import KerasClassifier as KerasClassifier
 from ._models.keras.influence_scores import influence_scores as influence_scores
 from ._models.keras.mlp import MLP as MLP
+from ._models.keras.wrapped import WrappedKerasClassifier as WrappedKerasClassifier
 from ._report.plots import plot_removed as plot_removed
 from ._report.plots import plot_search as plot_search
 from ._report.plots import plot_trade_off as plot_trade_off

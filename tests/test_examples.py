@@ -35,6 +35,7 @@ RUNS = [
     ("strata_simulation.py", "--draws 1", r"false pass.*500 +\d"),
     ("benchmark_large.py", "--rows 2000 --parts 2 --repeats 1", r"labels: group-by \d"),
     ("benchmark_audit.py", "--rows 2000 --repeats 1", r"pandas: \d.*scores and labels: \d"),
+    ("benchmark_explain.py", "--small", r"further person.*overturn.*Logistic +\d"),
     ("benchmark_report.py", "--rows 1000", r"Parity.*takes \d.*Flips.*takes \d"),
     ("benchmark_speed.py", "--small", r"times faster.*influence_scores.*Jaccard"),
     (

@@ -42,11 +42,13 @@ def _check_roles(options: Namespace) -> None:
     of_errors = isinstance(target, EqualRates) and target.among != (None,)
     needs_labels = options.label or options.favorable or of_errors or not columns
     label_bias = "checked" in target.options
+    explains = options.command == "explain"
     mistakes = {
         "Add --label COLUMN and --favorable VALUE": (
             needs_labels and not (options.label and options.favorable)
         ),
-        "Add --protected COLUMN": not (options.protected or guessed),
+        "Add --protected COLUMN": not (options.protected or guessed or explains),
+        "Add --fitted FILE and --line N": explains and not (options.fitted and options.line),
         "Give one of --model, --fitted, and --scores or --decisions": (
             sum(map(bool, [options.model, options.fitted, columns])) > 1
         ),

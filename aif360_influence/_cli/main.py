@@ -22,6 +22,10 @@ _COMMANDS = {
         "remove, relabel or reweight the rows behind a model's unfairness",
         f"{_LOANS} --model trees --approval-rate 0.7 -o weighted.csv --report report.html",
     ),
+    "explain": (
+        "find the training rows behind a saved model's decision on one person",
+        f"{_LOANS} --fitted model.pkl --line 17 --overturn",
+    ),
     "prune": (
         "remove the rows that make a network treat similar people differently",
         f"{_LOANS} --privileged white -o kept.csv --report report.html",

@@ -24,6 +24,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from .._models.adapter import FittedModel, can_be_trained
+from .._tables.errors import TableError
+from .._tables.problem import Labels
+from .._tables.table import Table
 from .._utils.alerts import warn
 from .._utils.checks import listing
 from ..exceptions import DataWarning
@@ -97,6 +100,24 @@ def load_fitted(path: str) -> Any:
     return model
 
 
+def rows_for_fitted(source: Source, model: Any, *, blind: bool) -> Rows:
+    """The columns that the model names, if it does, with their text as the file spells it."""
+    cells, allowed = source.file.cells, source.features(blind=blind)
+    names = [str(name) for name in getattr(model, "feature_names_in_", allowed)]
+    if absent := [name for name in names if name not in allowed]:
+        raise TableError(
+            f"The fitted model takes {listing(absent)}, but the columns that it may be given are "
+            f"{listing(allowed)}. Add them to the file, or leave out --ignore or --blind."
+        )
+    table = source.read(names, own_model=True, trains=False)
+    features = table.features.copy()
+    for name in names:
+        column = features[name]
+        if pd.api.types.infer_dtype(column) == "string":
+            features[name] = cells.loc[column.index, name].where(column.notna()).infer_objects()
+    return replace(table, features=features)
+
+
 def in_classes_of(model: Any, table: Rows, source: Source, good: str | None) -> Rows:
     """A threshold says which outcomes are good, and not which of a fitted model's classes is.
 
@@ -112,9 +133,9 @@ def in_classes_of(model: Any, table: Rows, source: Source, good: str | None) -> 
         labels = table.labels.map({1: classes[good], 0: bad})
         return replace(table, labels=labels, favorable=[classes[good]])
     if good is None and set(classes.values()) == {0, 1}:
-        problem = source.problem(table)
-        ones = FittedModel.of(model, problem.labels, seed=0).decide(problem.table)
-        known = problem.labels.known
+        coding = Labels(np.arange(0), np.arange(2), np.array([False, True]))
+        ones = FittedModel.of(model, coding, seed=0).decide(Table.read(table.features))
+        known = table.labels.notna().to_numpy()
         if np.cov(ones[known], table.labels[known])[0, 1] > 0:
             return table
     raise ValueError(

@@ -61,19 +61,20 @@ class Option:
         self.details: Kind = kind | details | {"help": text}
 
 
-ALL, BOTH = "audit repair prune compare", "audit repair"
+ALL, BOTH = "audit repair prune compare explain", "audit repair"
 # fmt: off
 SECTIONS = {
     "columns": [
         Option("--label", ALL, COLUMN, "the recorded outcome"),
         Option("--favorable", ALL, VALUES, "a good outcome, or a threshold such as '>=12'"),
         Option("--protected", ALL, COLUMN, "a protected attribute", action="append"),
-        Option("--privileged", ALL, VALUES,
+        Option("--privileged", "audit repair prune compare", VALUES,
                "a privileged value, a threshold, or a band such as 25..60. With several protected "
                "columns, start with the column: sex=male, 'age>=25'"),
         Option("--ignore", ALL, COLUMN, "one for the model to leave out", action="append"),
         Option("--categorical", ALL, COLUMN, "one of numbers that are codes", action="append"),
-        Option("--weights", BOTH, COLUMN, "the weights that the rows already have"),
+        Option("--weights", "audit repair explain", COLUMN,
+               "the weights that the rows already have"),
         Option("--subject", BOTH, COLUMN, "whose row it is, where people have several"),
         Option("--counts", BOTH, COLUMN, "how many people each row stands for"),
         Option("--control", BOTH, COLUMN, "strata to compare within, such as job", action="append"),
@@ -93,21 +94,29 @@ SECTIONS = {
         Option("--model", "audit repair compare", OTHER,
                "mlp (a small network; the default), logistic, trees, or module:name of your own",
                metavar="NAME"),
-        Option("--blind", "audit repair compare", OTHER,
+        Option("--blind", "audit repair compare explain", OTHER,
                "keep the protected columns from it (the default of repair, except for flips)",
                action=BooleanOptionalAction),
         Option("--keep-protected", "prune compare", FLAG,
                "let it see a protected column's own values, and not just privileged or not"),
     ],
     "in place of a model to train": [
-        Option("--fitted", "audit", INPUT, "a pickled model. Opening one runs its code"),
-        Option("--fitted-favorable", "audit", OTHER,
+        Option("--fitted", "audit explain", INPUT, "a pickled model. Opening one runs its code"),
+        Option("--fitted-favorable", "audit explain", OTHER,
                "the model's good class, where --favorable is a threshold", metavar="CLASS"),
         Option("--decisions", "audit", COLUMN, "decisions that were already made"),
         Option("--scores", "audit", COLUMN, "scores, to be cut by --approve or --approval-rate"),
         Option("--approve", "audit", VALUES,
                "the scores or decisions that are approvals, such as '>=35', '<5' or Hired"),
         Option("--lower-is-better", "audit", FLAG, "for --approval-rate: approve the lowest"),
+    ],
+    "one person": [
+        Option("--line", "explain", COUNT,
+               "theirs in the file. With a blank label, it is not taken for a training row"),
+        Option("--about", "explain", OTHER, "their decision (the default), or their lead over a "
+               "twin who differs in --protected", choices=("decision", "twin")),
+        Option("--overturn", "explain", FLAG, "find rows without which the decision turns"),
+        Option("--plot", "explain", OUTPUT, "the rows' pushes: .png, .svg or .pdf"),
     ],
     "aim": [
         Option("--target", "audit repair compare", OTHER,

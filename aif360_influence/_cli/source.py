@@ -158,7 +158,7 @@ class Source:
     def _roles(self) -> Roles:
         label, weights = (next(iter(self.roles[role]), None) for role in ("label", "weights"))
         protected, wanted = self.roles["protected"], {str(label): self.options.favorable}
-        for given_value in self.options.privileged if protected else ():
+        for given_value in (protected and self.options.privileged) or ():
             name, value = _named(given_value, protected)
             if not name and len(protected) > 1:
                 raise ValueError(

@@ -13,7 +13,7 @@ import pandas as pd
 from .._explain import wording
 from .._explain.by_group import gains_and_losses
 from .._explain.case import Case
-from .._explain.person import Explanation, explain_person
+from .._explain.person import Explanation, explain_in_repair
 from .._explain.proxies import find_proxies
 from .._explain.review import check_replaceable, make_sheet, reviewed
 from .._explain.rules import find_rules
@@ -259,13 +259,23 @@ class Repair(Judged):
         """
         return share_of_reruns(self._case, runs, n_jobs)
 
-    def explain(self, row: Any, count: int = 5, *, repaired: bool = False) -> Explanation:
-        """One person's decisions, and the ``count`` training rows that push them most each way.
+    def explain(
+        self, row: Any, count: int = 5, *, repaired: bool = False, about: str = "decision"
+    ) -> Explanation:
+        """:func:`explain` for one of the two models, with the decisions of both.
 
-        ``row`` has the columns of ``X``: a table of one row, a Series, a dict or an array. The
-        pushes are those on :attr:`full_model` or, if ``repaired``, on :attr:`model`.
+        Parameters
+        ----------
+        row, count, about
+            As for :func:`explain`.
+        repaired : bool
+            Whether the pushes are those on :attr:`model`, and not on :attr:`full_model`.
+
+        Returns
+        -------
+        Explanation
         """
-        return explain_person(self._case, row, count, repaired)
+        return explain_in_repair(self._case, row, about, count, repaired)
 
     def proxies(self) -> pd.DataFrame:
         """How well the other columns predict the group: all together, then each, best first.

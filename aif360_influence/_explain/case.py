@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from .._actions import edits_from
-from .._models.protocols import Attributor, Trained
+from .._models.protocols import Trained
+from .._models.training import relative
 from .._search.evaluation import Evaluation, evaluate
 from .._search.gaps.policy import Policy
 from .._search.options import Options
@@ -21,6 +22,7 @@ from .._utils.arrays import Floats, Ints, Mask
 from .._utils.intervals import auc, auc_difference_variance
 from .by_group import ByGroup, changes_by_group_and_label, group_measures
 from .measures import LABELS, Adjustment, Measurement, side_by_side
+from .pushes import Explainer
 from .verdict import Verdict, judge
 
 _OF_UNEDITED = "full", "evaluated_before", "before"
@@ -84,14 +86,20 @@ class Case:
         approved = self.before.overall["selection_rate"].value
         return evaluate(task, edits or task.in_each_set(self.edits), approved, outcome.trained)
 
-    def attributor(self, repaired: bool) -> Attributor:
-        if repaired not in self._attributors:
-            rng = np.random.default_rng([self.task.seed, 5])
-            self._attributors[repaired] = (self.trained if repaired else self.full).attributor(rng)
-        return self._attributors[repaired]
+    def explainer(self, repaired: bool) -> Explainer:
+        if repaired not in self._explainers:
+            task, problem = self.task, self.task.problem
+            model = (self.trained if repaired else self.full).model
+            edits = self.edits if repaired else Edits.none(problem)
+            weighted = replace(edits, factors=relative(problem.weights) * edits.factors)
+            plain = replace(problem, weights=np.ones(len(problem)))
+            self._explainers[repaired] = Explainer(
+                model, task.learner, plain, weighted, task.model_seed
+            )
+        return self._explainers[repaired]
 
     @cached_property
-    def _attributors(self) -> dict[bool, Attributor]:
+    def _explainers(self) -> dict[bool, Explainer]:
         return {}
 
     @cached_property

@@ -2,45 +2,118 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from .._storage import stored
-from .._tables.problem import Edits, Problem, phrase
+from .._models.adapter import FittedModel
+from .._storage import state_of, stored
+from .._tables.problem import Problem, phrase
 from .._tables.table import Table
-from .._utils.checks import check_count
+from .._utils.arrays import Floats, Ints
+from .._utils.checks import check_choice, check_count
 from .case import Case
 from .listing import list_rows
+from .pushes import Explainer
 from .text import as_html, as_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# The printed form and the plot show at most so many rows on each side.
+_MOST_PRINTED, _MOST_DRAWN = 5, 10
 
 
 @stored
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """What :meth:`Repair.explain` found for one person.
+    """What :func:`explain` or :meth:`Repair.explain` found for one person. Print it to read it.
 
     Attributes
     ----------
     decisions : DataFrame
         A row for the person, and one for each twin, who differs only in a protected value.
-        ``before`` and ``after`` are True for a favourable decision, and ``chance_before`` and
-        ``chance_after`` are its probability. They are NaN for a classifier that has no
-        ``predict_proba``, or more than two classes.
+        ``favorable`` is the decision, and ``chance`` is the probability of a favourable label,
+        or NaN if the model gives none. For a repair they are ``before`` and ``after``, and
+        ``chance_before`` and ``chance_after``.
     towards, against : DataFrame
-        The training rows that push the person most towards a favourable decision, and against
-        one. ``push`` estimates by how much the log-odds would fall without that row.
+        The training rows that push most towards a favourable decision, and against one: each
+        row's ``position`` in ``X``, its ``push``, its ``label`` and its cells.
+    pushes : ndarray of shape (training rows,)
+        How far the person's log-odds would fall without each row or, with ``about="twin"``,
+        their lead over the twin's. For a model without probabilities, it is their score.
     note : str
-        Which model the rows explain, and what the figures are worth.
+        How the pushes were found, and what they are worth.
     """
 
     decisions: pd.DataFrame
     towards: pd.DataFrame
     against: pd.DataFrame
     note: str
+    pushes: Floats | None = None
+    # The person's own cells, and the twin that the pushes compare them with.
+    _cells: pd.Series | None = None
+    _twin: str | None = None
+    # It holds every training row, so a pickle leaves it out.
+    _source: tuple[Explainer, Table] | None = None
+
+    def overturn(self) -> pd.DataFrame | None:
+        """Find few training rows without which the person would get the other decision.
+
+        The model is trained again, about ten times, and rows are returned only if the decision
+        then did turn. Where training is random, it must turn from each of three seeds.
+
+        Returns
+        -------
+        DataFrame or None
+            The rows, as in :attr:`against`, or ``None`` if a tenth of all rows does not do it.
+
+        Examples
+        --------
+        See :func:`explain`.
+        """
+        if self._source is None:
+            raise ValueError("A saved explanation holds no model to train. Call explain again.")
+        explainer, person = self._source
+        if (rows := explainer.overturning(person)) is None:
+            return None
+        return _listed(explainer.problem, rows, explainer.pushes(person, np.ones(1)))
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw a bar for the push of each row in :attr:`towards` and :attr:`against`.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw; a new figure by default.
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        from .._utils.drawing import axes_for, literal
+
+        rows = pd.concat([self.towards[:_MOST_DRAWN], self.against[:_MOST_DRAWN][::-1]])
+        ax = axes_for(ax, (6.4, 1.2 + 0.3 * len(rows)))
+        ax.barh(range(len(rows)), rows["push"], color=np.where(rows["push"] > 0, "C0", "C1"))
+        names = [
+            f"{name:.30}, {label!s:.20}"
+            for name, label in zip(_headings(rows), rows["label"], strict=True)
+        ]
+        ax.set_yticks(range(len(rows)), list(map(literal, names)))
+        ax.invert_yaxis()
+        ax.axvline(0, color="black", lw=0.8)
+        aim = (
+            f"the person rather than their {self._twin}" if self._twin else "a favourable decision"
+        )
+        ax.set(xlabel=literal(f"Push towards {aim}"), ylabel="Training row, and its label")
+        return ax
+
+    def __getstate__(self) -> dict[str, Any]:
+        return state_of({name: each for name, each in vars(self).items() if name != "_source"})
 
     def __repr__(self) -> str:
         return as_text(*self._parts())
@@ -49,62 +122,140 @@ class Explanation:
         return as_html("One person", *self._parts())
 
     def _parts(self) -> list[str | pd.DataFrame]:
-        return [
-            self.decisions,
-            "Training rows that push towards a favourable decision:",
-            self.towards,
-            "Training rows that push against one:",
-            self.against,
-            self.note,
-        ]
+        parts: list[str | pd.DataFrame] = [_told(*each) for each in self.decisions.iterrows()]
+        compared = f", compared with their {self._twin}" if self._twin else ""
+        for way, rows in (("against", self.against), ("in favour of", self.towards)):
+            if len(rows):
+                parts.append(f"The past cases that count most {way} this person{compared}:")
+                parts.append(self._side_by_side(rows[:_MOST_PRINTED]))
+        return [*parts, self.note]
+
+    def _side_by_side(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """A column for each case, since a table may have too many columns for a line."""
+        shown = rows.drop(columns=["position", "push"], errors="ignore").astype(object)
+        shown.insert(0, "push", rows["push"].map("{:+.3g}".format).to_numpy())
+        shown = shown.set_axis(_headings(rows)).T
+        if self._cells is not None:
+            blanks = [""] * (len(shown) - len(self._cells))
+            shown.insert(0, "this person", [*blanks, *self._cells])
+        shown = shown.where(shown.notna(), "(blank)")
+        return shown.map(lambda cell: f"{cell:.10g}" if isinstance(cell, float) else str(cell))
 
 
-def explain_person(case: Case, row: Any, count: int, repaired: bool) -> Explanation:
+def explain_person(explainer: Explainer, row: Any, about: str, count: int) -> Explanation:
+    check_choice("about", about, ("decision", "twin"))
     check_count("count", count)
     if np.isscalar(row):
         raise TypeError(f"row={row!r} is one value. Give the row's values, such as X.iloc[[3]].")
-    problem = case.task.problem
+    problem = explainer.problem
     person = problem.table.like(row)
     if len(person) != 1:
         raise ValueError(f"row holds {len(person):,} rows. Give one, such as X.iloc[[0]].")
-    attributor, edits = case.attributor(repaired), case.edits if repaired else Edits.none(problem)
-    # To first order, leaving a row out does what moving its label to the model's chance would.
-    responses = attributor.responses(person, np.ones((1, 1)))[0]
-    pushes = edits.factors * (problem.labels.favored[edits.codes] - attributor.chances) * responses
+    twins, twin = _twins(problem, person), None
+    if about == "twin" and not twins:
+        raise ValueError(
+            "A twin differs in a protected column that the model sees, and none was named. Name "
+            "one of the model's columns as protected, or ask about the decision."
+        )
+    pushes = explainer.pushes(person, np.ones(1))
+    if about == "twin":
+        score, own = explainer.scorer.scores, explainer.scorer.scores(person)[0]
+        twin = max(twins, key=lambda name: abs(score(twins[name])[0] - own))
+        pushes = pushes - explainer.pushes(twins[twin], np.ones(1))
     sides = []
     for signed in (pushes, -pushes):
         rows = np.argsort(-signed, kind="stable")[:count]
-        rows = rows[signed[rows] > 0]
-        sides.append(
-            list_rows(problem, rows, {"push": pushes[rows], "changed": case.changed[rows]})
-        )
-    note = (
-        f"The pushes are first-order estimates for the {'repaired' if repaired else 'original'} "
-        "model. A strong push does not show that a row's label is wrong."
+        sides.append(_listed(problem, rows[signed[rows] > 0], pushes))
+    decisions = _decisions(explainer.decider, {"person": person} | twins)
+    cells = person.readable().astype(object).iloc[0]
+    return Explanation(
+        decisions,
+        sides[0],
+        sides[1],
+        _note(explainer, twin),
+        pushes,
+        cells,
+        twin,
+        (explainer, person),
     )
+
+
+def explain_in_repair(case: Case, row: Any, about: str, count: int, repaired: bool) -> Explanation:
+    """With the decisions of both models, and which of the rows the repair changed."""
+    found = explain_person(case.explainer(repaired), row, about, count)
+    problem = case.task.problem
+    person = problem.table.like(row)
+    people = {"person": person} | _twins(problem, person)
+    before, after = (_decisions(case.explainer(each).decider, people) for each in (False, True))
+    decisions = pd.DataFrame({"before": before["favorable"], "after": after["favorable"]})
+    decisions = decisions.assign(chance_before=before["chance"], chance_after=after["chance"])
+    for rows in (found.towards, found.against):
+        rows.rename(columns={"changed": "changed (feature)"}, inplace=True)
+        rows.insert(2, "changed", case.changed[rows["position"]])
+    note = f"This is about the {'repaired' if repaired else 'original'} model. {found.note}"
     if problem.space is None:
         note += (
             " No column of X was named as protected. If the model does not see the group, a twin "
             "gets the same decisions."
         )
-    return Explanation(_decisions(case, person), sides[0], sides[1], note)
+    return replace(found, decisions=decisions, note=note)
 
 
-def _decisions(case: Case, person: Table) -> pd.DataFrame:
-    people = {"person": person} | _twins(case.task.problem, person)
-    # Other logits are a bare score, or one class's lead on another.
-    is_binary = len(case.task.problem.labels.classes) == 2
-    known = case.task.learner.differentiable or (is_binary and case.full.gives_probabilities)
+def _listed(problem: Problem, rows: Ints, pushes: Floats) -> pd.DataFrame:
+    listed = list_rows(problem, rows, {"position": rows, "push": pushes[rows]})
+    listed.attrs["repeats"] = problem.table.index.has_duplicates
+    return listed if len(problem.groups.names) > 1 else listed.drop(columns="group")
+
+
+def _headings(rows: pd.DataFrame) -> list[str]:
+    """By the index, or by position where the index does not tell rows apart."""
+    if rows.attrs.get("repeats"):
+        return [f"position {each}" for each in rows["position"]]
+    return [f"{rows.index.name or 'row'} {each}" for each in rows.index]
+
+
+def _decisions(model: FittedModel, people: dict[str, Table]) -> pd.DataFrame:
+    known = model.gives_probabilities
     rows = [
-        {
-            "before": bool(case.full.decide(each)[0]),
-            "after": bool(case.trained.decide(each)[0]),
-            "chance_before": float(expit(case.full.logits(each)[0])) if known else np.nan,
-            "chance_after": float(expit(case.trained.logits(each)[0])) if known else np.nan,
-        }
+        (bool(model.decide(each)[0]), expit(model.scores(each)[0]) if known else np.nan)
         for each in people.values()
     ]
-    return pd.DataFrame(rows, list(people))
+    return pd.DataFrame(rows, list(people), ["favorable", "chance"])
+
+
+def _told(who: Any, row: pd.Series) -> str:
+    def decision(favorable: bool, chance: float) -> str:
+        odds = "" if np.isnan(chance) else f" (the model gives a good outcome {chance:.0%})"
+        return f"{'a favourable' if favorable else 'an unfavourable'} decision{odds}"
+
+    subject = "This person gets" if who == "person" else f"Their {who}, alike in all else, gets"
+    if "favorable" in row:
+        return f"{subject} {decision(row['favorable'], row['chance'])}."
+    before, after = (decision(row[when], row[f"chance_{when}"]) for when in ("before", "after"))
+    return f"{subject} {before} before the repair, and {after} after it."
+
+
+def _note(explainer: Explainer, twin: str | None) -> str:
+    scorer, tracer, check = explainer.scorer, explainer.tracer, explainer.check
+    unit = "log-odds" if scorer.gives_probabilities else "score"
+    if getattr(explainer.model, "calibration", None) is not None:
+        unit += " before calibration"
+    quantity = f"lead in {unit} over their twin" if twin else unit
+    if tracer.exact:
+        worth = "They are close to what training again without one row gives."
+    elif check is None:
+        worth = "They could not be checked by training again, so trust only their order."
+    else:
+        worth = (
+            f"They are rough. In a check on {check.people} other people, training again without "
+            f"the rows that push most moved {check.agreed} of them the forecast way"
+            + (", and set the pushes' size." if check.scale > 0 else ", so do not rely on them.")
+        )
+    return (
+        f"A push is how far the person's {quantity} would fall had the model not learnt from that "
+        f"case. The pushes were traced through {tracer.through}. {worth} A strong push does not "
+        "show that a case's label is wrong."
+    )
 
 
 def _twins(problem: Problem, person: Table) -> dict[str, Table]:

@@ -25,7 +25,7 @@ from .._tables.table import Table
 from .._utils.arrays import Floats, Mask
 from .._utils.checks import listing
 from .._utils.isolation import global_seed, root_logger_untouched
-from .columns import input_for
+from .columns import class_probabilities, gives_margins, input_for, with_our_wrappers
 
 # The log-odds that stand for a probability of 1: finite, and above those of any other float.
 CERTAIN = -float(np.log(np.finfo(float).tiny))
@@ -61,7 +61,7 @@ class FittedModel:
                 "such as lambda X: 1 - model.predict(X)."
             )
         coding = replace(labels, codes=np.arange(0))
-        return cls(model, partial(favored, coding), labels.classes, seed)
+        return cls(with_our_wrappers(model), partial(favored, coding), labels.classes, seed)
 
     def __post_init__(self) -> None:
         if isinstance(self.model, type) or not (self.gives_labels or callable(self.model)):
@@ -153,7 +153,10 @@ class FittedModel:
 
     def _ask(self, method: str, table: Table, keywords: dict[str, Any]) -> Any:
         with global_seed(self.seed), root_logger_untouched():
-            return getattr(self.model, method)(input_for(self.model, table), **keywords)
+            X = input_for(self.model, table)
+            if method == "predict_proba":
+                return class_probabilities(self.model, X, **keywords)
+            return getattr(self.model, method)(X, **keywords)
 
     def _by_class(self, method: str, table: Table, keywords: dict[str, Any]) -> tuple[Floats, Mask]:
         """A column for each class, and which of them are favourable."""
@@ -232,7 +235,7 @@ def _predicts(model: Any) -> bool:
 def _predicts_the_likeliest(model: Any) -> bool:
     if isinstance(model, Pipeline):
         return _predicts_the_likeliest(model.steps[-1][1])
-    return bool(_PREDICT_THE_LIKELIEST.match(type(model).__module__))
+    return bool(_PREDICT_THE_LIKELIEST.match(type(model).__module__)) and not gives_margins(model)
 
 
 def _is_keras(model: Any) -> bool:

@@ -1,106 +1,213 @@
-"""Influence for models that have no gradients: through leaves, or through coefficients."""
+"""Trace a fitted model's scores to its training rows, through the training that took place.
+
+A row's *push* on a score is how far that score would fall without the row.
+"""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
+from scipy.sparse.linalg import LinearOperator, cg
+from scipy.special import expit, logit
 
-from .._tables.table import Table
-from .._utils.arrays import Floats
-from .protocols import Attributor
+from .._utils.arrays import Floats, Ints, blocks, rows_per_block
+from .columns import parameters_of
 
-# A leaf or a column that has hardly any rows counts as having this much curvature more.
-RIDGE = 1.0
+# Up to so many coefficients, a linear model's Hessian is inverted.
+_MOST_INVERTED = 2_000
 
 
 @dataclass(frozen=True)
-class Fitted:
-    """A classifier, what it takes for a table, and the rows that it was trained on."""
+class Tracer:
+    """``pushes(X, slopes)`` gives each row's push on ``slopes @ scores(X)``.
 
-    classifier: Any
-    inputs: Callable[[Table], Any]
-    table: Table
-    weights: Floats
-    factors: Floats
-    chances: Floats
-
-    @cached_property
-    def curvatures(self) -> Floats:
-        return self.weights * self.factors * self.chances * (1 - self.chances)
-
-
-def own_attributor(fitted: Fitted) -> Attributor | None:
-    """``None`` if the classifier is made of neither trees nor coefficients."""
-    if any(hasattr(fitted.classifier, name) for name in ("apply", "booster_", "max_bins")):
-        return ThroughLeaves(fitted, fitted.chances)
-    return Linear(fitted, fitted.chances) if hasattr(fitted.classifier, "coef_") else None
-
-
-@dataclass
-class ThroughLeaves:
-    """With the splits held, raising label i moves a leaf that holds it by wᵢ / Σ w p (1 − p).
-
-    That is the Newton step with which boosting sets a leaf. The trees share the work of fitting
-    the new label, so their steps are averaged.
+    ``through`` says how, in words. Unless it is ``exact``, the pushes' size needs checking.
     """
 
-    fitted: Fitted
-    chances: Floats
-
-    def responses(self, queries: Table, slopes: Floats) -> Floats:
-        fitted, rows = self.fitted, len(self.chances)
-        total, trees = np.zeros((len(slopes), rows)), 0
-        leaves = [_leaves(fitted.classifier, fitted.inputs(t)) for t in (fitted.table, queries)]
-        for of_rows, of_queries in zip(*leaves, strict=True):
-            codes, distinct = pd.factorize(np.concatenate([of_rows, of_queries]))
-            curvature = np.bincount(codes[:rows], fitted.curvatures, len(distinct)) + RIDGE
-            pulls = np.array([np.bincount(codes[rows:], each, len(distinct)) for each in slopes])
-            total += (pulls / curvature)[:, codes[:rows]]
-            trees += 1
-        return fitted.weights * total / trees
+    pushes: Callable[[Any, Floats], Floats]
+    through: str
+    exact: bool = False
 
 
-def _leaves(classifier: Any, X: Any) -> Iterator[Any]:
+def own_tracer(model: Any, X: Any, y: Floats, weights: Floats) -> Tracer | None:
+    """For a model of coefficients or trees that was fitted on labels 0 and 1. Otherwise None."""
+    params = parameters_of(model)
+    class_weight = "balanced" if params.get("is_unbalance") else params.get("class_weight")
+    balanced = class_weight in ("balanced", "balanced_subsample")
+    factors = np.array([1, params.get("scale_pos_weight") or 1.0])
+    if balanced:
+        factors *= weights.sum() / 2 / np.bincount(y.astype(int), weights)
+    elif isinstance(class_weight, dict):
+        factors *= [class_weight.get(label, 1) for label in model.classes_]
+    weighted = weights * factors[y.astype(int)]
+    if hasattr(model, "coef_"):
+        tracer = _linear(model, X, y, weighted)
+    elif steps := _boosting_steps(model):
+        tracer = _boosted(model, X, y, weighted, *steps)
+    elif hasattr(model, "apply"):
+        tracer = _averaged(model, X, y, weighted)
+    else:
+        return None
+
+    def rebalanced(queries: Any, slopes: Floats) -> Floats:
+        """Without a row, the rest of its class gains the weight that it had."""
+        pushes, codes = tracer.pushes(queries, slopes), y.astype(int)
+        means = np.bincount(codes, pushes) / np.bincount(codes, weights)
+        return np.asarray(pushes - weights * (means[codes] - pushes.sum() / weights.sum()))
+
+    return Tracer(rebalanced, tracer.through, tracer.exact) if balanced else tracer
+
+
+def _linear(model: Any, X: Any, y: Floats, weights: Floats) -> Tracer:
+    """One Newton step without row i moves a score by zᵀH⁻¹zᵢ wᵢrᵢ / (1 − leverageᵢ)."""
+    coefficients = np.ravel(model.coef_.toarray() if sparse.issparse(model.coef_) else model.coef_)
+    # A coefficient that a lasso has set to zero stays there.
+    used, has_intercept = np.flatnonzero(coefficients), getattr(model, "fit_intercept", True)
+
+    def design(rows: Any) -> Any:
+        ones = np.ones((rows.shape[0], int(has_intercept)))
+        if sparse.issparse(rows):
+            return sparse.hstack([sparse.csr_array(rows)[:, used], ones], "csr", np.float64)
+        return np.hstack([np.asarray(rows, np.float64)[:, used], ones])
+
+    Z = design(X)
+    scores = Z[:, : len(used)] @ coefficients[used] + np.ravel(model.intercept_)[0]
+    residuals, curvatures, penalty, known = _loss(model, scores, y, int(np.count_nonzero(weights)))
+    residuals, curvatures = weights * residuals, weights * curvatures
+    ridge = np.full(Z.shape[1], penalty)
+    # Only liblinear penalises the intercept, as one more column.
+    if hasattr(model, "intercept_scaling") and getattr(model, "solver", "liblinear") == "liblinear":
+        ridge[len(used) :] /= model.intercept_scaling**2
+    else:
+        ridge[len(used) :] = 0
+    # The columns' units must not decide which directions count as flat.
+    units = np.sqrt(curvatures @ (Z * Z) + ridge) + 1e-100
+    Z, ridge, leverages = Z * (1 / units), ridge / units**2, np.zeros(len(y))
+    if is_small := len(units) <= _MOST_INVERTED:
+        inverse = linalg.pinvh(Z.T @ (Z * curvatures[:, None]) + np.diag(ridge), rtol=1e-12)
+        Z = Z.tocsr() if sparse.issparse(Z) else Z
+        for rows in blocks(len(y), rows_per_block(len(units))):
+            leverages[rows] = curvatures[rows] * (Z[rows] * (Z[rows] @ inverse)).sum(axis=1)
+    hessian = LinearOperator(2 * units.shape, lambda v: (curvatures * (Z @ v)) @ Z + ridge * v)
+
+    def pushes(queries: Any, slopes: Floats) -> Floats:
+        gradient = slopes @ design(queries) / units
+        move = inverse @ gradient if is_small else cg(hessian, gradient)[0]
+        return np.asarray(Z @ move * residuals / (1 - leverages).clip(min=1e-6))
+
+    return Tracer(pushes, "the model's own loss", known and is_small)
+
+
+def _loss(model: Any, scores: Floats, y: Floats, rows: int) -> tuple[Floats, Floats, float, bool]:
+    """Residuals, curvatures, the ridge penalty, and whether we know them to be the model's."""
+
+    def setting(name: str, default: Any = None) -> Any:
+        """What a search chose, or else what was asked. Retired options hold a word."""
+        found = (np.ravel(getattr(model, each, "")) for each in (f"{name}_", name))
+        return next((float(each[0]) for each in found if each.dtype.kind in "iuf"), default)
+
+    kinds, signs = [each.__name__ for each in type(model).__mro__], 2 * y - 1
+    kind = getattr(model, "penalty", "l2")
+    share = {None: 0, "l1": 0, "l2": 1}.get(kind, 1 - setting("l1_ratio", 0))
+    penalty = share * (1 / setting("C") if setting("C") else setting("alpha", 1))
+    if "RidgeClassifier" in kinds or "RidgeClassifierCV" in kinds:
+        return signs - scores, np.ones(len(y)), penalty, True
+    if "LinearSVC" in kinds and model.loss == "squared_hinge":
+        inside = 2.0 * (signs * scores < 1)
+        return inside * (signs - scores), inside, penalty, True
+    p, penalty = expit(scores), penalty * (rows if "BaseSGD" in kinds else 1)
+    return y - p, p * (1 - p), penalty, "LogisticRegression" in kinds
+
+
+def _boosting_steps(model: Any) -> tuple[float, float] | None:
+    """The learning rate and the penalty on leaves, if the model is gradient-boosted trees."""
+    params = parameters_of(model)
+
+    def first(default: float, *names: str) -> float:
+        return next((params[name] for name in names if params.get(name) is not None), default)
+
+    if hasattr(model, "calc_leaf_indexes"):
+        return model.learning_rate_, model.get_all_params()["l2_leaf_reg"]
+    is_forest = params.get("num_parallel_tree") or type(model).__name__.startswith("XGBRF")
+    if is_forest or not any(hasattr(model, n) for n in ("get_booster", "booster_", "train_score_")):
+        return None
+    # Only XGBoost leaves these unstated.
+    penalty = first(
+        1.0 * hasattr(model, "get_booster"), "lambda_l2", "reg_lambda", "l2_regularization"
+    )
+    return first(0.3, "eta", "learning_rate"), penalty
+
+
+def _boosted(model: Any, X: Any, y: Floats, weights: Floats, rate: float, penalty: float) -> Tracer:
+    """Hold the splits, and pass backwards through the rounds.
+
+    A leaf's value is rate · Σ w (y − p) / (Σ w p (1 − p) + penalty). A row moves the leaves that
+    it is in, and so the residuals of its neighbours in every later tree.
+    """
+    share = np.average(y, weights=weights)
+    y, weights = y.astype(np.float32), weights.astype(np.float32)
+    final, rounds = np.full(len(y), logit(share), np.float32), []
+    for codes, names in map(_numbered, _leaves(model, X)):
+        p, leaf = expit(final), codes.astype(np.intp)
+        curvature = np.bincount(leaf, weights * p * (1 - p)) + penalty + 1e-6
+        values = (rate * np.bincount(leaf, weights * (y - p)) / curvature).astype(np.float32)
+        final += values[leaf]
+        rounds.append((codes, names, values, curvature))
+
+    def pushes(queries: Any, slopes: Floats) -> Floats:
+        # ``back`` is the quantity's slope in each training row's score, by way of later rounds.
+        scores, (total, back) = final.copy(), np.zeros((2, len(y)), np.float32)
+        asked = list(zip(rounds, _leaves(model, queries), strict=True))
+        for (codes, names, values, curvature), reached in reversed(asked):
+            leaf = codes.astype(np.intp)
+            by_leaf = (np.bincount(leaf, back) + (names[:, None] == reached) @ slopes) / curvature
+            pull, value = weights * by_leaf.astype(np.float32)[leaf], values[leaf]
+            scores -= value
+            p = expit(scores)
+            h = p * (1 - p)
+            total += pull * (rate * (y - p) - value * h)
+            back -= pull * h * (rate + value * (1 - 2 * p))
+        start = weights * (y - share) / (weights.sum() * share * (1 - share))
+        return np.asarray(total + (back.sum() + slopes.sum()) * start, np.float64)
+
+    return Tracer(pushes, "the rounds of boosting, with the splits held")
+
+
+def _averaged(model: Any, X: Any, y: Floats, weights: Floats) -> Tracer:
+    """A forest's probability is a mean of the labels of the rows that share a person's leaves."""
+    trees = [_numbered(each) for each in _leaves(model, X)]
+
+    def pushes(queries: Any, slopes: Floats) -> Floats:
+        shares = np.zeros((len(slopes), len(y)))
+        for (codes, names), reached in zip(trees, _leaves(model, queries), strict=True):
+            in_leaf = (reached[:, None] == names) / (np.bincount(codes, weights) + 1e-12)
+            shares += in_leaf[:, codes] * weights / len(trees)
+        # Where all the neighbours agree, they still are what holds the probability there.
+        p = (shares @ y).clip(0.05, 0.95)[:, None]
+        return np.asarray(slopes @ (shares * (y - p) / (p * (1 - p))))
+
+    return Tracer(pushes, "the leaves that the person shares with them")
+
+
+def _leaves(model: Any, X: Any) -> Iterable[Any]:
     """For each tree, a value for each row that is the same for rows in the same leaf."""
-    if hasattr(classifier, "apply"):
-        leaves = classifier.apply(X)
-    elif hasattr(classifier, "booster_"):
-        leaves = classifier.predict(X, pred_leaf=True)
+    if hasattr(model, "booster_"):
+        leaves = model.predict(X, pred_leaf=True)
+    elif find := getattr(model, "apply", getattr(model, "calc_leaf_indexes", None)):
+        leaves = find(X)
     else:
         # scikit-learn's histogram trees do not number their leaves, but each has its own value.
-        for last, this in itertools.pairwise(classifier.staged_decision_function(X)):
-            yield from (this - last).round(9).reshape(len(this), -1).T
-        return
-    yield from leaves.reshape(len(leaves), -1).T
+        stages = itertools.chain([0], model.staged_decision_function(X))
+        return (np.round(this - last, 9).ravel() for last, this in itertools.pairwise(stages))
+    return leaves.reshape(X.shape[0], -1).T
 
 
-@dataclass
-class Linear:
-    """Raising label i moves a query's logit by zᵀH⁻¹zᵢwᵢ, where H = Σ w p (1 − p) z zᵀ + I / C."""
-
-    fitted: Fitted
-    chances: Floats
-
-    def responses(self, queries: Table, slopes: Floats) -> Floats:
-        Z = self._design(self.fitted.table)
-        hessian = (Z.T @ (Z * self.fitted.curvatures[:, None])).toarray()
-        hessian += np.eye(len(hessian)) * max(_penalty(self.fitted.classifier), 1e-6)
-        moves = linalg.solve(hessian, self._design(queries).T @ slopes.T, assume_a="sym")
-        return np.asarray(self.fitted.weights * (Z @ moves).T)
-
-    def _design(self, table: Table) -> sparse.csr_array:
-        columns = sparse.csr_array(self.fitted.inputs(table), dtype=np.float64)
-        return sparse.csr_array(sparse.hstack([columns, np.ones((len(table), 1))]))
-
-
-def _penalty(classifier: Any) -> float:
-    """From scikit-learn 1.10, ``C`` is the word "deprecated" and ``alpha`` is its inverse."""
-    C = getattr(classifier, "C", 1)
-    return float(classifier.alpha if isinstance(C, str) else 1 / C)
+def _numbered(leaves: Any) -> tuple[Ints, Any]:
+    codes, names = pd.factorize(leaves)
+    return codes.astype(np.min_scalar_type(len(names))), names

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 
 from .._tables import frames
 from .._tables.table import Table
+from .._utils.arrays import Floats
 
 
 def parameters_of(model: Any) -> dict[str, Any]:
@@ -31,6 +37,60 @@ def layers_of(model: Any) -> list[Any]:
     return [model, *layers_of(model.estimator)] if is_wrapper else [model]
 
 
+def is_keras_wrapper(model: Any) -> bool:
+    """Whether it is ``keras.wrappers.SKLearnClassifier`` itself, which is told without Keras."""
+    return type(model).__name__ == "SKLearnClassifier" and type(model).__module__.startswith(
+        "keras"
+    )
+
+
+def with_parts(model: Any, replacements: list[tuple[Any, Any]]) -> Any:
+    """A copy of the model in which each of these parts, at any depth, gives way to another."""
+    return (
+        copy.deepcopy(model, {id(old): new for old, new in replacements}) if replacements else model
+    )
+
+
+def with_our_wrappers(model: Any) -> Any:
+    """Keras's wrapper has no probabilities, and a clone of it forgets how to train."""
+    if not (theirs := list(filter(is_keras_wrapper, [model, *parameters_of(model).values()]))):
+        return model
+    from .keras.wrapped import wrapped
+
+    return with_parts(model, [(each, wrapped(each)) for each in theirs])
+
+
+def is_frozen(model: Any) -> bool:
+    """Whether ``fit`` would leave the classifier as it is, whatever it does to a calibration."""
+    *_, last = layers = layers_of(model)
+    is_panel = isinstance(last, VotingClassifier | StackingClassifier)
+    return (is_panel and all(is_frozen(each) for _, each in last.estimators)) or any(
+        isinstance(each, FrozenEstimator) or str(getattr(each, "cv", None)) == "prefit"
+        for each in layers
+    )
+
+
+def class_probabilities(model: Any, X: Any, **keywords: Any) -> Floats:
+    """``predict_proba``, in which XGBoost's ``binary:logitraw`` puts log-odds instead."""
+    columns = np.asarray(model.predict_proba(X, **keywords), np.float64)
+    return np.asarray(expit(np.outer(columns[:, 1], [-1, 1]))) if gives_margins(model) else columns
+
+
+def gives_margins(model: Any) -> bool:
+    """Whether the classifier within states log-odds, and nothing around it calibrates them."""
+    if isinstance(model, Pipeline):
+        return gives_margins(model.steps[-1][1])
+    if hasattr(model, "best_estimator_"):
+        return gives_margins(model.best_estimator_)
+    if _is_vote_of_one(model):
+        return gives_margins(model.estimators_[0])
+    return getattr(model, "objective", None) == "binary:logitraw"
+
+
+def _is_vote_of_one(model: Any) -> bool:
+    return len(getattr(model, "named_estimators_", ())) == 1 and hasattr(model, "voting")
+
+
 def transformed(pipeline: Pipeline, X: Any) -> Any:
     """What the last step is given. A sampler acts only in fit, and a step may be "passthrough"."""
     for _, step in pipeline.steps[:-1]:
@@ -44,7 +104,11 @@ def unwrap(model: Any, X: Any) -> tuple[Any, Any]:
         return unwrap(model.steps[-1][1], transformed(model, X))
     if hasattr(model, "best_estimator_"):
         return unwrap(model.best_estimator_, X)
-    if len(getattr(model, "named_estimators_", ())) == 1 and hasattr(model, "voting"):
+    if isinstance(model, FrozenEstimator):
+        return unwrap(model.estimator, X)
+    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        return unwrap(getattr(model, "estimator_", model.estimator), X)
+    if _is_vote_of_one(model):
         return unwrap(model.estimators_[0], X)
     return model, X
 

@@ -16,6 +16,7 @@ from sklearn.utils.metaestimators import available_if
 from .._storage import stored
 from .._tables.table import Table
 from .._utils.arrays import Floats, Mask
+from .columns import class_probabilities
 from .protocols import Attributor, Trained
 
 
@@ -86,11 +87,11 @@ class CutoffClassifier(ClassifierMixin, BaseEstimator):
         ----------
         X : table or array of shape (rows, columns)
         """
-        columns = self.estimator.predict_proba(X)
+        columns = class_probabilities(self.estimator, X)
         if self.calibration is None:
             return columns
         good = np.isin(self.classes_, self.favorable)
-        columns = np.asarray(columns, float) + np.finfo(float).tiny
+        columns = columns + np.finfo(float).tiny
         favorable, other = (columns @ side[:, None] for side in (good, ~good))
         calibrated = np.interp(favorable, *self.calibration)
         return np.where(good, columns / favorable * calibrated, columns / other * (1 - calibrated))

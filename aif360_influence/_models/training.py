@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import sklearn
 from numpy.typing import NDArray
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import VotingClassifier
 from sklearn.model_selection import (
     FixedThresholdClassifier,
@@ -26,12 +26,39 @@ from .._tables.table import Table
 from .._utils.arrays import Floats, Ints
 from .._utils.checks import listing
 from .._utils.isolation import global_seed
-from .columns import input_for, layers_of, parameters_named, parameters_of, transformed
+from .columns import (
+    input_for,
+    layers_of,
+    parameters_named,
+    parameters_of,
+    transformed,
+    with_our_wrappers,
+    with_parts,
+)
 
 # How scikit-learn, XGBoost and LightGBM refuse text.
 _REFUSES_TEXT = re.compile(r"could not convert string|dtypes (for data )?must be int")
 # These replace a single random split, as one fold would leave no rows to train on.
 _USUAL_FOLDS = 5
+_PATIENCE = ("early_stopping", "early_stopping_round", "early_stopping_rounds", "n_iter_no_change")
+# On more rows than this, scikit-learn's histogram trees stop early unless told not to.
+_STOPS_BY_ITSELF = 10_000
+
+
+def unfitted_copy(model: Any) -> Any:
+    """``clone``, also where a part copies the lists that it is given, as CatBoost does.
+
+    scikit-learn refuses such a part. A tuple means the same to it, and is its own copy.
+    """
+    model, mended = with_our_wrappers(model), []
+    for part in (model, *parameters_of(model).values()):
+        if isinstance(part, type) or not hasattr(part, "get_params"):
+            continue
+        first, second = part.get_params(deep=False), part.get_params(deep=False)
+        lists = {k: tuple(v) for k, v in first.items() if type(v) is list and v is not second[k]}
+        if lists and not isinstance(part, BaseEstimator):
+            mended.append((part, type(part)(**first | lists)))
+    return clone(with_parts(model, mended), safe=False)
 
 
 def fit_copy(
@@ -41,11 +68,14 @@ def fit_copy(
     weights: Floats,
     seed: int,
     fit_params: Mapping[str, Any] | None = None,
+    *,
+    seeds: bool = True,
 ) -> Any:
-    """A fresh copy of ``template``, trained. It is seeded wherever the user left that open."""
-    model, params = clone(template, safe=False), dict(fit_params or {})
+    """A fresh copy of ``template``, trained. If it ``seeds``, it fills in each random_state."""
+    model, params = unfitted_copy(template), dict(fit_params or {})
     # XGBoost and LightGBM do not draw from NumPy's global generator.
-    if unset := [k for k, v in parameters_named(model, "random_state").items() if v is None]:
+    unset = [k for k, v in parameters_named(model, "random_state").items() if v is None]
+    if seeds and unset:
         model.set_params(**dict.fromkeys(unset, seed))
     rows: Ints = np.flatnonzero(weights)
     if np.any(weights[rows] != 1):
@@ -133,11 +163,22 @@ def _text_columns(X: Any) -> list[str]:
     ]
 
 
-def stops_early(model: Any) -> bool:
-    """Whether it cannot be fitted without an ``eval_set``."""
+def stops_early(model: Any, fit_params: Mapping[str, Any]) -> bool:
+    """Whether it is set to stop on an ``eval_set``, by any of the libraries' names for that."""
     last = layers_of(model)[-1]
-    patience = (parameters_of(last).get(f"early_stopping_round{s}") for s in ("", "s"))
-    return any(patience) and has_fit_parameter(last, "eval_set")
+    settings = parameters_of(last) | {key.split("__")[-1]: v for key, v in fit_params.items()}
+    by_callback = any("EarlyStopping" in type(c).__name__ for c in settings.get("callbacks") or ())
+    patience = by_callback or any(settings.get(name) for name in _PATIENCE)
+    return patience and has_fit_parameter(last, "eval_set")
+
+
+def splits_at_random(model: Any, rows: int) -> bool:
+    """Whether it draws its own rows to stop on, whoever's they are, but could be given them."""
+    last = layers_of(model)[-1]
+    asked = getattr(last, "early_stopping", False)
+    stops = rows > _STOPS_BY_ITSELF if asked == "auto" else asked
+    only_pipelines = all(isinstance(each, Pipeline) for each in layers_of(model)[:-1])
+    return bool(stops and only_pipelines and has_fit_parameter(last, "X_val"))
 
 
 def _fit(model: Any, X: Any, y: NDArray[Any], params: dict[str, Any]) -> Any:
@@ -162,6 +203,9 @@ def _checking(model: Any, X: Any, y: Any, checks: list[tuple[Any, Any]]) -> dict
         path += f"{pipeline.steps[-1][0]}__"
         steps = clone(pipeline).set_params(**{pipeline.steps[-1][0]: "passthrough"}).fit(X, y)
         X, checks = transformed(steps, X), [(transformed(steps, a), b) for a, b in checks]
+    if has_fit_parameter(layers[-1], "X_val"):
+        layers[-1].set_params(early_stopping=True)
+        return {f"{path}X_val": checks[0][0], f"{path}y_val": checks[0][1]}
     quiet = {f"{path}verbose": False} if has_fit_parameter(layers[-1], "verbose") else {}
     return {f"{path}eval_set": checks} | quiet
 

@@ -93,6 +93,15 @@ def read_problem(
     return completed(problem, attributes, subjects, index, outcomes, control_features, counts)
 
 
+def read_ungrouped(X: Any, y: Any, *, favorable: Any, sample_weight: Any) -> Problem:
+    """Training rows for a job that compares no groups."""
+    table, index = Table.read(X), _shared_index(X, y)
+    weights = read_weights(sample_weight, len(table), index)
+    labels = read_labels(column_beside(y, "y", len(table), index), favorable, weights)
+    everyone = Membership.of_codes(np.zeros(len(table), int), ("everyone",))
+    return Problem(table, labels, everyone, weights, np.ones(len(table), bool))
+
+
 def completed(
     problem: Problem,
     attributes: list[Attribute],

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import io
+from collections.abc import Callable
+
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 
 def axes_for(ax: Axes | None, size: tuple[float, float]) -> Axes:
@@ -18,3 +22,11 @@ def axes_for(ax: Axes | None, size: tuple[float, float]) -> Axes:
 def literal(text: object) -> str:
     """Users' text as a label: matplotlib would read what lies between dollars as a formula."""
     return str(text).replace("$", r"\$")
+
+
+def image_of(plot: Callable[..., object], suffix: str) -> bytes:
+    """The content of a file with this suffix that shows ``plot(ax=...)``."""
+    figure, image = Figure(figsize=(8, 4.8), layout="constrained"), io.BytesIO()
+    plot(ax=figure.add_subplot())
+    figure.savefig(image, format=suffix[1:].lower(), dpi=150)
+    return image.getvalue()

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import shlex
 from pathlib import Path
 
@@ -9,7 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import loans_table
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from aif360_influence import Repair
 from aif360_influence._cli.main import main
@@ -88,3 +92,41 @@ def test_a_threshold_does_not_say_which_class_of_a_fitted_model_is_favourable(ca
         assert bad or approved(capsys, source) == share
     assert run(f"audit {source} --fitted m.pkl") == 2
     assert "Which of the fitted model's classes, 0, 1, is favourable?" in capsys.readouterr().err
+
+
+@pytest.fixture
+def lender():
+    table = TABLE[["income", "debt", "sex", "deny"]].dropna()
+    encoder = make_column_transformer((OneHotEncoder(), ["sex"]), remainder="passthrough")
+    model = make_pipeline(encoder, LogisticRegression(solver="newton-cholesky"))
+    Path("m.pkl").write_bytes(pickle.dumps(model.fit(table.iloc[:, :3], table["deny"])))
+    # The last line is a refused applicant, who has no label yet.
+    applicant = table.iloc[[np.abs(model.predict_proba(table)[:, 0] - 0.47).argmin()]]
+    pd.concat([table, applicant.assign(deny=None)]).to_csv("t.csv", index=False)
+    return model, table.set_axis(np.arange(len(table)) + 2), applicant
+
+
+def test_explain_names_lines_without_which_the_decision_turns(lender, capsys):
+    model, table, applicant = lender
+    assert (
+        run(f"explain t.csv {ROLES} --fitted m.pkl --line {len(table) + 2} --overturn --plot p.svg")
+        == 0
+    )
+    told, listed = capsys.readouterr().out.split("decides otherwise:")
+    assert told.startswith("This person gets an unfavourable") and "Their twin (sex: " in told
+    left = table.drop([int(line) for line in re.findall(r"^(\d+) ", listed, re.M)])
+    assert model.fit(left.iloc[:, :3], left["deny"]).predict(applicant) == ["no"]
+    assert Path("p.svg").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "Add --fitted FILE and --line N"),
+        ("--line 1", "on lines 2 to"),
+        ("--line 2 --about twin", "A twin differs"),
+    ],
+)
+def test_explain_says_what_is_missing(lender, capsys, options, message):
+    assert run(f"explain t.csv --label deny --favorable no --fitted m.pkl {options}") == 2
+    assert message in capsys.readouterr().err

@@ -202,9 +202,10 @@ def test_a_bare_score_is_not_called_a_chance():
     assert "If the model does not see the group" in found.note
 
 
-def test_more_classes_claim_no_chance_and_say_what_accuracy_is():
+def test_more_classes_give_the_favourable_ones_chance_and_say_what_accuracy_is():
     found = unedited(LogisticRegression(), np.arange(len(Y)) % 3)
-    assert found.explain(np.zeros(2)).decisions.filter(like="chance").isna().all(axis=None)
+    chance = found.explain(np.zeros(2)).decisions["chance_before"].item()
+    assert chance == pytest.approx(found.full_model.predict_proba(np.zeros((1, 2)))[0, 1])
     assert "only the favourable classes from the others" in found.measures_note
 
 

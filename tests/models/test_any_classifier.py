@@ -1,5 +1,6 @@
 """Any classifier that fits by itself can be repaired and audited, and decides as it did."""
 
+import copy
 import pickle
 
 import numpy as np
@@ -12,8 +13,14 @@ from lightgbm import LGBMClassifier
 from sklearn.base import BaseEstimator, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import AdaBoostClassifier, StackingClassifier, VotingClassifier
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    HistGradientBoostingClassifier,
+    StackingClassifier,
+    VotingClassifier,
+)
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import IterativeImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -30,9 +37,14 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.validation import has_fit_parameter
 from xgboost import XGBClassifier
+from xgboost.callback import EarlyStopping
 
-from aif360_influence import RepairedClassifier, audit, repair
+from aif360_influence import RepairedClassifier, audit, explain, repair
+from aif360_influence._models.learners import as_learner
+from aif360_influence._tables.problem import Edits
+from aif360_influence._tables.reading import read_problem
 
 pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.InfluenceWarning")
 
@@ -230,3 +242,90 @@ def test_a_random_predict_repeats_for_a_seed_and_flips_nobody_by_chance(monkeypa
     )
     assert first.distance == second.distance
     assert first.measures.loc["flips", "value"] == 0
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        LGBMClassifier(learning_rate=0.6, n_iter_no_change=2, n_jobs=1, verbose=-1),
+        xgboost(n_estimators=300, learning_rate=0.6, callbacks=[EarlyStopping(rounds=2)]),
+    ],
+)
+def test_early_stopping_goes_by_other_names_too(model):
+    fitted = trained(model)
+    assert 0 < (getattr(fitted, "best_iteration_", 0) or fitted.best_iteration) < 50
+
+
+@pytest.mark.skipif(
+    not has_fit_parameter(HistGradientBoostingClassifier, "X_val"), reason="from scikit-learn 1.7"
+)
+def test_no_one_is_in_both_the_training_rows_and_those_to_stop_on():
+    # The labels are noise, so only a person's own copies could reward more rounds.
+    people = np.repeat(np.arange(200), 5)
+    noise = np.random.default_rng(0).integers(2, size=200)[people]
+    problem = read_problem(
+        X.iloc[people].to_numpy(), noise, sensitive_features=SEX[people], subjects=people
+    )
+    model = make_pipeline(StandardScaler(), HistGradientBoostingClassifier(early_stopping=True))
+    fitted = as_learner(model, X.shape[1]).fit(problem, Edits.none(problem), 0).model
+    assert fitted[-1].n_iter_ < 30
+
+
+def test_raw_margins_are_log_odds():
+    raw, usual = (
+        xgboost(objective=f"binary:{name}", base_score=0.5 * (name == "logistic")).fit(X, y)
+        for name in ("logitraw", "logistic")
+    )
+    first, second = (
+        explain(model, X, y, NEW[:1]).decisions["chance"].item() for model in (raw, usual)
+    )
+    assert first == pytest.approx(second, abs=1e-5)
+    assert measure("auc", raw) == pytest.approx(
+        roc_auc_score(NEW_Y, raw.predict(NEW, output_margin=True))
+    )
+    model = repair(X, y, sensitive_features=SEX, model=raw, approval_rate=0.1, seed=0).model
+    assert model.predict(NEW).mean() == pytest.approx(0.1, abs=0.03)
+    assert 0 < model.predict_proba(NEW).min() < model.predict_proba(NEW).max() < 1
+
+
+class CopiesItsSettings:
+    """As CatBoost does, so that scikit-learn cannot clone it with a list."""
+
+    def __init__(self, columns):
+        self.columns = columns
+
+    def __sklearn_tags__(self):
+        return BaseEstimator().__sklearn_tags__()
+
+    def get_params(self, deep=True):
+        return copy.deepcopy({"columns": self.columns})
+
+    def fit(self, X, y):
+        self.inner_ = LogisticRegression().fit(X[list(self.columns)], y)
+        return self
+
+    def predict(self, X):
+        return self.inner_.predict(X[list(self.columns)])
+
+
+def test_a_model_that_copies_its_lists_is_trained():
+    with pytest.raises(RuntimeError, match="Cannot clone"):
+        clone(CopiesItsSettings(["a"]))
+    assert trained(CopiesItsSettings(["a"])).inner_.feature_names_in_.tolist() == ["a"]
+    assert trained(make_pipeline(CopiesItsSettings(["a"])))[0].inner_.n_features_in_ == 1
+
+
+def test_catboost_with_a_list_of_categories():
+    catboost = pytest.importorskip("catboost")
+    quiet = {"verbose": 0, "allow_writing_files": False, "thread_count": 1}
+    model, rows = catboost.CatBoostClassifier(20, cat_features=["sex"], **quiet), X.assign(sex=SEX)
+    result = repair(rows, y, sensitive_features="sex", model=model, target="flips", seed=0)
+    assert result.model.score(rows, y) > 0.7
+    assert "rounds of boosting" in explain(result.full_model, rows, y, rows[:1]).note
+
+
+@pytest.mark.parametrize("around", [lambda model: model, CalibratedClassifierCV, make_pipeline])
+def test_a_frozen_model_cannot_be_repaired(around):
+    frozen = FrozenEstimator(LogisticRegression().fit(X, y))
+    with pytest.raises(ValueError, match="cannot be retrained, as its classifier is frozen"):
+        repair(X, y, sensitive_features=SEX, model=around(frozen))

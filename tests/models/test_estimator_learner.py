@@ -131,43 +131,6 @@ def test_an_array_gets_names_only_for_a_model_that_uses_them(model, named):
     assert hasattr(fitted, "feature_names_in_") == named
 
 
-def responses(model, query):
-    problem = read_problem(X, y, sensitive_features=X[:, 2] > 0)
-    trained = as_learner(model, 3).fit(problem, Edits.none(problem), 0)
-    table = problem.table.like(query)
-    return trained, table, trained.attributor(rng).responses(table, np.ones((1, 1)))[0]
-
-
-def test_a_linear_model_responds_as_retraining_does():
-    trained, query, forecast = responses(scaled(LogisticRegression(tol=1e-9)), X[:1])
-    for row in np.argsort(-np.abs(forecast))[:3]:
-        codes = np.where(np.arange(600) == row, 1 - y, y)
-        retrained = as_learner(trained.model, 3).fit(trained.problem, Edits(codes, np.ones(600)), 0)
-        moved = retrained.logits(query) - trained.logits(query)
-        assert moved[0] == pytest.approx(forecast[row] * (1 - 2 * y[row]), rel=0.1)
-
-
-@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
-@pytest.mark.parametrize(
-    "model",
-    [
-        *(scaled(make()) for make in BOOSTERS.values()),
-        ensemble.HistGradientBoostingClassifier(max_iter=20, max_leaf_nodes=8),
-        ensemble.RandomForestClassifier(20, min_samples_leaf=20),
-    ],
-    ids=[*BOOSTERS, "histogram", "forest"],
-)
-def test_the_rows_that_share_leaves_move_a_decision_most(model):
-    trained, query, forecast = responses(model, np.array([[-0.5, 0.5, 0.5]]))
-    denied = np.flatnonzero(y == 0)
-    order, moves = denied[np.argsort(-forecast[denied])], []
-    for rows in (order[:15], order[-15:]):
-        edits = Edits(np.where(np.isin(np.arange(600), rows), 1, y), np.ones(600))
-        retrained = as_learner(model, 3).fit(trained.problem, edits, 0)
-        moves.append((retrained.logits(query) - trained.logits(query))[0])
-    assert moves[0] > 0.5 > abs(moves[1])
-
-
 @pytest.mark.parametrize("model", [LogisticRegression(), *(make() for make in BOOSTERS.values())])
 def test_text_that_a_model_refuses_is_named(model):
     table = pd.DataFrame({"pay": X[:, 0], "job": ["a", "b"] * 300, "town": ["p", "q", "r"] * 200})

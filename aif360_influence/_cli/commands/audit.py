@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import sys
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -102,12 +101,18 @@ def _approvals(decisions: pd.Series, table: Rows, options: Namespace) -> dict[st
 def _of_model(source: Source) -> Audit:
     # Only a model needs scikit-learn, which takes longer to load than a million scores to audit.
     from ..._estimators.audit_model import audit_problem
-    from ..models import explaining_failures, in_classes_of, load_fitted, model_named
+    from ..models import (
+        explaining_failures,
+        in_classes_of,
+        load_fitted,
+        model_named,
+        rows_for_fitted,
+    )
 
     options, own_name = source.options, source.options.fitted
     if options.fitted:
         model = load_fitted(options.fitted)
-        table = _for_fitted(source, model, blind=options.blind)
+        table = rows_for_fitted(source, model, blind=options.blind)
     else:
         chosen = model_named(options.model)
         table = source.read(source.features(blind=options.blind), own_model=chosen.is_own)
@@ -119,21 +124,3 @@ def _of_model(source: Source) -> Audit:
         chosen_options = Options(**settings(options, Options, model=model))
         skipped = source.skipped(len(problem), "label")
         return audit_problem(problem, chosen_options, bool(options.fitted), skipped=skipped)
-
-
-def _for_fitted(source: Source, model: Any, *, blind: bool) -> Rows:
-    """The columns that the model names, if it does, with their text as the file spells it."""
-    cells, allowed = source.file.cells, source.features(blind=blind)
-    names = [str(name) for name in getattr(model, "feature_names_in_", allowed)]
-    if absent := [name for name in names if name not in allowed]:
-        raise TableError(
-            f"The fitted model takes {listing(absent)}, but the columns that it may be given are "
-            f"{listing(allowed)}. Add them to the file, or leave out --ignore or --blind."
-        )
-    table = source.read(names, own_model=True, trains=False)
-    features = table.features.copy()
-    for name in names:
-        column = features[name]
-        if pd.api.types.infer_dtype(column) == "string":
-            features[name] = cells.loc[column.index, name].where(column.notna()).infer_objects()
-    return replace(table, features=features)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from argparse import Namespace
 from pathlib import Path
 
@@ -25,11 +24,8 @@ def run(options: Namespace) -> Status:
     if options.output:
         files[options.output] = table_content(result.runs, Path(options.output))
     if options.plot:
-        from matplotlib.figure import Figure
+        from ..._utils.drawing import image_of
 
-        figure, image = Figure(figsize=(8, 4.8), layout="constrained"), io.BytesIO()
-        result.plot(ax=figure.add_subplot())
-        figure.savefig(image, format=Path(options.plot).suffix[1:].lower(), dpi=150)
-        files[options.plot] = image.getvalue()
+        files[options.plot] = image_of(result.plot, Path(options.plot).suffix)
     write_all(files)
     return Status.TECHNIQUE_FAILED if result.runs["error"].notna().any() else Status.DONE

@@ -6,11 +6,12 @@ import functools
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from ..._storage import stored
 from ..._utils.arrays import Floats, draw_seed
@@ -23,8 +24,12 @@ from .network import CACHED_NETWORKS, Network
 from .runtime import check_backend, check_eager, eagerly, full_precision, in_full_precision
 from .scaling import Scaling
 
-# A model with one of these, or with frozen weights, was designed for the features as they are.
-RAW_INPUT_LAYERS = (keras.layers.Normalization, keras.layers.Rescaling, keras.layers.Embedding)
+# Operations that only move values about, and those that weigh them by what is learnt.
+_REARRANGING = {
+    *("Identity", "Reshape", "ExpandDims", "Squeeze", "Transpose", "StridedSlice", "AddV2"),
+    *("Split", "SplitV", "ConcatV2", "Pack", "Unpack"),
+}
+_WEIGHING = {"MatMul", "BatchMatMulV2", "Einsum", "Conv2D", "Shape"}
 NORMALISING_LAYERS = (
     keras.layers.BatchNormalization,
     keras.layers.GroupNormalization,
@@ -33,6 +38,8 @@ NORMALISING_LAYERS = (
 # Marks a configuration whose custom layers are looked into. The weights of a network that was
 # stored without it are laid out as if they were not.
 _DEEP = "looks_into_layers"
+# The positions of weights that were frozen one by one, which a configuration does not hold.
+_FROZEN = "frozen_weights"
 
 
 @dataclass(frozen=True)
@@ -53,13 +60,15 @@ class Blueprint:
     def build(self, seed: int) -> keras.Model:
         """A model with fresh trainable weights, and the frozen ones of the original."""
         config = json.loads(self.config)
-        deep = config.pop(_DEEP, False)
+        deep, frozen = config.pop(_DEEP, False), config.pop(_FROZEN, ())
         with global_seed(seed), full_precision():
             # The configuration comes from an object that the user handed over, not from a file.
             model = keras.saving.deserialize_keras_object(
                 config, custom_objects=self.custom_objects, safe_mode=False
             )
             model(np.zeros((1, self.n_features)))
+        for position in frozen:
+            model.weights[position].trainable = False
         # An original that was never built has no weights to pass on.
         for variable, value in zip(_fixed(model, deep), self.fixed_weights, strict=False):
             variable.assign(value)
@@ -81,6 +90,9 @@ def blueprint_of(model: keras.Model, n_features: int) -> Blueprint:
     layers = list(_layers(model))
     if len(layers) > len(list(_layers(model, deep=False))):
         config[_DEEP] = True
+    singly = {id(v) for layer in layers if layer.trainable for v in layer._trainable_variables}  # noqa: SLF001
+    if frozen := [k for k, v in enumerate(model.weights) if id(v) in singly and not v.trainable]:
+        config[_FROZEN] = frozen
     if _fixed(model):
         check_eager(model)
     fixed = [variable.numpy() for variable in _fixed(model)]
@@ -91,7 +103,7 @@ def blueprint_of(model: keras.Model, n_features: int) -> Blueprint:
         json.dumps(config),
         n_features,
         hashlib.sha256(b"".join(values.tobytes() for values in fixed)).hexdigest(),
-        bool(fixed) or any(isinstance(layer, RAW_INPUT_LAYERS) for layer in layers),
+        bool(fixed),
         fixed,
         {
             part.__name__: part
@@ -100,14 +112,35 @@ def blueprint_of(model: keras.Model, n_features: int) -> Blueprint:
         },
     )
     try:
-        blueprint.build(seed=0)
+        copy = blueprint.build(seed=0)
     except (TypeError, NameError) as error:
         raise ValueError(
             f"Keras cannot build the model {model.name!r} again from its configuration "
             f"({type(error).__name__}, shown above). Let your own classes pass **kwargs to "
             "super().__init__, and write a Lambda that uses a module as a Layer subclass."
         ) from error
-    return blueprint
+    return replace(blueprint, scales_itself=bool(fixed) or _reads_raw_values(copy, n_features))
+
+
+def _reads_raw_values(copy: keras.Model, n_features: int) -> bool:
+    """Whether anything, such as a logarithm or a bin's edge, meets the inputs before a kernel does.
+
+    Such a model was designed for the features as they are. This spoils the ``copy``.
+    """
+    for layer in _layers(copy):
+        if isinstance(layer, NORMALISING_LAYERS):
+            layer.call = lambda inputs, **_: inputs
+    inputs = tf.TensorSpec((None, n_features), keras.config.floatx())
+    traced = tf.function(lambda X: copy(X, training=False)).get_concrete_function(inputs)
+    reached = traced.inputs[:1]
+    for tensor in reached:
+        for operation in tensor.consumers():
+            is_recast = operation.type == "Cast" and operation.outputs[0].dtype.is_floating
+            if is_recast or operation.type in _REARRANGING:
+                reached += operation.outputs
+            elif operation.type not in _WEIGHING:
+                return True
+    return False
 
 
 @stored
@@ -160,8 +193,8 @@ def _fixed(model: keras.Model, deep: bool = True) -> list[keras.Variable]:
     statistics = {
         id(variable)
         for layer in _layers(model, deep)
-        if isinstance(layer, keras.layers.BatchNormalization) and layer.trainable
-        for variable in layer.weights
+        if isinstance(layer, keras.layers.BatchNormalization) and layer.trainable and layer.built
+        for variable in (layer.moving_mean, layer.moving_variance)
     }
     return [variable for variable in model.non_trainable_weights if id(variable) not in statistics]
 

@@ -145,12 +145,19 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         self.pos_label_, self.l2_, self.weights_ = pos_label, fit.l2, fit.theta
         return self
 
+    def _fit_for(self, favorable: Mask) -> Fit | None:
+        """The network whose logit is the log-odds of these classes, if there is one."""
+        fit = self._fit()
+        if np.array_equal(favorable, self._favored):
+            return fit
+        return fit.turned() if np.array_equal(favorable, ~self._favored) else None
+
     def _log_odds(self, table: Table, favorable: Mask) -> Floats | None:
-        """Those of these classes, with no rounding, if they are what the network puts out."""
-        if not np.array_equal(favorable, self._favored):
+        """Those of these classes, with no rounding, if the network puts them out."""
+        if (fit := self._fit_for(favorable)) is None:
             return None
         known = table.schema is getattr(self, "schema_", None)
-        return self._fit().logits(table.numbers if known else self._numbers(input_for(self, table)))
+        return fit.logits(table.numbers if known else self._numbers(input_for(self, table)))
 
     @property
     def _favored(self) -> Mask:

@@ -102,6 +102,15 @@ class Fit:
         offset, scale = self.scaling.offset[columns], self.scaling.scale[columns]
         return replace(self, theta=theta, scaling=replace(self.scaling, offset=offset, scale=scale))
 
+    def turned(self) -> Fit | None:
+        """The opposite logit, for a recipe that is known to end in a dense layer."""
+        if not self.recipe.takes_any_order:
+            return None
+        theta = self.theta.copy()
+        for part in self.network.unflatten(theta)[-2:]:
+            part *= -1
+        return replace(self, theta=theta)
+
     def logits(self, X: Floats) -> Floats:
         return self.network.logits(self.theta, self.inputs(X)).astype(np.float64)
 

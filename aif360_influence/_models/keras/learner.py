@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,14 +15,20 @@ from ..._tables.problem import Edits, Problem
 from ..._tables.table import Table
 from ..._utils.arrays import Floats, Ints, Mask
 from ..._utils.checks import listing
+from ..columns import input_for, unwrap
 from .architecture import Blueprint, KerasClassifier, blueprint_of
 from .classifier import NetworkClassifier
-from .fitting import Fit, Recipe, class_factors, fit_network, train_penalised, warn_if_constant
+from .fitting import Fit, class_factors, fit_network, train_penalised, warn_if_constant
 from .influence import Influence
 from .mlp import MLP
-from .network import Examples
+from .model_network import ModelNetwork, flat_weights
+from .network import Examples, Network
+from .wrapped import WrappedKerasClassifier
 
 DAMPING = 1e-3
+# A recipe of so many epochs stops short of any optimum, so flat directions hardly move. With the
+# usual damping, the rows that seem to push most move a retrained network half as far.
+RECIPE_DAMPING = 3e-2
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,7 @@ class NetworkLearner:
         recipe = self.template._recipe()  # noqa: SLF001
         rows = _edited(problem.table.numbers, problem, edits)
         recipe.network(rows.X.shape[1]).check_suits(len(problem.labels.classes))
-        fit = fit_network(recipe, rows, _class_factors(recipe, problem, edits), seed)
+        fit = fit_network(recipe, rows, _class_factors(recipe.class_weight, problem, edits), seed)
         return TrainedNetwork(self.template, fit, problem, edits, seed)
 
 
@@ -85,18 +92,17 @@ class TrainedNetwork:
     def attributor(
         self, rng: np.random.Generator, damping: float | None = None
     ) -> NetworkAttributor:
-        fit, problem = self.fit, self.problem
-        y = 1.0 * problem.labels.favored[self.edits.codes]
-        influence = Influence(
-            fit.network,
-            fit.theta,
-            Examples(fit.inputs(problem.table.numbers), y, self._class_weighted()),
-            l2=fit.l2,
-            damping=damping or DAMPING,
-            factors=self.edits.factors,
+        return _attributor(
+            self.fit.network,
+            self.fit.theta,
+            lambda table: self.fit.inputs(table.numbers),
+            self.problem,
+            self.edits,
+            self._class_weighted(),
+            l2=self.fit.l2,
+            damping=damping,
             rng=rng,
         )
-        return NetworkAttributor(fit, influence, influence.chances)
 
     def moved_to(self, problem: Problem, edits: Edits, columns: Ints | None) -> TrainedNetwork:
         """This network for the same rows in another order. It was trained on ``X[:, columns]``."""
@@ -116,26 +122,82 @@ class TrainedNetwork:
         return heads
 
     def _class_weighted(self) -> Floats:
-        return self.problem.weights * _class_factors(self.fit.recipe, self.problem, self.edits)
+        return self.problem.weights * _class_factors(
+            self.fit.recipe.class_weight, self.problem, self.edits
+        )
 
 
 @dataclass
 class NetworkAttributor:
-    fit: Fit
+    """Influence by GradientTape. ``inputs`` gives a table's rows as the network takes them."""
+
+    inputs: Callable[[Table], Floats]
     influence: Influence
     chances: Floats
 
     def gradients(self, queries: Table, slopes: Floats) -> Floats:
         """Those of the k sums ``slopes @ logits(queries)``, in the weights."""
-        return self.fit.network.pull_back(self.fit.theta, self.fit.inputs(queries.numbers), slopes)
+        return self.influence.network.pull_back(self.influence.theta, self.inputs(queries), slopes)
 
     def responses(self, queries: Table, slopes: Floats) -> Floats:
         return self.influence.responses(self.gradients(queries, slopes))
 
     def shifts(self, queries: Table, slopes: Floats) -> Floats:
         """How the queries' logits move along the gradients of ``slopes @ logits(queries)``."""
-        fit, gradients = self.fit, self.gradients(queries, slopes)
-        return fit.network.push_forward(fit.theta, fit.inputs(queries.numbers), gradients)
+        network, theta = self.influence.network, self.influence.theta
+        return network.push_forward(theta, self.inputs(queries), self.gradients(queries, slopes))
+
+
+def _attributor(
+    network: Network,
+    theta: Floats,
+    inputs: Callable[[Table], Floats],
+    problem: Problem,
+    edits: Edits,
+    weights: Floats,
+    *,
+    l2: float,
+    damping: float | None,
+    rng: np.random.Generator,
+) -> NetworkAttributor:
+    examples = Examples(inputs(problem.table), 1.0 * problem.labels.favored[edits.codes], weights)
+    influence = Influence(
+        network, theta, examples, l2=l2, damping=damping or DAMPING, factors=edits.factors, rng=rng
+    )
+    return NetworkAttributor(inputs, influence, influence.chances)
+
+
+def attributor_within(
+    model: Any, problem: Problem, edits: Edits, rng: np.random.Generator, damping: float | None
+) -> NetworkAttributor | None:
+    """For the network that a fitted model is, or that its Pipeline ends in. Otherwise ``None``."""
+
+    def given(table: Table) -> Any:
+        return unwrap(model, input_for(model, table))[1]
+
+    labels, first = problem.labels, problem.table.take(slice(2))
+    inner, rows = unwrap(model, input_for(model, first))
+    if isinstance(inner, WrappedKerasClassifier):
+        network: Network = ModelNetwork(inner.model_, rows.shape[1], labels.favored)
+        theta, l2, damping = flat_weights(inner.model_), 0.0, damping or RECIPE_DAMPING
+        by_code = (inner.fit_kwargs or {}).get("class_weight") or {}
+        class_weight = {label: by_code.get(code, 1) for code, label in enumerate(labels.classes)}
+
+        def inputs(table: Table) -> Floats:
+            return np.asarray(given(table), network.dtype)
+
+    elif isinstance(inner, NetworkClassifier) and (fit := inner._fit_for(labels.favored)):  # noqa: SLF001
+        network, theta, l2, class_weight = fit.network, fit.theta, fit.l2, fit.recipe.class_weight
+
+        def inputs(table: Table) -> Floats:
+            return fit.inputs(inner._numbers(given(table)))  # noqa: SLF001
+
+    else:
+        return None
+    weights = problem.weights * _class_factors(class_weight, problem, edits)
+    return _attributor(
+        network, theta, inputs, problem, edits, weights, l2=l2, damping=damping, rng=rng
+    )
 
 
 def _edited(X: Floats, problem: Problem, edits: Edits) -> Examples:
@@ -149,15 +211,13 @@ def _edited(X: Floats, problem: Problem, edits: Edits) -> Examples:
     return Examples(X, 1.0 * y, weights)
 
 
-def _class_factors(recipe: Recipe, problem: Problem, edits: Edits) -> Floats:
+def _class_factors(class_weight: Any, problem: Problem, edits: Edits) -> Floats:
     weights = problem.weights * edits.factors
-    return class_factors(recipe.class_weight, problem.labels.classes, edits.codes, weights)
+    return class_factors(class_weight, problem.labels.classes, edits.codes, weights)
 
 
-# It stands in for a model that has no gradients. Trees are local, so it must be flexible.
-STAND_IN = NetworkLearner(MLP(activation="relu", l2=1e-4, steps=60))
-# A single ranking of the rows needs a steady stand-in instead.
-STEADY_STAND_IN = NetworkLearner(MLP())
+# It stands in for a model that has no gradients.
+STAND_IN = NetworkLearner(MLP())
 
 
 def network_learner(model: Any, n_features: int) -> NetworkLearner | None:

@@ -9,7 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from ..._utils.arrays import Floats
+from ..._utils.arrays import Floats, Mask
 from .network import Network, unreadable, watching
 from .runtime import check_backend, eagerly
 
@@ -21,15 +21,19 @@ _TINY = 1e-7
 class ModelNetwork(Network):
     """Its derivatives come from automatic differentiation, each traced on first use.
 
-    The model puts out logits or probabilities. Of several units, the last is positive.
+    The model puts out logits or probabilities. Of several units, those that are ``favored`` are
+    positive, or else the last.
     """
 
     @eagerly
-    def __init__(self, model: keras.Model, n_features: int) -> None:
+    def __init__(self, model: keras.Model, n_features: int, favored: Mask | None = None) -> None:
         check_keras_model(model, n_features)
         variables = model.trainable_variables
         shapes = [tuple(variable.shape) for variable in variables]
-        self.units, self.is_probability = _output_of(model, n_features)
+        self.units, self.is_probability = output_of(model, n_features, add_up=favored is None)
+        self._favored = (
+            np.arange(max(2, self.units)) >= max(1, self.units - 1) if favored is None else favored
+        )
         super().__init__(shapes, n_features, np.dtype(variables[0].dtype))
         self.model = model
         self._row_gradients = self.traced(self._each_row_gradient)
@@ -42,7 +46,13 @@ class ModelNetwork(Network):
         output, _ = self.model.stateless_call(self.split(theta), fixed, X, training=False)
         scores = self._scores(output) if self.is_probability else output
         if self.units > 1:
-            scores = scores[:, -1] - tf.reduce_logsumexp(scores[:, :-1], axis=1)
+            good, bad = (
+                tf.gather(scores, np.flatnonzero(side), axis=1)
+                for side in (self._favored, ~self._favored)
+            )
+            scores = tf.reduce_logsumexp(good, axis=1) - tf.reduce_logsumexp(bad, axis=1)
+        elif self._favored[0]:
+            scores = -scores
         # A model that is scored as it stands may compute in half precision.
         return tf.cast(tf.reshape(scores, [-1]), self.dtype)
 
@@ -126,12 +136,12 @@ def check_keras_model(model: Any, n_features: int) -> None:
         )
 
 
-def _output_of(model: keras.Model, n_features: int) -> tuple[int, bool]:
+def output_of(model: keras.Model, n_features: int, *, add_up: bool) -> tuple[int, bool]:
     """The units, and whether they are probabilities: within 0 and 1 under any weights."""
     rng, dtype = np.random.default_rng(0), model.trainable_variables[0].dtype
     X = tf.constant(np.outer([0, 1], np.ones(n_features)), dtype)
     fixed = [variable.value for variable in model.non_trainable_variables]
-    add_up = True
+    adds_up = True
     for _ in range(_PROBES):
         weights = [rng.normal(0, 10, v.shape).astype(dtype) for v in model.trainable_variables]
         output = np.asarray(model.stateless_call(weights, fixed, X, training=False)[0], float)
@@ -140,7 +150,7 @@ def _output_of(model: keras.Model, n_features: int) -> tuple[int, bool]:
         units = output.size // len(X)
         if (np.abs(output - 0.5) > 0.501).any():
             return units, False
-        add_up &= units == 1 or not (np.abs(output.sum(axis=1) - 1) > 0.02).any()
-    if not add_up:
+        adds_up &= units == 1 or not (np.abs(output.sum(axis=1) - 1) > 0.02).any()
+    if add_up and not adds_up:
         raise unreadable(f"holds {units} probabilities that do not add up to 1")
     return units, True

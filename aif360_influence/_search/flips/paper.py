@@ -123,9 +123,9 @@ def network_for(search: Search, start: Round) -> Trained:
     """The model itself or, if it has no gradients, the default network trained on its rows."""
     if search.task.learner.differentiable:
         return start.model
-    from ..._models.keras.learner import STEADY_STAND_IN
+    from ..._models.keras.learner import STAND_IN
 
-    return STEADY_STAND_IN.fit(search.problem, search.edits(start.doses), draw_seed(search.rng))
+    return STAND_IN.fit(search.problem, search.edits(start.doses), draw_seed(search.rng))
 
 
 def drop_first(search: Search, rows: Ints, scores: Floats) -> Floats:
