@@ -14,7 +14,7 @@ from .._tables.doubts import warn_of_wild_values
 from .._tables.fields import BLANK_LEVEL, SideField, blank_flag, learn_field
 from .._tables.grouping import privileged_by_name
 from .._tables.matching import as_list
-from .._tables.roles import Roles, check_roles, complete_rows, read_weight_column
+from .._tables.roles import Roles, check_roles, complete_rows, read_weight_column, without_totals
 from .._tables.schema import Schema
 from .._utils.checks import listing
 
@@ -124,7 +124,7 @@ def from_dataframe(
     wanted = {label: favorable} | privileged_by_name(named["protected"], privileged)
     roles = Roles(label, named["protected"], wanted, weights, named["categorical"], cells)
     names = [name for name in df if name not in (label, weights, *named["ignore"])]
-    return dataset_of(df, roles, names, keep_protected)
+    return dataset_of(without_totals(df, cells), roles, names, keep_protected)
 
 
 def dataset_of(

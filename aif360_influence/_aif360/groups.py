@@ -15,6 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._tables.problem import phrase
+from .._types.membership import Membership, combinations_in
 from .._utils.arrays import Mask
 from .._utils.checks import listing
 from .datasets import BinaryLabelDataset, compute_boolean_conditioning_vector, protected_words
@@ -76,6 +77,25 @@ class Groups:
     def masks(self, dataset: BinaryLabelDataset) -> tuple[Mask, Mask]:
         """The unprivileged rows and the privileged rows. Some rows may be neither."""
         return _members(dataset, self.unprivileged), _members(dataset, self.privileged)
+
+    def membership(self, dataset: BinaryLabelDataset, *, pooled: bool) -> Membership:
+        """Each unprivileged group, or all of them ``pooled``, and last the privileged rows.
+
+        Groups that overlap are split into their parts, so that what bounds those bounds each.
+        """
+        listed = [self.unprivileged] if pooled else [[each] for each in self.unprivileged]
+        sides = {group_in_words(dataset, side): side for side in (*listed, self.privileged)}
+        inside = np.column_stack([_members(dataset, side) for side in sides.values()])
+        codes, parts = combinations_in(1 * ~inside, inside.any(axis=1))
+        words, parts = np.array(list(sides), object), parts == 0
+        overlap = parts.T @ parts
+        names = tuple(
+            ", but not ".join(
+                [" and ".join(words[part]), *words[overlap[part].any(axis=0) & ~part]]
+            )
+            for part in parts
+        )
+        return Membership.of_codes(codes, names, parts[:, -1])
 
     def names(self, dataset: BinaryLabelDataset) -> NDArray[Any]:
         words = np.array(["neither", "unprivileged", "privileged"], dtype=object)

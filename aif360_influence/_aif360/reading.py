@@ -11,7 +11,8 @@ import pandas as pd
 
 from .._models.adapter import FittedModel
 from .._tables import frames
-from .._tables.alignment import as_mask, column_beside
+from .._tables.alignment import as_mask, column_beside, shared_index
+from .._tables.columns import FEW_LEVELS
 from .._tables.grouping import Attribute, combined, read_attributes
 from .._tables.guesses import probability_columns
 from .._tables.labels import read_checked
@@ -35,10 +36,11 @@ from .datasets import (
     schema_of,
     take,
 )
-from .groups import GroupList, Groups, group_in_words
+from .groups import GroupList, Groups
 from .protected import ProtectedColumns
 
-_TWO_SIDES = "sides"
+# Beside the user's two ways to combine: each unprivileged group that is listed, or all as one.
+_LISTED, _POOLED = "listed", "sides"
 
 
 def read_dataset(
@@ -60,20 +62,22 @@ def read_dataset(
     """``blind`` keeps every protected attribute from the model.
 
     With ``twins`` the attributes that the groups name must be among the features, and each
-    combination of their values is a group. Otherwise there are just the two groups, and twins
-    are made only if the features happen to allow it.
+    combination of their values is a group. Otherwise each unprivileged group stands beside the
+    privileged rows, and twins are made only if the features happen to allow it.
     """
     check_trainable(dataset, multiclass=True)
     check_choice("combine", combine, ["intersections", "each"])
     groups = Groups.resolve(dataset, unprivileged_groups, privileged_groups)
     rows, labels = len(dataset.labels), _labels(dataset)
-    mask = as_mask(editable, mask_name, rows)
+    by_row = editable, subjects, checked, group_probabilities, control_features, counts
+    index = _index_for(dataset, *by_row)
+    mask = as_mask(editable, mask_name, rows, index)
     if blind and twins:
         raise ValueError(
             "blind=True leaves no protected column to flip. Choose a target other than 'flips'."
         )
     if checked is not None:
-        checked = read_checked(column_beside(checked, "checked", rows, None), labels)
+        checked = read_checked(column_beside(checked, "checked", rows, index), labels)
     seen = without_protected(dataset) if blind else dataset
     own = (seen.features[:, _columns_of(seen, name)] for name in groups.attributes)
     flipped = groups.attributes if twins or all((X[0] != X).any() for X in own) else ()
@@ -81,13 +85,15 @@ def read_dataset(
     protected.warn_of_doubts(seen, groups.attributes)
     X, space = frames.snapshot(features_of(seen)), protected.space if flipped else None
     table = Table.of_numbers(X, seen.feature_names, row_index(dataset, np.arange(rows)), protected)
-    combine = combine if twins or combine == "each" else _TWO_SIDES
+    if not twins and combine != "each":
+        # By default AIF360 lists every value but the greatest, even of an age in years.
+        combine = _LISTED if groups.given or len(groups.unprivileged) < FEW_LEVELS else _POOLED
     rules = GroupRules(combine=combine, sides=groups.as_given())
-    attributes = read_attributes([], probability_columns(group_probabilities, rows, None), None)
+    attributes = read_attributes([], probability_columns(group_probabilities, rows, index), None)
     members = combined(attributes, "each") if attributes else _members(dataset, rules)
     weights = np.array(dataset.instance_weights, np.float64)
     problem = Problem(table, labels, members, weights, mask, space, checked=checked, rules=rules)
-    return completed(problem, attributes, subjects, None, None, control_features, counts)
+    return completed(problem, attributes, subjects, index, None, control_features, counts)
 
 
 def read_dataset_like(
@@ -104,7 +110,8 @@ def read_dataset_like(
     labels, members = replace(problem.labels, codes=codes), _members(dataset, rules)
     weights, mask = np.array(dataset.instance_weights, np.float64), np.ones(len(X), bool)
     new = Problem(table, labels, members, weights, mask, problem.space, rules=rules)
-    return completed(new, [], subjects, None, None, control_features, counts)
+    index = _index_for(dataset, subjects, control_features, counts)
+    return completed(new, [], subjects, index, None, control_features, counts)
 
 
 def features_named(dataset: BinaryLabelDataset, names: Sequence[str]) -> Floats:
@@ -183,6 +190,15 @@ def _columns_of(dataset: BinaryLabelDataset, attribute: str) -> list[int]:
     return [k for k, name in enumerate(names) if name == attribute or name.startswith(prefix)]
 
 
+def _index_for(dataset: BinaryLabelDataset, *inputs: Any) -> pd.Index | None:
+    """The index that Series beside a dataset must have: its instance names, if they hold those."""
+    index = shared_index(*inputs)
+    if index is None or not index.is_unique or len(index) != len(dataset.labels):
+        return index
+    order = pd.Index([str(label) for label in index]).get_indexer(pd.Index(dataset.instance_names))
+    return index[order] if len(set(order) - {-1}) == len(index) else index
+
+
 def _labels(dataset: BinaryLabelDataset) -> Labels:
     classes, codes = np.unique(np.asarray(dataset.labels, np.float64).ravel(), return_inverse=True)
     words = label_words(dataset)
@@ -192,13 +208,11 @@ def _labels(dataset: BinaryLabelDataset) -> Labels:
 
 
 def _members(dataset: BinaryLabelDataset, rules: GroupRules) -> Membership:
-    """The two sides, each attribute's own values, or their combinations."""
+    """The listed groups, each attribute's own values, or their combinations."""
     groups, words = Groups.resolve(dataset, *rules.sides), protected_words(dataset)
     masks, attributes = groups.masks(dataset), []
-    if rules.combine == _TWO_SIDES:
-        sides = groups.unprivileged, groups.privileged
-        names = tuple(group_in_words(dataset, side) for side in sides)
-        return Membership.of_codes(np.select(masks, [0, 1], -1), names, np.array([False, True]))
+    if rules.combine in (_LISTED, _POOLED):
+        return groups.membership(dataset, pooled=rules.combine == _POOLED)
     for name in groups.attributes:
         column = dataset.protected_attributes[:, dataset.protected_attribute_names.index(name)]
         values, codes = np.unique(column, return_inverse=True)

@@ -12,16 +12,33 @@ from .._targets import TARGETS
 from .._targets.rates import EqualRates
 from .._targets.target import Target
 from .._types.scores import as_approval_rate
+from .._utils.alerts import argument
 from .._utils.checks import check_choice, check_count, check_number
 from .._utils.files import check_writable
 from .options import COUNT, FRACTION, INPUT, OUTPUT, given
 
+# Options that do nothing without another.
+_NEEDS = {
+    "check_rows": "check_sheet",
+    "fitted_favorable": "fitted",
+    "lower_is_better": "scores",
+    "thorough": "report",
+}
+# The options that only some formats have.
+_FORMATS = {
+    "separator": ["text"],
+    "encoding": ["text"],
+    "sheet": ["excel"],
+    "columns": ["text", "excel"],
+    "skip_rows": ["text", "excel"],
+}
 _TABLES = ("output", "review", "validate", "review_sheet", "check_sheet")
 
 
 def check_options(options: Namespace) -> None:
     _check_roles(options)
     _check_files(options)
+    _check_used(options)
     for option, value in given(options, FRACTION):
         check_number(option.flag, value, 0, 1)
     for option, value in given(options, COUNT):
@@ -66,6 +83,9 @@ def _check_roles(options: Namespace) -> None:
         ),
         "--check-sheet is for --target label_bias. Add that": options.check_sheet
         and not label_bias,
+        "--weight-column is for --action reweight. Leave it out": (
+            "weight_column" in options.named and options.action != "reweight"
+        ),
         "There is nothing to write. Add -o kept.csv, --report report.html or both": (
             options.command == "prune" and not given(options, OUTPUT)
         ),
@@ -76,6 +96,15 @@ def _check_roles(options: Namespace) -> None:
     for message, is_made in mistakes.items():
         if is_made:
             raise ValueError(f"{message}.")
+
+
+def _check_used(options: Namespace) -> None:
+    formats = {format_of(path) for path in (options.file, options.validate) if path}
+    for name in sorted(options.named | {k for k, value in vars(options).items() if value is True}):
+        if name in _NEEDS and not getattr(options, _NEEDS[name]):
+            raise ValueError(f"{argument(name)} is for {argument(_NEEDS[name])}. Add that.")
+        if name in _FORMATS and formats.isdisjoint(_FORMATS[name]):
+            raise ValueError(f"{argument(name)} has no meaning for {options.file!r}. Leave it out.")
 
 
 def _check_files(options: Namespace) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from .. import __version__
 from .console import PROGRAM, Status, complain, our_messages_only
@@ -62,6 +62,16 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{PROGRAM}: error: {message}. See '{self.prog} --help'.\n")
 
 
+class _Once(argparse.Action):
+    """argparse would keep only the last value. ``named`` gathers the options that were given."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: Any = None) -> None:
+        if self.dest in namespace.named:
+            parser.error(f"{'/'.join(self.option_strings)} is given twice. Give it once")
+        namespace.named |= {self.dest}
+        setattr(namespace, self.dest, value)
+
+
 def parser() -> argparse.ArgumentParser:
     top = _Parser(
         PROGRAM,
@@ -78,12 +88,12 @@ def parser() -> argparse.ArgumentParser:
         command.usage = "%(prog)s file [options]"
         command.add_argument("file", help="delimited text (may end in .gz), .parquet or .xlsx")
         # The options of other subcommands are there too, as not given.
-        command.set_defaults(**dict.fromkeys(option.name for option in OPTIONS))
+        command.set_defaults(named=frozenset(), **dict.fromkeys(option.name for option in OPTIONS))
         for title, options in SECTIONS.items():
             section = command.add_argument_group(title)
             for option in options:
                 if name in option.commands:
-                    section.add_argument(*option.flags, **option.details)
+                    section.add_argument(*option.flags, **{"action": _Once} | option.details)
     return top
 
 

@@ -21,7 +21,7 @@ from .._tables.lazy import COUNTS, shares_above, summed
 from .._tables.matching import edges_of, is_range, matching_any
 from .._tables.problem import Problem, phrase
 from .._tables.reading import read_problem
-from .._tables.roles import SHARED, Roles, check_roles
+from .._tables.roles import SHARED, Roles, check_roles, without_totals
 from .._types.scores import as_approval_rate
 from .._utils.checks import TooLongError, listing
 from .console import progress
@@ -58,6 +58,8 @@ class Source:
     file: TableFile
     cells: CellFormat
     roles: dict[str, list[str]]
+    # The file's cells, but for a row of totals.
+    table: pd.DataFrame
 
     @property
     def label(self) -> str:
@@ -77,7 +79,7 @@ class Source:
         check_roles({"features": names}, list(self.file.cells.columns))
         roles, favorable = self._roles(), self.options.favorable
         required = self.roles["label"] * trains
-        columns, _ = roles.read(self.file.cells, names, required, own_model)
+        columns, _ = roles.read(self.table, names, required, own_model)
         features = pd.DataFrame({name: self._plain(columns[name]) for name in names}, columns.index)
         outcome = columns.get(roles.label, pd.Series(np.nan, columns.index))
         if not is_text(outcome) and any(map(is_range, favorable)):
@@ -131,7 +133,7 @@ class Source:
     def dataset(self) -> BinaryLabelDataset:
         """The table of ``prune`` and ``compare``, in which each role has two sides."""
         roles, names = self._roles(), self.features(blind=False)
-        data = dataset_of(self.file.cells, roles, names, self.options.keep_protected)
+        data = dataset_of(self.table, roles, names, self.options.keep_protected)
         schema = data.metadata["schema"]
         for each in (schema.label, *schema.protected):
             role, (other, own) = "favorable" if each is schema.label else "privileged", each.words
@@ -152,7 +154,7 @@ class Source:
 
     def skipped(self, used: int, blank: str) -> dict[str, int | str]:
         """For a result's record: how many rows took no part, and what was ``blank`` in them."""
-        rows = len(self.file.cells) - used
+        rows = len(self.table) - used
         return {"skipped_rows": rows, "skipped_for": blank} if rows else {}
 
     def _roles(self) -> Roles:
@@ -233,9 +235,10 @@ def open_source(options: Namespace) -> Source:
     if file.cells.empty:
         raise TableError(f"{options.file!r} has no rows under its header. Give a file with some.")
     _respell(roles, list(file.cells.columns))
-    if not isinstance(file, Summed):
-        progress(options, f"Read {len(file.cells):,} rows")
-    return Source(options, file, cells, roles)
+    if isinstance(file, Summed):
+        return Source(options, file, cells, roles, file.cells)
+    progress(options, f"Read {len(file.cells):,} rows")
+    return Source(options, file, cells, roles, without_totals(file.cells, cells))
 
 
 def _respell(roles: dict[str, list[str]], columns: list[str]) -> None:

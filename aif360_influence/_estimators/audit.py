@@ -157,6 +157,8 @@ def audit(
             )
             roles[-1], more = COUNTS, {"banded": True} if scores else {}
         X, (y, scores, decisions, sample_weight, counts) = _apart(X, roles)
+    if y is None and decisions is not None and approved is None:
+        approved, favorable = favorable, None
     problem = read_problem(
         X,
         y,
@@ -178,7 +180,6 @@ def audit(
         from .audit_model import audit_problem
 
         return audit_problem(problem, options, fitted)
-    approved = favorable if approved is None and y is None else approved
     cut = scores, decisions, approved, threshold, higher_is_better
     return audit_columns(problem, options, *cut, more)
 

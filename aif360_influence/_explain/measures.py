@@ -68,6 +68,8 @@ class Measurement:
     also: tuple[Mask, ...] = ()
     # The rows whose score or decision is blank.
     unscored: Measurement | None = None
+    # Whether ``subjects`` were told from the rows themselves, and not given.
+    inferred: bool = False
 
     @classmethod
     def of(cls, problem: Problem, scores: Scores) -> Measurement:
@@ -77,7 +79,7 @@ class Measurement:
         labelled = None if favorable is None else truth.weights * labels.known
         flipped = tuple(each.name for each in problem.space.protected) if problem.space else ()
         known = problem.groups, weights, favorable, labelled, problem.subjects, flipped
-        return cls(scores, *known, frequencies=problem.frequencies)
+        return cls(scores, *known, frequencies=problem.frequencies, inferred=problem.inferred)
 
     def __len__(self) -> int:
         """The rows, each as many times as it has people."""

@@ -16,6 +16,7 @@ from .._targets.rates import EqualRates
 from .._types.counts import LEAST_SHOWN
 from .._types.small_cells import shown
 from .._utils.alerts import argument, warn
+from .._utils.arrays import Ints
 from .._utils.intervals import UNDEFINED, Estimate
 from ..exceptions import ModelWarning
 from .gaps import Gap
@@ -253,6 +254,8 @@ def cautions(measured: Measurement) -> Iterator[str]:
     if len(left_out) > MOST_NAMED:
         yield f"{len(left_out) - MOST_NAMED:,} more groups are left out on purpose."
     yield from _of_cells(measured)
+    if measured.inferred and measured.subjects is not None:
+        yield inferred_subjects(measured.subjects)
     if groups.guess is not None:
         yield groups.guess.supposes
         if groups.guess.unchecked:
@@ -298,6 +301,14 @@ def _of_cells(measured: Measurement) -> Iterator[str]:
             f"The weights are whole numbers that sum to {weights.sum():,.0f}, but intervals count "
             f"rows. If each row stands for so many people, give them as {argument('counts')}."
         )
+
+
+def inferred_subjects(subjects: Ints) -> str:
+    return (
+        "Rows that repeat an index label or each other were taken to be one person's, so the "
+        f"intervals count {len(np.unique(subjects)):,} people in {len(subjects):,} rows. If that "
+        f"is wrong, say whose each row is with {argument('subjects')}."
+    )
 
 
 def skipped(record: dict[str, Any]) -> Iterator[str]:

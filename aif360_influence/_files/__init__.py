@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -11,7 +12,9 @@ from types import ModuleType
 import pandas as pd
 
 from .._tables.errors import TableError
+from .._utils.alerts import warn
 from .._utils.files import check_writable, write_atomically
+from ..exceptions import DataWarning
 from . import text
 from .table_file import Changes, Layout, TableFile, check_bytes, format_of
 
@@ -26,12 +29,25 @@ def read_file(path: Path, layout: Layout) -> TableFile:
 
 def edited(file: TableFile, changes: Changes, path: Path) -> bytes:
     """The file with its edits, or the edited table alone if ``path`` cannot hold that."""
-    content = file.edited(changes, path)
-    return table_content(changes.applied_to(file.values()), path) if content is None else content
+    if (content := file.edited(changes, path)) is not None:
+        return content
+    if file.extras:
+        warn(
+            DataWarning(f"{str(path)!r} holds the table alone, without {' or '.join(file.extras)}.")
+        )
+    if isinstance(file, text.TextFile) and format_of(path) == "text":
+        weights = changes.weights
+        spelt = None if weights is None else weights.map(file.spelt)
+        return text.content(replace(changes, weights=spelt).applied_to(file.cells), path)
+    return table_content(changes.applied_to(file.values()), path)
 
 
 def table_content(values: pd.DataFrame, path: Path) -> bytes:
     """A new file that holds these columns."""
+    if format_of(path) == "text" and not (guarded := text.guarded(values)).equals(values):
+        message = f"In {str(path)!r}, text that a spreadsheet would run, such as =2+3,"
+        warn(DataWarning(f"{message} has an apostrophe before it. Parquet and Excel need none."))
+        values = guarded
     return _module(path).content(values, path)
 
 
@@ -50,9 +66,8 @@ def write_sheet(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 def sheet_content(frame: pd.DataFrame, path: Path) -> bytes:
     if format_of(path) != "text":
         return table_content(frame, path)
-    guarded = frame.astype(object).map(text.guarded).rename(columns=text.guarded)
     # Without the mark, Excel reads UTF-8 as the computer's own encoding.
-    return text.content(guarded, path, "utf-8-sig")
+    return text.content(text.guarded(frame), path, "utf-8-sig")
 
 
 def read_sheet(path: str | os.PathLike[str], needed: Sequence[str]) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from .._tables.errors import TableError
@@ -22,6 +23,8 @@ _ROW_NUMBERS = (None, 0, 1)
 @dataclass(frozen=True)
 class ParquetFile(TableFile):
     table: pa.Table
+    # Whether times are stored in the old way, which some readers still need.
+    int96: bool
 
     @property
     def index_columns(self) -> list[str]:
@@ -30,6 +33,9 @@ class ParquetFile(TableFile):
     def values(self) -> pd.DataFrame:
         table = _with_range_index(self.table).select(range(self.cells.shape[1]))
         frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+        for place in (k for k, kind in enumerate(table.schema.types) if pa.types.is_nested(kind)):
+            # As text, NumPy would cut a long list short.
+            frame.isetitem(place, pd.Series(table[place].to_pylist(), dtype=object))
         return frame.set_axis(self.cells.index).set_axis(self.cells.columns, axis=1)
 
     def edited(self, changes: Changes, path: Path) -> bytes | None:
@@ -44,7 +50,7 @@ class ParquetFile(TableFile):
         if changes.weights is not None:
             weights = pa.array(changes.weights.loc[rows].to_numpy(float))
             table = table.append_column(str(changes.weights.name), weights)
-        return _written(table.take(np.flatnonzero(~rows.isin(changes.removed))))
+        return _written(table.take(np.flatnonzero(~rows.isin(changes.removed))), self.int96)
 
 
 def read(path: Path, layout: Layout) -> ParquetFile:
@@ -52,17 +58,39 @@ def read(path: Path, layout: Layout) -> ParquetFile:
         with pq.ParquetFile(path) as file:
             layout.check_size(file.metadata.num_rows, len(file.schema_arrow))
             table = file.read()
+            old = [each.path for each in file.schema if each.physical_type == "INT96"]
+        if old:
+            table = _with_far_dates(table, path)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
         raise TableError(
             f"{str(path)!r} cannot be read as Parquet ({error}). Give one whole Parquet file."
         ) from None
     shown = table if _range_index(table) == _ROW_NUMBERS else _with_range_index(table)
     cells = shown.rename_columns(layout.names(shown.column_names)).to_pandas(ignore_metadata=True)
-    return ParquetFile(cells.set_axis(pd.RangeIndex(1, len(cells) + 1, name="row")), table)
+    times = [kind for kind in table.schema.types if pa.types.is_timestamp(kind)]
+    int96 = 0 < len(times) <= len(old)
+    return ParquetFile(cells.set_axis(pd.RangeIndex(1, len(cells) + 1, name="row")), table, int96)
 
 
 def content(values: pd.DataFrame, path: Path) -> bytes:
     return _written(pa.table({str(name): _array(values[name]) for name in values}))
+
+
+def _with_far_dates(table: pa.Table, path: Path) -> pa.Table:
+    """INT96 times are read in nanoseconds, which wrap around before 1678 and after 2262."""
+    with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
+        coarse = file.read()
+    for place, field in enumerate(coarse.schema):
+        fine, far = table[place], coarse[place]
+        if fine.type != far.type and not _agree(fine, far):
+            table = table.set_column(place, field, far)
+    return table
+
+
+def _agree(fine: pa.ChunkedArray, coarse: pa.ChunkedArray) -> bool:
+    if not pa.types.is_timestamp(fine.type):
+        return False
+    return bool(pc.floor_temporal(fine, unit="microsecond").cast(coarse.type).equals(coarse))
 
 
 def _range_index(table: pa.Table) -> tuple[str | None, int, int] | None:
@@ -93,7 +121,7 @@ def _array(column: pd.Series) -> pa.Array:
     return pa.array(column, from_pandas=True)
 
 
-def _written(table: pa.Table) -> bytes:
+def _written(table: pa.Table, int96: bool = False) -> bytes:
     buffer = io.BytesIO()
-    pq.write_table(table, buffer)
+    pq.write_table(table, buffer, use_deprecated_int96_timestamps=int96)
     return buffer.getvalue()

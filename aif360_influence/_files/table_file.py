@@ -101,6 +101,11 @@ class TableFile:
         """The columns of ``cells`` that are a stored index, and so are no features."""
         return []
 
+    @property
+    def extras(self) -> list[str]:
+        """In words, what the file holds beside the table, which no other format gets."""
+        return []
+
     def values(self) -> pd.DataFrame:
         """The cells, typed so that another format can hold them without loss."""
         return self.cells

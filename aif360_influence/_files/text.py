@@ -12,14 +12,13 @@ import warnings
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from .._tables.errors import Remedy, TableError
-from .._utils.alerts import warn
-from ..exceptions import DataWarning
 from .table_file import (
     HEADER_REMEDIES,
     MAX_BYTES,
@@ -34,7 +33,7 @@ from .table_file import (
 
 # A spreadsheet runs a cell of a text file that starts so, unless an apostrophe comes first.
 # Apostrophes that are there already get one more, so that taking one off always undoes it.
-_FORMULA = re.compile(r"'*\s*(?![-+]?[\d.,]+\Z)[-+=@]")
+_FORMULA = re.compile(r"'*\s*(?![-+][\d.,]*\Z)[-+=@]")
 _MARK = "\ufeff"
 _SEPARATOR = Remedy("split lines at another mark, such as ';', tab or space", "separator", "MARK")
 
@@ -47,6 +46,10 @@ class TextFile(TableFile):
     codec: str
     layout: Layout
     header: int | None
+
+    @property
+    def extras(self) -> list[str]:
+        return ["the lines above it"] * bool(self.layout.skip_rows)
 
     def values(self) -> pd.DataFrame:
         return pd.DataFrame({name: self._typed(self.cells[name]) for name in self.cells})
@@ -73,7 +76,7 @@ class TextFile(TableFile):
             old = span(row, label)
             rows[row] = rows[row][: old.start] + cell + rows[row][old.stop :]
         if changes.weights is not None:
-            column = changes.weights.map(lambda w: repr(float(w)).replace(".", self.layout.decimal))
+            column = changes.weights.map(self.spelt)
             heading = [(self.header, str(column.name))] if self.header else []
             for row, cell in [*heading, *zip(column.index, column, strict=True)]:
                 end = span(row, names[-1]).stop
@@ -81,6 +84,9 @@ class TextFile(TableFile):
         for row in changes.removed:
             del rows[row]
         return _packed("".join(rows.values()).encode(self.codec), path)
+
+    def spelt(self, number: float) -> str:
+        return repr(float(number)).replace(".", self.layout.decimal)
 
     def _rows(self) -> dict[int, str]:
         """The text of each row by its first line. All that is above the table is row 0."""
@@ -96,11 +102,15 @@ class TextFile(TableFile):
         return '"' + cell.replace('"', '""') + '"'
 
     def _typed(self, column: pd.Series) -> pd.Series:
-        """Numbers only where nothing is lost by it: 007 and an ID of over 15 digits stay text."""
+        """Numbers only where nothing is lost by it: not 007, 16 digits, or 1.1 beside 1.10."""
         whole, mark, filled = r"-?(?:0|[1-9][0-9]{0,14})", self.layout.decimal, column.dropna()
         if filled.empty or not filled.str.fullmatch(rf"{whole}(?:{re.escape(mark)}[0-9]+)?").all():
             return column
-        numbers = column.str.replace(mark, ".", regex=False).astype(float)
+        written = column.str.replace(mark, ".", regex=False)
+        numbers, distinct = written.astype(float), written.dropna().unique()
+        is_exact = all(Decimal(each) == Decimal(repr(float(each))) for each in distinct)
+        if not is_exact or numbers.nunique() < len(distinct):
+            return column
         return numbers.astype("Int64") if filled.str.fullmatch(whole).all() else numbers
 
 
@@ -226,7 +236,7 @@ def first_lines(lines: Iterable[str], separator: str, start: int, width: int) ->
 
     pandas would silently pad a short row, and let stray quotes join several.
     """
-    firsts, joined = [], []
+    firsts = []
     for first, last, cells in records(lines, separator, start):
         firsts.append(first if "".join(cells).strip() else 0)
         if len(cells) != width and "".join(cells[width:] or cells).strip():
@@ -234,16 +244,19 @@ def first_lines(lines: Iterable[str], separator: str, start: int, width: int) ->
                 f"Line {first} has {len(cells)} cell(s), but there are {width} columns. Complete "
                 "it, close its quotes, quote a cell that holds the separator, or delete a note."
             )
-        if last > first and any(cell.count(separator) >= width - 1 for cell in cells):
-            joined.append(f"{first} to {last}")
-    if joined:
-        warn(
-            DataWarning(
-                f'Lines {", ".join(joined[:10])} look like several rows, but a quote (") in the '
-                "first and the last joins them into one. If those are stray, delete them."
+        joined = [cell.splitlines() for cell in cells if last > first]
+        if any(parts[1:] and _are_rows(parts, separator, len(cells)) for parts in joined):
+            raise TableError(
+                f'Lines {first} to {last} are rows, but a quote (") in the first and the last '
+                "joins them into one. Delete those quotes, or close each in its own line."
             )
-        )
     return firsts
+
+
+def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Whether the lines of one cell are the end of a row, any whole rows, and the start of one."""
+    rows = [lines[0] + lines[-1], *filter(None, lines[1:-1])]
+    return all(row.count(separator) == width - 1 for row in rows)
 
 
 def _span(record: str, separator: str, position: int) -> slice:
@@ -259,8 +272,17 @@ def _span(record: str, separator: str, position: int) -> slice:
     return slice(marks[passed[position]][1], marks[passed[position + 1]][0])
 
 
-def guarded(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def guarded(values: pd.DataFrame) -> pd.DataFrame:
+    """With an apostrophe before any text that a spreadsheet would run."""
+
+    def guard(cell: Any) -> Any:
+        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    values = values.rename(columns=guard)
+    for name, column in values.items():
+        if column.dtype.kind == "O" and any(guard(cell) is not cell for cell in column):
+            values[name] = pd.Series(map(guard, column), column.index, object)
+    return values
 
 
 def unguarded(cell: str) -> str:

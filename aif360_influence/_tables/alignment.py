@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -19,9 +20,19 @@ from .errors import TableError
 _MOST_NAMES = 10
 
 
+def shared_index(*inputs: Any) -> pd.Index | None:
+    """The index of the first input that has one, alone or in a dict or a list of columns."""
+    for given in inputs:
+        parts = list(given.values()) if isinstance(given, Mapping) else given
+        for part in parts[:_MOST_NAMES] if isinstance(parts, list | tuple) else [parts]:
+            if isinstance(part, pd.Series | pd.DataFrame):
+                return part.index
+    return None
+
+
 def columns_beside(values: Any, what: str, rows: int, index: pd.Index | None) -> list[pd.Series]:
     """``values`` as columns in the table's row order. A column without a name has ``None``."""
-    if isinstance(values, dict):
+    if isinstance(values, Mapping):
         parts = [(name, column_beside(each, what, rows, index)) for name, each in values.items()]
         return [column.rename(str(name)) for name, column in parts]
     if isinstance(values, pd.MultiIndex):
@@ -142,7 +153,7 @@ def _by_label(column: pd.Series, what: str, index: pd.Index) -> pd.Series:
     pairs = enumerate(zip(column.index, index, strict=True))
     row = next((row for row, (own, other) in pairs if own != other), 0)
     raise TableError(
-        f"The index of {what} disagrees with that of X: at position {row} they have "
-        f"{listing([column.index[row], index[row]])}. Pass {what}.loc[X.index] to match the rows "
-        f"by label, or {what}.to_numpy() to match them by position."
+        f"The index of {what} disagrees with that of X, or of an earlier column: at position {row} "
+        f"they have {listing([column.index[row], index[row]])}. Pass {what}.loc[X.index] to match "
+        f"the rows by label, or {what}.to_numpy() to match them by position."
     )

@@ -76,8 +76,9 @@ LITERAL = CellFormat(not_missing=tuple(sorted(BLANKS - {""})))
 
 
 def fold(value: object) -> str:
-    """Text as it is compared: letter case, width and stray spaces make no difference."""
-    return _tidy(value).translate(_PLAIN).casefold()
+    """Text as it is compared: case, width, stray spaces and a last full stop do not count."""
+    text = _tidy(value).translate(_PLAIN).casefold()
+    return text.rstrip(".,;") or text
 
 
 def _tidy(value: object) -> str:

@@ -63,14 +63,6 @@ def warn_of_wild_values(columns: Iterable[pd.Series]) -> None:
         warn(DataWarning(f"Wild values: {'; '.join(found[:10])}. {advice}"))
 
 
-def warn_of_stray_marks(name: str, levels: Iterable[object]) -> None:
-    """A slip such as "male." would be a group of its own."""
-    texts = {level for level in levels if isinstance(level, str)}
-    if slips := sorted(text for text in texts if text.rstrip(".,;") in texts - {text}):
-        message = f"In {name!r}, only a last mark makes {listing(slips, 6)} a group of its own."
-        warn(DataWarning(f"{message} If that is a slip, delete the mark."))
-
-
 def warn_of_row_numbers(columns: pd.DataFrame) -> None:
     """Different whole numbers, so close together that amounts would have repeated."""
     for name, column in columns.items():

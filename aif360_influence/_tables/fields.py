@@ -106,10 +106,11 @@ class CategoryField:
     def encode(self, raw: pd.Series, cells: CellFormat, out: Floats) -> str | None:
         """Fill ``out``, and describe whatever the fitted rows did not have."""
         spellings, distinct = pd.factorize(raw)
-        known = {key(level): k for key in (_key, fold) for k, level in enumerate(self.levels)}
+        known = {key(level): k for key in (_key, fold, str) for k, level in enumerate(self.levels)}
         blanks = cells.blanks - set(known)  # A group may be called NA.
         texts = [*(BLANK_LEVEL if fold(cell) in blanks else cell for cell in distinct), BLANK_LEVEL]
-        found = [known.get(fold(text), known.get(_key(text), -1)) for text in texts]
+        keys = ((str(text), fold(text), _key(text)) for text in texts)
+        found = [next((known[key] for key in own if key in known), -1) for own in keys]
         codes: Ints = np.array(found)[spellings]
         out[:] = 0
         out[codes >= 0, codes[codes >= 0]] = 1

@@ -16,10 +16,9 @@ from .._utils.alerts import argument
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
 from .columns import FEW_LEVELS, LITERAL, fold, is_text, read_column
-from .doubts import warn_of_stray_marks
 from .errors import TableError
 from .guesses import LEAST_KNOWN, doubly_robust, linear, read_probabilities
-from .matching import as_list, bands_of, is_range, spellings, split_by, warn_of_merged
+from .matching import as_list, is_range, rule_of, spellings, split_by, warn_of_merged
 from .problem import Problem, phrase
 
 MAX_GROUPS = 200
@@ -39,6 +38,8 @@ class Attribute:
     columns: tuple[str, ...] = ()
     # Of shape (rows, levels), if the user gave them.
     probabilities: Floats | None = None
+    # How many rows held a placeholder for those.
+    placeholders: int = 0
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -68,7 +69,6 @@ def read_attribute(raw: pd.Series, privileged: Any = None) -> Attribute:
             f"The sensitive column {name!r} has {len(levels):,} different values, too many to be "
             f"groups. Merge them, or cut a number in two, as in {argument('privileged', '>=25')}."
         )
-    warn_of_stray_marks(name, levels if is_text(column) else ())
     if privileged is None:
         return Attribute(name, codes, tuple(levels))
     if is_text(column) or not (many or any(map(is_range, wanted))):
@@ -78,8 +78,9 @@ def read_attribute(raw: pd.Series, privileged: Any = None) -> Attribute:
     split = split_by(column, privileged, "privileged", LITERAL)
     warn_of_merged(column, privileged, split.matches, "privileged")
     codes[codes >= 0] = split.matches
-    cut = bands_of(column, split)[0] if any(map(callable, wanted)) else wanted
-    return Attribute(name, codes, split.words, np.array([False, True]), tuple(cut))
+    return Attribute(
+        name, codes, split.words, np.array([False, True]), rule_of(column, wanted, split)
+    )
 
 
 def read_attributes(
@@ -171,7 +172,11 @@ def with_guesses(
         members = groups.by_attribute[name]
         signed[:, members], usual[:, members] = guess.weights, guess.usual
     several = len(groups.by_attribute) > 1
-    supposes = (f"For {name}: " * several + guess.supposes for name, guess in guesses.items())
+    supposes = [f"For {name}: " * several + guess.supposes for name, guess in guesses.items()]
+    if count := sum(each.placeholders for each in attributes):
+        supposes.append(
+            f"The probabilities of {count:,} row(s) are a placeholder, and count as blank."
+        )
     unchecked = any(guess.unchecked for guess in guesses.values())
     beside = groups.beside and with_guesses(groups.beside, attributes, problem, predictors)
     return replace(groups, guess=Guess(signed, usual, " ".join(supposes), unchecked), beside=beside)
@@ -239,7 +244,7 @@ def _with_probabilities(
     name: str, recorded: pd.Series | None, columns: list[pd.Series], privileged: Any
 ) -> Attribute:
     """The columns are the levels, but for any that no row can have. Some rows may be recorded."""
-    values, codes = read_probabilities(columns), np.full(len(columns[0]), -1)
+    (values, placeholders), codes = read_probabilities(columns), np.full(len(columns[0]), -1)
     if recorded is not None:
         cells, levels = pd.factorize(read_column(recorded, LITERAL, categorical=True))
         places = [_column_for(level, columns) for level in levels]
@@ -257,7 +262,7 @@ def _with_probabilities(
     level_of = np.full(len(columns) + 1, -1)
     level_of[kept] = found.codes
     ordered = values[:, kept] @ np.eye(len(found.levels))[found.codes]
-    return replace(found, codes=level_of[codes], probabilities=ordered)
+    return replace(found, codes=level_of[codes], probabilities=ordered, placeholders=placeholders)
 
 
 def _named_among(recorded: pd.Series, columns: list[pd.Series]) -> bool:

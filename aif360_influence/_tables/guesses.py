@@ -9,10 +9,11 @@ import pandas as pd
 
 from .._types.membership import Guess
 from .._utils.alerts import argument
-from .._utils.arrays import Floats, Ints
+from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import listing
 from .alignment import columns_beside
-from .columns import CellFormat, is_text, read_column
+from .columns import FEW_LEVELS, CellFormat, is_text, read_column
+from .doubts import LEAST_ROWS
 from .errors import TableError
 from .frames import sample_rows
 
@@ -31,8 +32,11 @@ def probability_columns(given: Any, rows: int, index: pd.Index | None) -> list[p
     return [c.rename(str(k if c.name is None else c.name)) for k, c in enumerate(columns)]
 
 
-def read_probabilities(columns: list[pd.Series]) -> Floats:
-    """Rows that sum to one, from shares or percentages that may be rounded. A blank row is zero."""
+def read_probabilities(columns: list[pd.Series]) -> tuple[Floats, int]:
+    """Rows that sum to one, from shares or percentages that may be rounded. A blank row is zero.
+
+    So is one that holds a placeholder, and those are counted.
+    """
     what = argument("group_probabilities")
     if len(columns) < 2:
         raise TableError(f"{what} has one column. Give a column for each group, as p and 1 - p.")
@@ -41,6 +45,7 @@ def read_probabilities(columns: list[pd.Series]) -> Floats:
     if text := [column.name for column in read if is_text(column)]:
         raise TableError(f"{what} holds text in {listing(text)}. Give only numbers.")
     values, index = np.nan_to_num(np.column_stack(read)), columns[0].index
+    values[unknown := _placeholders(values)] = 0
     if (values < 0).any():
         row, column = np.argwhere(values < 0)[0]
         raise TableError(
@@ -58,7 +63,23 @@ def read_probabilities(columns: list[pd.Series]) -> Floats:
             f"not to {whole}, in {off.sum():,} row(s) in all. Give a column for every group, "
             "with one for the rest if need be."
         )
-    return np.asarray(values / np.where(sums > 0, sums, 1)[:, None])
+    return values / np.where(sums > 0, sums, 1)[:, None], int(unknown.sum())
+
+
+def _placeholders(values: Floats) -> Mask:
+    """What tools write for no match: one number in every column, or one row for everybody.
+
+    Taking a true row for one costs only precision, as rates are slopes on the probabilities.
+    """
+    sums = values.sum(axis=1)
+    is_even_split = np.isin(sums, [1, 100]) & (values.shape[1] == 2)
+    found = (np.ptp(values, axis=1) == 0) & (sums != 0) & ~is_even_split
+    keys = pd.util.hash_pandas_object(pd.DataFrame(values), index=False)
+    # Rounding piles up the rows that are nearly certain.
+    counts = keys[~found & (values.max(axis=1) < 0.95 * sums)].value_counts()
+    if len(counts) > FEW_LEVELS and counts.iloc[0] > LEAST_ROWS * counts.iloc[1]:
+        found |= (keys == counts.index[0]).to_numpy()
+    return np.asarray(found)
 
 
 def linear(probabilities: Floats, weights: Floats, names: tuple[str, ...]) -> Guess:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,19 @@ import pandas as pd
 from .._utils.alerts import argument
 from .._utils.arrays import Floats, Ints
 from .._utils.checks import listing
-from .columns import BLANKS, LITERAL, fold, read_column
+from .columns import BLANKS, LITERAL, fold, is_text, read_column, read_numbers
 from .errors import TableError
-from .matching import spellings, split_by, warn_of_merged
+from .matching import as_list, is_range, matching_any, rule_of, spellings, split_by, warn_of_merged
 from .problem import Labels
 
 MAX_CLASSES = 100
 
 
 def read_labels(y: pd.Series, favorable: Any, weights: Floats, *, blanks: bool = False) -> Labels:
-    """The classes keep the user's own values and type. ``favorable`` is 1 or True by default."""
+    """The classes keep the user's own values and type. ``favorable`` is 1 or True by default.
+
+    Numbers that cannot be classes, as they are many or fractions, are cut into 1 and 0.
+    """
     y = y.rename("label" if y.name is None else str(y.name))
     column = read_column(y, LITERAL, categorical=y.dtype.kind not in "iuf")
     known, codes = column.notna().to_numpy(), np.full(len(y), -1)
@@ -34,10 +38,18 @@ def read_labels(y: pd.Series, favorable: Any, weights: Floats, *, blanks: bool =
     places, distinct = pd.factorize(found.to_numpy(), sort=True)
     codes[known] = places[cells]
     classes = np.asarray(pd.Series(distinct).infer_objects())
+    is_measure = classes.dtype.kind == "f" and len(classes) > 2 and (classes % 1).any()
+    is_cut = not is_text(column) and any(map(is_range, as_list(favorable)))
+    if is_cut and (is_measure or len(classes) > MAX_CLASSES):
+        split = split_by(column[known], favorable, "favorable", LITERAL)
+        codes[known] = split.matches
+        cut = rule_of(column[known], favorable, split)
+        two = read_labels(pd.Series(codes, name=y.name).where(known), 1, weights, blanks=True)
+        return replace(two, classes=np.arange(2), words=split.words, cut=cut)
     if len(classes) > MAX_CLASSES:
         raise TableError(
             f"The label {y.name!r} has {len(classes):,} different values; the limit is "
-            f"{MAX_CLASSES} classes. Cut a continuous outcome into classes first, as in y >= 12."
+            f"{MAX_CLASSES} classes. Cut it in two, as in {argument('favorable', '>=12')}."
         )
     if len(weighed := pd.unique(codes[known & (weights > 0)])) < 2:
         raise TableError(
@@ -54,6 +66,16 @@ def read_labels(y: pd.Series, favorable: Any, weights: Floats, *, blanks: bool =
     warn_of_merged(column, favorable, matches, "favorable")
     favored = np.bincount(codes[known], matches) > 0
     return Labels(codes, classes, favored, str(y.name))
+
+
+def read_like_labels(values: pd.Series, labels: Labels) -> Ints:
+    """The class of each value that is written as the first labels were, or -1 for a blank."""
+    if not labels.cut:
+        return read_checked(values, labels)
+    numbers = read_numbers(values, LITERAL)
+    if numbers.dropna().isin([0, 1]).all():  # They have been cut already.
+        return numbers.fillna(-1).to_numpy(int)
+    return np.where(numbers.isna(), -1, matching_any(numbers, labels.cut, LITERAL))
 
 
 def read_checked(values: pd.Series, labels: Labels) -> Ints:

@@ -82,6 +82,12 @@ def edges_of(wanted: Any, cells: CellFormat) -> list[float]:
     return [edge for edge in edges if not np.isnan(edge)]
 
 
+def rule_of(column: pd.Series, wanted: Any, split: Split) -> tuple[Any, ...]:
+    """``wanted`` as it can be stored: a function gives way to the bands that it accepted."""
+    wanted = as_list(wanted)
+    return tuple(bands_of(column, split)[0] if any(map(callable, wanted)) else wanted)
+
+
 def warn_of_merged(column: pd.Series, wanted: Any, matches: Mask, role: str) -> None:
     """Name the values that fall on the other side unasked: one of them may mean "unknown"."""
     if not is_text(column) and any(map(is_range, as_list(wanted))):

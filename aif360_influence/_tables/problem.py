@@ -32,6 +32,8 @@ class Labels:
     name: str = "label"
     # What the user calls each class, where the classes are only codes for that.
     words: tuple[str, ...] = ()
+    # If a number was cut in two: the thresholds or bands that make the class 1.
+    cut: tuple[Any, ...] = ()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -95,6 +97,8 @@ class Problem:
     check_weights: Floats | None = None
     # How many people each row stands for, if not one. ``weights`` are those of them all.
     frequencies: Floats | None = None
+    # Whether ``subjects`` were told from the rows themselves, and not given.
+    inferred: bool = False
 
     def __len__(self) -> int:
         return len(self.weights)

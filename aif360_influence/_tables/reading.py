@@ -13,13 +13,13 @@ from .._types import Membership
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import check_choice
 from . import frames
-from .alignment import as_mask, column_beside, column_in, columns_in, read_weights
+from .alignment import as_mask, column_beside, column_in, columns_in, read_weights, shared_index
 from .columns import LITERAL, CellFormat, fold, read_numbers
 from .doubts import warn_of_restated, warn_of_wild_values
 from .errors import TableError, noting, refuse
 from .grouping import Attribute, check_groups, combined, read_attributes, with_guesses
 from .guesses import probability_columns
-from .labels import read_checked, read_labels
+from .labels import read_labels, read_like_labels
 from .matching import matching_any
 from .problem import GroupRules, Problem
 from .schema import Schema
@@ -54,15 +54,19 @@ def read_problem(
     An audit gives its scores or decisions as ``outcomes``. It may then leave out ``X`` and ``y``.
     """
     check_choice("combine", combine, ["intersections", "each"])
-    index = _shared_index(X, y, outcomes, sensitive_features, group_probabilities)
-    if X is None and outcomes is not None:
+    X = X if X is None and outcomes is not None else frames.as_table(X)
+    by_row = sensitive_features, group_probabilities, sample_weight, editable, subjects, checked
+    index = shared_index(X, y, outcomes, *by_row, control_features, counts)
+    if X is None:
         X = pd.DataFrame(index=pd.RangeIndex(len(outcomes)) if index is None else index)
-    else:
-        X = frames.as_table(X)
     rows, estimate = X.shape[0], isinstance(group_probabilities, str)
     if estimate:
         check_choice("group_probabilities", group_probabilities, ["estimate"])
     if y is None and outcomes is not None:
+        if favorable is not None:
+            raise TableError(
+                "favorable names a label, and there are none. Give y, or leave it out."
+            )
         y, blank_labels = np.full(rows, np.nan), True
     errors: list[TableError] = []
     weights: Floats = np.ones(rows)
@@ -72,7 +76,7 @@ def read_problem(
         y = column_beside(y, "y", rows, index)
         labels = read_labels(y, favorable, weights, blanks=blank_labels)
         if checked is not None:
-            checked = read_checked(column_in(X, checked, "checked", index), labels)
+            checked = read_like_labels(column_in(X, checked, "checked", index), labels)
     with noting(errors):
         mask = as_mask(editable, "editable", rows, index)
     with noting(errors):
@@ -87,6 +91,7 @@ def read_problem(
     else:
         # No model will see the table, so nothing in it can mislead one.
         table, space = Table.read(X) if X.shape[1] else Table(X, Schema((), ()), X.index), None
+        table.index = table.index if index is None else index
     cuts = {each.name: (each.cut, each.levels) for each in attributes if each.cut}
     rules = GroupRules(tuple(str(each.name) for each in columns), cuts, combine, estimate)
     problem = Problem(table, labels, groups, weights, mask, space, checked=checked, rules=rules)
@@ -114,7 +119,8 @@ def completed(
     """With what only all the rest can tell: counts, subjects, guessed groups and strata."""
     if counts is not None:
         problem, subjects = with_counts(problem, counts, subjects, index), False
-    problem = replace(problem, subjects=_subjects(subjects, problem, index))
+    found = _subjects(subjects, problem, index)
+    problem = replace(problem, subjects=found, inferred=subjects is None and found is not None)
     problem = replace(problem, groups=_guessed(problem, attributes, outcomes))
     check_groups(problem.groups, problem.weights)
     if control_features is not None or problem.rules.controls:
@@ -137,7 +143,8 @@ def read_like(
 ) -> Problem:
     """Other rows, with the columns, the classes and the kinds of group that ``problem`` has."""
     X, rules = frames.as_table(X), problem.rules
-    rows, index = X.shape[0], _shared_index(X, y, sensitive_features)
+    by_row = sensitive_features, group_probabilities, sample_weight, subjects
+    rows, index = X.shape[0], shared_index(X, y, *by_row, control_features, counts)
     given = list(rules.columns) or None if sensitive_features is None else sensitive_features
     columns = _sensitive_columns(X, given, index, optional=group_probabilities is not None)
     named = {str(column.name): column for column in columns}
@@ -149,7 +156,7 @@ def read_like(
         sides = np.where(numbers.isna(), 2, matching_any(numbers, bands, LITERAL))
         named[name] = pd.Series(np.array([*words, None])[sides])
     y = column_beside(y, "y", rows, index).rename("y")
-    labels = replace(problem.labels, codes=read_checked(y, problem.labels))
+    labels = replace(problem.labels, codes=read_like_labels(y, problem.labels))
     if not labels.known.all():
         raise TableError(f"y is blank in {np.sum(~labels.known):,} row(s). Drop those rows.")
     if isinstance(group_probabilities, str):
@@ -160,11 +167,6 @@ def read_like(
     weights, table = read_weights(sample_weight, rows, index), problem.table.like(X)
     new = Problem(table, labels, groups, weights, np.ones(rows, bool), problem.space, rules=rules)
     return completed(new, attributes, subjects, index, outcomes, control_features, counts)
-
-
-def _shared_index(*parts: Any) -> pd.Index | None:
-    """The index of the first part that has one."""
-    return next((part.index for part in parts if isinstance(part, pd.Series | pd.DataFrame)), None)
 
 
 def _sensitive_columns(

@@ -14,7 +14,7 @@ from .._utils.arrays import Ints
 from .._utils.checks import as_weights, listing
 from ..exceptions import DataWarning
 from .columns import CellFormat, read_column, read_feature
-from .doubts import warn_of_row_numbers
+from .doubts import LEAST_ROWS, warn_of_row_numbers
 from .errors import TableError, noting, refuse
 from .matching import as_list
 
@@ -105,3 +105,23 @@ def read_weight_column(raw: pd.Series, cells: CellFormat) -> pd.Series:
     if column.dtype.kind != "f":
         raise TableError(f"There is text in {what}. Give it a number in every row.")
     return pd.Series(as_weights(column, len(column), what), column.index)
+
+
+def without_totals(table: pd.DataFrame, cells: CellFormat) -> pd.DataFrame:
+    """Without a last row that holds the sum of some column, whatever it is called."""
+    if len(table) <= LEAST_ROWS:
+        return table
+
+    def numbers(column: pd.Series) -> pd.Series:
+        return cells.numbers(column.astype(object).map(str).str.strip())
+
+    for name, column in table.items():
+        last = numbers(column.iloc[-1:]).item()
+        # Only a cell that stands out is worth the reading of a long column.
+        if abs(last) > 2 * numbers(column.iloc[:-1].head(100)).abs().max():
+            above = numbers(column.iloc[:-1]).dropna()
+            if np.count_nonzero(above) >= LEAST_ROWS and np.isclose(above.sum(), last, 1e-4, 0):
+                message = f"The last row, {listing(table.index[-1:])}, holds the total of {name!r}"
+                warn(DataWarning(f"{message}, and takes no part."))
+                return table.iloc[:-1]
+    return table

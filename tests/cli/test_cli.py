@@ -38,7 +38,9 @@ def removed_ids():
 
 def prune(tmp_path, content, *options):
     (tmp_path / "in.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return main(["prune", "in.csv", *ROLES, "-o", "out.csv", "-q", *options])
+    usual = dict(zip(ROLES[::2], ROLES[1::2], strict=True)) | {"-o": "out.csv"}
+    kept = (pair for pair in usual.items() if pair[0] not in {"--label", "-o"} & set(options))
+    return main(["prune", "in.csv", *(word for pair in kept for word in pair), "-q", *options])
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from helpers import run_python
 
 from aif360_influence import audit
 from aif360_influence._cli.main import main
+from aif360_influence._cli.options import OPTIONS
 
 CUT = "--scores score --approve '>=35'"
 
@@ -165,6 +166,8 @@ def test_accurate_decisions_draw_no_advice_about_a_model(tmp_path, capsys):
         (f"{CUT} --model trees", "Give one of --model"),
         (f"{CUT} --leave-out asian", "--leave-out names 'asian'"),
         ("--model trees", "Add --label"),
+        (f"{CUT} --sheet 2024", "--sheet has no meaning for 'in.csv'"),
+        (f"{CUT} --fitted-favorable 1", "--fitted-favorable is for --fitted"),
         (f"{CUT} --lower-is-better", "Leave out --lower-is-better"),
     ],
 )
@@ -182,17 +185,27 @@ def test_one_command_prints_propublicas_error_rates(data_dir, capsys):
         assert [word for word in words if word in figures.split()] == figures.split()
 
 
-@pytest.mark.parametrize(
-    ("line", "note"),
-    [
-        ("Total,,,,,43000.5", "'score' is 43000.5 in row 1202"),
-        ("1200,male,white.,1,0,40", "makes 'white.' a group of its own"),
-    ],
-)
-def test_a_row_of_totals_and_a_stray_full_stop_are_named(line, note, tmp_path, capsys):
-    (path := tmp_path / "in.csv").write_text(TABLE.to_csv(index=False) + line)
-    assert main(["audit", str(path), *shlex.split(CUT), "--protected", "race"]) == 0
-    assert note in capsys.readouterr().err
+def test_a_row_of_totals_and_a_stray_full_stop_change_nothing(audited):
+    table = TABLE.assign(race=TABLE["race"] + np.where(TABLE.index % 50, "", "."))
+    table.loc[len(table), ["race", "score"]] = "Summe", TABLE["score"].sum().round(1)
+    options = "--scores score --approval-rate 0.5 --protected race"
+    found, clean = audited(options, table), audited(options)
+    assert all(found[part] == clean[part] for part in ("groups", "measures", "cautions"))
+
+
+def test_a_long_decimal_that_equals_the_threshold_is_approved(audited):
+    cut = 0.1 + 0.2
+    table = pd.DataFrame({"race": ["a", "b"] * 4000, "score": [cut, 0.9, 0.1, 0.1] * 2000})
+    assert audited(f"--scores score --approve '>={cut!r}' --protected race", table)["distance"] == 0
+
+
+def test_every_option_that_takes_one_value_is_refused_twice(capsys):
+    for option in OPTIONS:
+        if "action" not in option.details:
+            given = [option.flag, next(iter(option.details.get("choices", "1")))]
+            with pytest.raises(SystemExit, match="2"):
+                main([option.commands[0], "in.csv", *given, *given])
+            assert "is given twice" in capsys.readouterr().err, option.flag
 
 
 def test_scores_need_no_library_of_models(tmp_path):

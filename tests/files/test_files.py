@@ -69,7 +69,6 @@ def test_text_keeps_its_quotes_spaces_and_line_ends():
 
 @settings(max_examples=150, deadline=None, database=None)
 @given(st.text('ab ,"\n', min_size=1, max_size=12), st.sampled_from(", "))
-@pytest.mark.filterwarnings("ignore:Lines")
 def test_an_edit_finds_the_cell_that_was_read(tmp_path_factory, row, separator):
     path = tmp_path_factory.getbasetemp() / "a.csv"
     try:
@@ -129,9 +128,9 @@ def test_the_mark_outlives_the_first_row_of_a_file_without_a_header():
 
 
 @pytest.mark.parametrize("last", [6, 35])
-def test_two_stray_quotes_get_a_warning_that_names_the_lines(last):
+def test_two_stray_quotes_are_refused_as_they_would_lose_rows(last):
     lines = ["id,deny,note", *(f"{k},no," + 'x"'[k in (5, last)] for k in range(2, 40))]
-    with pytest.warns(DataWarning, match=f"Lines 5 to {last} look like several rows"):
+    with pytest.raises(ValueError, match=f"Lines 5 to {last} are rows"):
         read("a.csv", "\n".join(lines))
 
 
@@ -191,7 +190,7 @@ def test_a_range_of_ids_in_parquet_reaches_another_format():
     assert list(pd.read_csv(write(read("a.parquet"), "b.csv", Changes([2])))["id"]) == [7, 9]
 
 
-def test_a_workbooks_table_is_written_alone_with_its_values():
+def test_a_workbook_keeps_its_sheets_titles_and_styles():
     book = openpyxl.Workbook()
     book.active.append(["About"])
     book.create_sheet("Totals").append(["=COUNT(Loans!A:A)"])
@@ -202,6 +201,7 @@ def test_a_workbooks_table_is_written_alone_with_its_values():
     sheet["C5"] = "0.30000000000000004"
     sheet["A5"].data_type, sheet["C5"].data_type, sheet["D5"].data_type = "s", "n", "s"
     sheet["B3"] = CellRichText("n", TextBlock(InlineFont(b=True), "o"))
+    sheet["A5"].number_format, sheet["A5"].hyperlink = "@", "notes.txt"
     book.save("a.xlsx")
     with pytest.raises(ValueError, match="sheet='Loans'"):
         read("a.xlsx")
@@ -209,13 +209,21 @@ def test_a_workbooks_table_is_written_alone_with_its_values():
         read("a.xlsx", sheet="Loans")
 
     file = read("a.xlsx", sheet="Loans", skip_rows=1)
-    (sheet,) = openpyxl.load_workbook(write(file, "b.xlsx", all_three_edits(file)))
+    with pytest.warns(
+        DataWarning, match="without the sheet.s. 'Sheet', 'Totals' or the rows above"
+    ):
+        write(file, "b.parquet")
+    with pytest.warns(DataWarning, match="references to rows that moved up.$"):
+        about, totals, sheet = openpyxl.load_workbook(write(file, "b.xlsx", all_three_edits(file)))
+    assert (about["A1"].value, totals["A1"].value) == ("About", "=COUNT(Loans!A:A)")
+    assert sheet.title == "Loans" and sheet["A4"].number_format == "@" and sheet["A4"].hyperlink
     assert list(sheet.values) == [
+        ("Title", None, None, None, None),
         ("id", "deny", "x", "y", "weight"),
         ("007", "no", day, "#N/A", 0.1 + 0.2),
         ("=A1", "no", 0.1 + 0.2, "#N/A", 2.5),
     ]
-    assert [sheet[name].data_type for name in ("A3", "D2", "D3")] == ["s", "e", "s"]
+    assert [sheet[name].data_type for name in ("A4", "D3", "D4")] == ["s", "e", "s"]
 
 
 @pytest.mark.parametrize(
@@ -228,7 +236,8 @@ def test_a_formula_is_its_stored_value_and_needs_one(stored, value):
     with zipfile.ZipFile("bare.xlsx") as bare, zipfile.ZipFile("a.xlsx", "w") as saved:
         for name in bare.namelist():
             saved.writestr(name, re.sub(rb"><f>B2</f><v ?(/|></v)>", stored, bare.read(name)))
-    assert list(read_sheet(write(read("a.xlsx"), "b.xlsx"), ["x"])["x"]) == [4, value]
+    with pytest.warns(DataWarning, match="does not keep the formulas"):
+        assert list(read_sheet(write(read("a.xlsx"), "b.xlsx"), ["x"])["x"]) == [4, value]
 
 
 @pytest.mark.parametrize("name", ["b.xlsx", "b.parquet"])
@@ -311,3 +320,48 @@ def test_a_read_only_file_is_not_replaced():
         with pytest.raises(ValueError, match="is read-only"):
             attempt(path)
     assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize("removed", [[2], [2, 3, 6], [4, 7, 8], list(range(2, 9))])
+def test_a_workbooks_rows_close_up(removed):
+    table = pd.DataFrame({"deny": range(7), "x": ["a", None, "c", None, None, "f", "g"]})
+    table.to_excel("a.xlsx", index=False)
+    found = openpyxl.load_workbook(write(read("a.xlsx"), "b.xlsx", Changes(removed))).active
+    rows = enumerate(openpyxl.load_workbook("a.xlsx").active.values, 1)
+    assert list(found.values) == [row for number, row in rows if number not in removed]
+
+
+def test_int96_times_keep_far_dates_and_nanoseconds():
+    far = pa.array([dt.datetime(9999, 12, 31), dt.datetime(1, 1, 1), None], pa.timestamp("us"))
+    fine = pa.array([1_000_000_001, -1, None], pa.timestamp("ns"))
+    table = pa.table({"deny": [0, 1, 1], "far": far, "fine": fine})
+    pq.write_table(table, "a.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    written = write(read("a.parquet"), "b.parquet")
+    assert pq.read_table(written, coerce_int96_timestamp_unit="us")["far"].chunk(0).equals(far)
+    assert pq.read_table(written)["fine"].chunk(0).equals(fine)
+    assert pq.ParquetFile(written).schema[1].physical_type == "INT96"
+    assert "9999-12-31" in write(read("a.parquet"), "b.csv").read_text()
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet"])
+def test_text_does_not_become_a_formula_in_a_csv(name):
+    write_sheet(
+        pd.DataFrame({"deny": ["-", "+", "-"], "@x": ["=2+3", "-5", "a"], "n": -1e-9}), name
+    )
+    with pytest.warns(DataWarning, match="has an apostrophe"):
+        lines = write(read(name), "b.csv").read_text().splitlines()
+    assert lines == ["deny,'@x,n", "-,'=2+3,-1e-09", "+,-5,-1e-09", "-,a,-1e-09"]
+
+
+def test_a_long_list_is_written_whole():
+    pq.write_table(pa.table({"deny": [1], "tags": [list(range(2000))]}), "a.parquet")
+    assert pd.read_csv(write(read("a.parquet"), "b.csv"))["tags"][0] == str(list(range(2000)))
+
+
+@pytest.mark.parametrize("name", ["b.tsv", "b.xlsx", "b.parquet"])
+def test_digits_that_a_float_would_lose_stay_text(name):
+    file = read("a.csv", "deny,version,long\nno,1.1,0.12345678901234567891\nno,1.10,1\n")
+    assert read_sheet(write(file, name), ["deny"]).to_numpy().tolist() == [
+        ["no", "1.1", "0.12345678901234567891"],
+        ["no", "1.10", "1"],
+    ]

@@ -151,7 +151,7 @@ def test_indexes_are_matched_by_label_or_refused():
     [
         ({"favorable": None}, "'no', 'yes'. Say which"),
         ({"y": DENY.mask(TABLE.index == 4)}, r"blank in 1 row\(s\): 4"),
-        ({"y": TABLE["income"]}, "Cut a continuous outcome"),
+        ({"y": TABLE["income"]}, "Cut it in two"),
         ({"y": DENY[:10]}, "y has 10 rows, and not 200"),
         ({"y": ["no"] * 200}, "one class"),
         ({"sensitive_features": "sex"}, "names 'sex', but X has 'income'"),

@@ -41,5 +41,5 @@ def test_a_rate_outside_its_range_is_refused(given):
 
 
 def test_a_reversed_range_is_refused_with_the_remedy():
-    with pytest.raises(ValueError, match=r"reversed. Give \(0.2, 0.8\)"):
+    with pytest.raises(ValueError, match=r"reversed. Put 0.2 first"):
         as_approval_rate([0.8, 0.2])
