@@ -100,7 +100,7 @@ def read_problem(
 
 def read_ungrouped(X: Any, y: Any, *, favorable: Any, sample_weight: Any) -> Problem:
     """Training rows for a job that compares no groups."""
-    table, index = Table.read(X), _shared_index(X, y)
+    table, index = Table.read(X), shared_index(X, y, sample_weight)
     weights = read_weights(sample_weight, len(table), index)
     labels = read_labels(column_beside(y, "y", len(table), index), favorable, weights)
     everyone = Membership.of_codes(np.zeros(len(table), int), ("everyone",))
