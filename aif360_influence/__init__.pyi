@@ -13,6 +13,7 @@ from ._estimators.metric import IndividualFairnessMetric as IndividualFairnessMe
 from ._estimators.metric import (
     IndividualFairnessTextExplainer as IndividualFairnessTextExplainer,
 )
+from ._estimators.policy import Policy as Policy
 from ._estimators.pruner import InfluencePruner as InfluencePruner
 from ._estimators.repair import repair as repair
 from ._estimators.repaired_classifier import RepairedClassifier as RepairedClassifier

@@ -21,6 +21,8 @@ RUNS = [
         r"over_40.*after +\d.*white.*after +\d",
     ),
     ("validation_threshold.py", "--rows 3000", r"Reweighing +\d.*InfluenceRepairer +\d"),
+    ("three_months.py", "--rows 3000", r"Fingerprint.*month 2.*policy +0\.[89].*month 3"),
+    ("benchmark_policy.py", "--rows 20000 --part 10000", r"20,000 +\d"),
     ("loan_table.py", "--seeds 2", r"ranking \[2, "),
     ("planted_bias.py", "--tables german --cases pocket --seeds 1", r"cleanlab.*label_bias +\d"),
     ("checked_simulation.py", "unbiased --rows 600 --draws 1", r"right +[\d.]+ +100.0 +100.0"),

@@ -114,6 +114,21 @@ def read_dataset_like(
     return completed(new, [], subjects, index, None, control_features, counts)
 
 
+def arguments_of(
+    dataset: BinaryLabelDataset, names: Sequence[str], *beside: Any
+) -> tuple[pd.DataFrame, Floats, Floats]:
+    """The features ``names``, the labels and the weights. Nothing may be given ``beside`` them."""
+    refuse_beside(*beside)
+    index = row_index(dataset, np.arange(len(dataset.labels)))
+    X = pd.DataFrame(features_named(dataset, names), index, list(names), copy=False)
+    return X, dataset.labels.ravel(), dataset.instance_weights
+
+
+def refuse_beside(*given: Any) -> None:
+    if any(each is not None for each in given):
+        raise ValueError("A dataset brings its own labels, groups and weights. Give it alone.")
+
+
 def features_named(dataset: BinaryLabelDataset, names: Sequence[str]) -> Floats:
     """A new dataset's features under the fitted ``names``, in that order."""
     check_dataset(dataset, multiclass=True)

@@ -36,8 +36,11 @@ _TABLES = ("output", "review", "validate", "review_sheet", "check_sheet")
 
 
 def check_options(options: Namespace) -> None:
-    _check_roles(options)
-    _check_files(options)
+    if options.command == "apply":
+        _check_paths_to_apply(options)
+    else:
+        _check_roles(options)
+        _check_files(options)
     _check_used(options)
     for option, value in given(options, FRACTION):
         check_number(option.flag, value, 0, 1)
@@ -86,6 +89,9 @@ def _check_roles(options: Namespace) -> None:
         "--weight-column is for --action reweight. Leave it out": (
             "weight_column" in options.named and options.action != "reweight"
         ),
+        "--save-policy is for gaps: a repair of flips or labels has no rule. Leave it out": (
+            options.save_policy and not isinstance(target, EqualRates)
+        ),
         "There is nothing to write. Add -o kept.csv, --report report.html or both": (
             options.command == "prune" and not given(options, OUTPUT)
         ),
@@ -119,6 +125,22 @@ def _check_files(options: Namespace) -> None:
         check_writable(path)
     files = [("the input", Path(options.file))]
     files += [(option.flag, Path(path)) for option, path in inputs + outputs]
+    _check_distinct(files)
+
+
+def _check_paths_to_apply(options: Namespace) -> None:
+    policy, source, output = map(Path, (options.policy, options.file, options.output))
+    for path in (policy, source):
+        path.stat()
+    _check_distinct([("the policy", policy), ("the input", source), ("--output", output)])
+    if not source.is_dir():
+        format_of(source), format_of(output)
+    elif output.exists() or output.resolve().is_relative_to(source.resolve()):
+        raise ValueError(f"--output {str(output)!r} exists, or is in the input. Name a new folder.")
+    check_writable(output)
+
+
+def _check_distinct(files: list[tuple[str, Path]]) -> None:
     for (first, a), (second, b) in itertools.combinations(files, 2):
         if a.resolve() == b.resolve() or (a.exists() and b.exists() and a.samefile(b)):
             raise ValueError(

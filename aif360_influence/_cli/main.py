@@ -26,6 +26,10 @@ _COMMANDS = {
         "find the training rows behind a saved model's decision on one person",
         f"{_LOANS} --fitted model.pkl --line 17 --overturn",
     ),
+    "apply": (
+        "edit other rows by a repair's saved policy, with no new search",
+        "policy.json march.csv -o weighted.csv",
+    ),
     "prune": (
         "remove the rows that make a network treat similar people differently",
         f"{_LOANS} --privileged white -o kept.csv --report report.html",
@@ -86,7 +90,12 @@ def parser() -> argparse.ArgumentParser:
             name, help=purpose, epilog=_examples(name), formatter_class=top.formatter_class
         )
         command.usage = "%(prog)s file [options]"
-        command.add_argument("file", help="delimited text (may end in .gz), .parquet or .xlsx")
+        kinds = "delimited text (may end in .gz), .parquet or .xlsx"
+        if name == "apply":
+            command.usage = "%(prog)s policy file -o PATH [options]"
+            command.add_argument("policy", help="what repair --save-policy wrote")
+            kinds += ", or a folder of Parquet parts"
+        command.add_argument("file", help=kinds)
         # The options of other subcommands are there too, as not given.
         command.set_defaults(named=frozenset(), **dict.fromkeys(option.name for option in OPTIONS))
         for title, options in SECTIONS.items():

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from .._aif360.dataframe import dataset_of
-from .._files import Layout, TableFile, read_file
+from .._files import Layout, TableFile, format_of, read_file
 from .._tables.columns import CellFormat, fold, is_text, read_column
 from .._tables.errors import TableError
 from .._tables.lazy import COUNTS, shares_above, summed
@@ -128,7 +128,9 @@ class Source:
         # The labels are 0 and 1, which would tell a reader nothing.
         rule = f"{self.label} {' or '.join(options.favorable)}"
         words = tuple(rule if good else f"not {rule}" for good in problem.labels.favored)
-        return replace(problem, labels=replace(problem.labels, words=words))
+        return replace(
+            problem, labels=replace(problem.labels, words=words, cut=tuple(options.favorable))
+        )
 
     def dataset(self) -> BinaryLabelDataset:
         """The table of ``prune`` and ``compare``, in which each role has two sides."""
@@ -238,7 +240,10 @@ def open_source(options: Namespace) -> Source:
     if isinstance(file, Summed):
         return Source(options, file, cells, roles, file.cells)
     progress(options, f"Read {len(file.cells):,} rows")
-    return Source(options, file, cells, roles, without_totals(file.cells, cells))
+    # Programs write Parquet, and add no row of totals.
+    is_parquet = format_of(options.file) == "parquet"
+    table = file.cells if is_parquet else without_totals(file.cells, cells)
+    return Source(options, file, cells, roles, table)
 
 
 def _respell(roles: dict[str, list[str]], columns: list[str]) -> None:

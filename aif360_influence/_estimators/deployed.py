@@ -11,6 +11,7 @@ from .._explain import wording
 from .._explain.text import as_text
 from .._search.stop_reason import StopReason
 from .._storage import fields_of, state_of, stored
+from .policy import NoPolicyError, Policy
 from .result import Repair, case_of
 from .storage import model_stand_ins
 from .validation import Validation
@@ -43,6 +44,15 @@ class RepairSummary:
     measures: pd.DataFrame | None
     validations: tuple[Validation, ...]
     _text: str
+    # Or else the reason why there is none.
+    _policy: Policy | str = "This estimator was saved before 0.4.0, with no policy. Fit it again."
+
+    @property
+    def policy(self) -> Policy:
+        """:attr:`Repair.policy`."""
+        if isinstance(self._policy, str):
+            raise NoPolicyError(self._policy)
+        return self._policy
 
     def summary(self) -> str:
         """What was done, and what had been measured, in plain words."""
@@ -52,17 +62,24 @@ class RepairSummary:
         return self._text
 
     def __getattr__(self, name: str) -> Any:
+        if name == "policy":  # Python has dropped the property's own error.
+            return object.__getattribute__(self, name)
         why = f" {NO_ROWS}" if hasattr(Repair, name) else ""
         raise AttributeError(f"'RepairSummary' object has no attribute {name!r}.{why}")
 
 
 def _summarised(result: Repair) -> RepairSummary:
     case = case_of(result)
+    try:
+        policy: Policy | str = result.policy
+    except NoPolicyError as error:
+        policy = str(error)
     always = ("target", "action", "tolerance", "reached", "stop_reason", "history", "notes")
     return RepairSummary(
         **{name: getattr(result, name) for name in (*always, "threshold", "record", "validations")},
         verdict=result.verdict if case.is_measured else None,
         measures=result.measures if case.is_measured else None,
+        _policy=policy,
         _text=as_text(*wording.summary(case)),
     )
 

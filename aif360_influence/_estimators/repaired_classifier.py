@@ -19,6 +19,7 @@ from .._search.run import prepare
 from .._storage import stored
 from .._tables.reading import read_problem
 from .deployed import state_without_rows
+from .policy import Policy
 from .repair import carry_out
 from .result import Repair
 
@@ -53,6 +54,8 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
     result_ : Repair
         The edits and the measures. It holds the training rows, so a pickle of this classifier
         keeps only its :class:`RepairSummary`.
+    policy_ : Policy
+        For a gap, the rule behind the edits, for other rows. A pickle keeps it.
     classes_ : ndarray of shape (classes,)
     n_features_in_ : int
     feature_names_in_ : ndarray of str
@@ -168,6 +171,10 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
         """The estimator's own scores."""
         check_is_fitted(self)
         return self.estimator_.decision_function(X)
+
+    @property
+    def policy_(self) -> Policy:
+        return self.result_.policy
 
     @property
     def classes_(self) -> NDArray[Any]:

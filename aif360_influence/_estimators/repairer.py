@@ -21,6 +21,7 @@ from .._types import ApprovalRate
 from .._utils.arrays import Ints
 from .._utils.checks import check_choice
 from .deployed import state_without_rows
+from .policy import Policy
 from .repair import carry_out
 from .result import Repair, case_of
 from .transformer import BaseTransformer
@@ -64,6 +65,8 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
     result_ : Repair
         The edits and the measures. Its ``rows`` are in the order of the fitted dataset. A
         pickle keeps only its :class:`RepairSummary`.
+    policy_ : Policy
+        For a gap, the rule behind the edits, for other rows. A pickle keeps it.
     model_, full_model_ : classifier
         Trained on the repaired rows and on the recorded ones. They take the columns in
         ``feature_names_``, and predict in the dataset's label coding.
@@ -157,6 +160,10 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
         labels, model = self._labels, self.model_ if repaired else self.full_model_
         sides = labels.classes[labels.favored].tolist(), labels.classes[~labels.favored].tolist()
         return with_predictions(dataset, model, self.feature_names_, *sides)
+
+    @property
+    def policy_(self) -> Policy:
+        return self.result_.policy
 
     @cached_property
     def model_(self) -> Any:

@@ -27,7 +27,8 @@ from .._storage import Fields, load, save, state_of, stored
 from .._tables.reading import read_like
 from .._tables.schema import Schema
 from . import storage
-from .validation import Validation, validate
+from .policy import Policy, policy_of
+from .validation import Validation, check_subjects, validate
 
 
 @stored
@@ -91,6 +92,11 @@ class Repair(Judged):
     def full_model(self) -> Any:
         """A copy of the model, fitted to the rows as they were recorded."""
         return self._case.full.model
+
+    @cached_property
+    def policy(self) -> Policy:
+        """For a gap, the rule behind the edits, which can be kept and applied to other rows."""
+        return policy_of(self._case)
 
     @property
     def schema(self) -> Schema:
@@ -202,14 +208,32 @@ class Repair(Judged):
     ) -> Validation:
         """Measure :attr:`full_model` and :attr:`model` on other rows, such as later ones.
 
-        The arguments are those of :func:`repair`, or an AIF360 dataset alone. The answer is also
-        kept in :attr:`validations`, and goes into the report.
+        The answer is also kept in :attr:`validations`, and goes into the report.
+
+        Parameters
+        ----------
+        X : DataFrame, array or AIF360 dataset
+            With the repair's columns. A dataset brings its own labels, groups and weights.
+        y : array-like, optional
+            Needed only for a target that compares errors. Without it there is no accuracy or AUC.
+        sensitive_features, group_probabilities
+            The same attributes as the repair had. No pass is given if one of its groups is absent.
+        subjects
+            As for :func:`repair`. If the repair had them, give these rows' own, or ``False``.
+        sample_weight, control_features, counts
+            As for :func:`repair`.
+
+        Returns
+        -------
+        Validation
         """
         problem = self._case.task.problem
+        check_subjects(problem, subjects)
         if hasattr(X, "protected_attribute_names"):
             # Only those who hold such a dataset wait for AIF360 to load.
-            from .._aif360.reading import read_dataset_like
+            from .._aif360.reading import read_dataset_like, refuse_beside
 
+            refuse_beside(y, sensitive_features, sample_weight, group_probabilities)
             other = read_dataset_like(problem, X, subjects, control_features, counts)
         else:
             other = read_like(

@@ -62,7 +62,8 @@ class BaseTransformer(Transformer, BaseEstimator):
         is_fitted_state = name.startswith("_") != name.endswith("_")
         if is_fitted_state and "_rows" not in vars(self):
             raise NotFittedError.of(self)
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        # Python has dropped the first error, which may be a property's own.
+        return object.__getattribute__(self, name)
 
 
 def in_fitted_order(transformer: BaseTransformer, dataset: BinaryLabelDataset) -> Ints:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .._explain.by_group import ByGroup, group_measures
@@ -13,8 +14,13 @@ from .._explain.measures import Measurement, side_by_side
 from .._explain.text import percent, strata_parts, worded
 from .._explain.verdict import Judged, Verdict, cautions, judge
 from .._models.scoring import scores_of
+from .._search.task import Task
 from .._storage import stored
+from .._tables.columns import fold
 from .._tables.problem import Problem
+from .._targets.rates import EqualRates
+from .._types.counts import LEAST_SHOWN
+from .._utils.alerts import argument
 
 # Past this share of training rows among the new ones, beyond chance, the figures flatter a model.
 MOST_SEEN = 0.1
@@ -55,6 +61,7 @@ class Validation(Judged):
 def validate(case: Case, other: Problem) -> Validation:
     """Measure the delivered models on ``other`` rows, which were read as the training rows were."""
     task, rate = case.task, case.task.options.approval_rate
+    check_labels(task, other)
     # A model that was repaired for one rate brings its own threshold, and that is what is tried.
     rate = rate if isinstance(rate, tuple) else None
     before, after = (
@@ -63,14 +70,62 @@ def validate(case: Case, other: Problem) -> Validation:
     )
     seen = _share_seen(task.problem, other)
     doubt = f"about {percent(seen)} of these rows trained the model" if seen else ""
+    verdict = judge(after, task.options.target, task.tolerance, doubt=doubt)
+    # A failure stands, whatever an absent group would show.
+    if verdict.outcome == "pass" and (doubt := _absent_groups(task.problem, other)):
+        verdict = judge(after, task.options.target, task.tolerance, doubt=doubt)
     return Validation(
         len(after),
         side_by_side(before.table(task.options.target), after.table(task.options.target)),
         group_measures(before, after),
         tuple(cautions(after)),
-        judge(after, task.options.target, task.tolerance, doubt=doubt),
+        verdict,
         ByGroup(after, before).strata(task.options.target),
     )
+
+
+def check_subjects(training: Problem, subjects: Any) -> None:
+    """Rows of one person that counted as many would make the intervals too narrow."""
+    if subjects is None and training.subjects is not None and not training.inferred:
+        raise ValueError(
+            "The repair was told whose each row is. Give subjects for these rows too, or "
+            "subjects=False if no one has two."
+        )
+
+
+def needs_labels(task: Task) -> bool:
+    return isinstance(task.target, EqualRates) and task.target.among != (None,)
+
+
+def check_labels(task: Task, other: Problem) -> None:
+    target = task.options.target
+    if needs_labels(task) and (blank := np.sum(~other.labels.known)):
+        raise ValueError(
+            f"{argument('target', target)} compares errors, and {blank:,} of the {len(other):,} "
+            "rows have no label. Give rows whose outcome is known."
+        )
+
+
+def _absent_groups(training: Problem, other: Problem) -> str:
+    """Which of the groups that the repair compared have no row here, in words."""
+
+    def key(name: str) -> str:
+        # Guessed groups belong to no column, so only their values can be matched.
+        return fold(name if training.rules.columns else name.partition(": ")[2])
+
+    old, present = _sizes(training), set(map(key, _sizes(other)))
+    if not (absent := [name for name in old if key(name) not in present]):
+        return ""
+    largest = max(absent, key=old.__getitem__)
+    example = f", such as '{largest}'" if old[largest] >= LEAST_SHOWN else ""
+    return f"these rows lack {len(absent)} of the groups that the repair compared{example}"
+
+
+def _sizes(problem: Problem) -> dict[str, float]:
+    """The rows of each compared group that has any."""
+    groups = problem.groups
+    sizes = (problem.weights > 0) @ groups.usual().weights * groups.compared
+    return {name: size for name, size in zip(groups.names, sizes, strict=True) if size > 0}
 
 
 def _share_seen(training: Problem, other: Problem) -> float:

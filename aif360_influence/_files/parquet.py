@@ -44,13 +44,19 @@ class ParquetFile(TableFile):
         table = _with_range_index(self.table) if len(changes.removed) else self.table
         rows = self.cells.index
         if changes.donors:
-            sources = rows.get_indexer(pd.Index([changes.donors.get(row, row) for row in rows]))
-            place = list(self.cells).index(changes.label)
-            table = table.set_column(place, table.field(place), table[place].take(sources))
+            donors, sources = pd.Series(changes.donors), np.arange(len(rows))
+            own = np.where(donors < 0, len(rows) - 1 - donors, rows.get_indexer(pd.Index(donors)))
+            sources[rows.get_indexer(donors.index)] = own
+            field = table.field(place := list(self.cells).index(changes.label))
+            spare = [pa.array(changes.spare).cast(field.type)] if changes.spare else []
+            cells = pa.chunked_array([*table[place].chunks, *spare])
+            table = table.set_column(place, field, cells.take(sources))
         if changes.weights is not None:
             weights = pa.array(changes.weights.loc[rows].to_numpy(float))
             table = table.append_column(str(changes.weights.name), weights)
-        return _written(table.take(np.flatnonzero(~rows.isin(changes.removed))), self.int96)
+        if len(changes.removed):
+            table = table.take(np.flatnonzero(~rows.isin(changes.removed)))
+        return _written(table, self.int96)
 
 
 def read(path: Path, layout: Layout) -> ParquetFile:
@@ -70,6 +76,23 @@ def read(path: Path, layout: Layout) -> ParquetFile:
     times = [kind for kind in table.schema.types if pa.types.is_timestamp(kind)]
     int96 = 0 < len(times) <= len(old)
     return ParquetFile(cells.set_axis(pd.RangeIndex(1, len(cells) + 1, name="row")), table, int96)
+
+
+def parts_in(folder: Path) -> dict[Path, int]:
+    """The parts that have rows, and how many. Names that start with _ or a dot are no parts."""
+    rows = {}
+    for path in sorted(folder.rglob("*")):
+        if path.is_dir() or any(name[0] in "_." for name in path.relative_to(folder).parts):
+            continue
+        if format_of(path) != "parquet":
+            raise TableError(f"{str(path)!r} is not a Parquet part. Move it out of the folder.")
+        try:
+            rows[path] = pq.read_metadata(path).num_rows
+        except (pa.ArrowInvalid, OSError) as error:
+            raise TableError(f"{str(path)!r} cannot be read as Parquet ({error}).") from None
+    if not any(rows.values()):
+        raise TableError(f"{str(folder)!r} has no Parquet part with rows. Give a folder of them.")
+    return {path: count for path, count in rows.items() if count}
 
 
 def content(values: pd.DataFrame, path: Path) -> bytes:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from .._tables.columns import fold
 from .._tables.errors import Remedy, TableError
-from .._utils.checks import TooLongError, check_size, listing
+from .._utils.checks import BY_POLICY, TooLongError, check_size, listing
 
 MAX_BYTES = 2**30
 # Each format is a module here, with ``read`` and ``content``, and an extra to install.
@@ -79,6 +79,8 @@ class Changes:
     label: str = ""
     donors: Mapping[int, int] = field(default_factory=dict)
     weights: pd.Series | None = None
+    # For Parquet: the labels of the donors -1, -2, ..., which are not in the file.
+    spare: Sequence[object] = ()
 
     def applied_to(self, values: pd.DataFrame) -> pd.DataFrame:
         values = values.copy()
@@ -125,7 +127,7 @@ def among(names: Iterable[str], wanted: Sequence[str]) -> list[str]:
 
 def check_bytes(path: Path, size: int) -> None:
     if size > MAX_BYTES:
-        raise TooLongError(f"{str(path)!r} is over the limit of 1 GiB. Use a sample of its rows.")
+        raise TooLongError(f"{str(path)!r} is over the limit of 1 GiB. {BY_POLICY}.")
 
 
 def suffix(path: Path) -> str:

@@ -68,6 +68,7 @@ def repair_page(
         done_and_ending=f"{wording.headline(case)} {wording.ending(case)}",
         cautions=wording.concerns(case),
         measured=_measured(result, thorough) if is_measured else None,
+        policy=getattr(result, "policy", None) if is_measured else None,
         changes=changes,
         heavy_change=wording.HEAVY_CHANGE,
         changes_plot=picture(plots.plot_changes, changes, case.task.options.action),

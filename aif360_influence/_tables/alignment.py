@@ -110,11 +110,16 @@ def columns_in(
         return [_named_column(X, name, what) for name in dict.fromkeys(map(str, given))]
     else:
         columns = columns_beside(given, what, rows, index)
-    spare = [unnamed] if len(columns) == 1 else [f"{unnamed} {k}" for k in range(len(columns))]
+    spare = spare_names(len(columns), unnamed)
     own = [spare[k] if each.name is None else str(each.name) for k, each in enumerate(columns)]
     if len(set(own)) < len(own):
         raise TableError(f"{what} has the columns {listing(own)}. Name each once.")
     return [column.rename(name) for column, name in zip(columns, own, strict=True)]
+
+
+def spare_names(count: int, kind: str = "group") -> list[str]:
+    """What columns are called if they come without names."""
+    return [kind] if count == 1 else [f"{kind} {k}" for k in range(count)]
 
 
 def warn_of_other_index(index: pd.Index, **beside: Any) -> None:

@@ -11,9 +11,17 @@ import pandas as pd
 
 from .._types import Membership
 from .._utils.arrays import Floats, Ints, Mask
-from .._utils.checks import check_choice
+from .._utils.checks import check_choice, listing
 from . import frames
-from .alignment import as_mask, column_beside, column_in, columns_in, read_weights, shared_index
+from .alignment import (
+    as_mask,
+    column_beside,
+    column_in,
+    columns_in,
+    read_weights,
+    shared_index,
+    spare_names,
+)
 from .columns import LITERAL, CellFormat, fold, read_numbers
 from .doubts import warn_of_restated, warn_of_wild_values
 from .errors import TableError, noting, refuse
@@ -141,32 +149,51 @@ def read_like(
     control_features: Any = None,
     counts: Any = None,
 ) -> Problem:
-    """Other rows, with the columns, the classes and the kinds of group that ``problem`` has."""
+    """Other rows, with the columns, the classes and the kinds of group that ``problem`` has.
+
+    Their labels may be blank, or ``None``.
+    """
     X, rules = frames.as_table(X), problem.rules
     by_row = sensitive_features, group_probabilities, sample_weight, subjects
     rows, index = X.shape[0], shared_index(X, y, *by_row, control_features, counts)
     given = list(rules.columns) or None if sensitive_features is None else sensitive_features
     columns = _sensitive_columns(X, given, index, optional=group_probabilities is not None)
-    named = {str(column.name): column for column in columns}
-    if len(named) == len(rules.columns):
-        same = set(named) == set(rules.columns)
-        named = {name: named[name] if same else columns[k] for k, name in enumerate(rules.columns)}
-    for name in named.keys() & rules.cuts.keys():
-        (bands, words), numbers = rules.cuts[name], read_numbers(named[name], LITERAL)
-        sides = np.where(numbers.isna(), 2, matching_any(numbers, bands, LITERAL))
-        named[name] = pd.Series(np.array([*words, None])[sides])
-    y = column_beside(y, "y", rows, index).rename("y")
-    labels = replace(problem.labels, codes=read_like_labels(y, problem.labels))
-    if not labels.known.all():
-        raise TableError(f"y is blank in {np.sum(~labels.known):,} row(s). Drop those rows.")
+    columns = named_like(columns, rules) if columns else []
+    codes = np.full(rows, -1)
+    if y is not None:
+        codes = read_like_labels(column_beside(y, "y", rows, index).rename("y"), problem.labels)
+    labels = replace(problem.labels, codes=codes)
     if isinstance(group_probabilities, str):
         rules, group_probabilities = replace(rules, estimated=True), None
     probabilities = probability_columns(group_probabilities, rows, index)
-    attributes = read_attributes([c.rename(name) for name, c in named.items()], probabilities, None)
+    attributes = read_attributes(columns, probabilities, None)
     groups = _marked_like(combined(attributes, rules.combine), problem.groups)
     weights, table = read_weights(sample_weight, rows, index), problem.table.like(X)
     new = Problem(table, labels, groups, weights, np.ones(rows, bool), problem.space, rules=rules)
     return completed(new, attributes, subjects, index, outcomes, control_features, counts)
+
+
+def named_like(columns: list[pd.Series], rules: GroupRules) -> list[pd.Series]:
+    """The same sensitive columns as before, in that order and cut alike.
+
+    Where either side has no names, they go by position. Groups that were guessed take any.
+    """
+    own, wanted = [str(column.name) for column in columns], list(rules.columns)
+    if not wanted:
+        return columns
+    if set(own) == set(wanted):
+        columns = [columns[own.index(name)] for name in wanted]
+    elif len(own) != len(wanted) or spare_names(len(own)) not in (own, wanted):
+        raise TableError(
+            f"The repair's groups came from {listing(wanted)}, and these come from "
+            f"{listing(own)}. Give the same attributes, under the same names."
+        )
+    named = dict(zip(wanted, columns, strict=True))
+    for name, (bands, words) in rules.cuts.items():
+        numbers = read_numbers(named[name], LITERAL)
+        sides = np.where(numbers.isna(), 2, matching_any(numbers, bands, LITERAL))
+        named[name] = pd.Series(np.array([*words, None])[sides])
+    return [column.rename(name) for name, column in named.items()]
 
 
 def _sensitive_columns(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -152,7 +152,14 @@ class Schema:
         numbers = self.numbers(rows, self.needed, new=True)
         return pd.DataFrame(numbers, frames.index_of(rows), list(self.feature_names))
 
-    def numbers(self, table: Any, names: Collection[str], *, new: bool = False) -> Floats:
+    def numbers(
+        self,
+        table: Any,
+        names: Collection[str],
+        *,
+        new: bool = False,
+        order: Literal["C", "F"] = "C",
+    ) -> Floats:
         """Encode a table whose columns are ``names``. Only ``new`` rows can hold surprises.
 
         :meta private:
@@ -160,7 +167,7 @@ class Schema:
         check_size(table.shape[0], len(self.feature_names))
         if not new and tuple(names) == self.columns and self._is_plain(table):
             return np.ascontiguousarray(table, dtype=np.float64)
-        numbers = np.empty((table.shape[0], len(self.feature_names)))
+        numbers = np.empty((table.shape[0], len(self.feature_names)), order=order)
         position = {name: k for k, name in enumerate(names)}
         errors: list[TableError] = []
         surprises = []

@@ -15,6 +15,10 @@ MAX_ROWS = 5_000_000
 MAX_FEATURES = 2_000
 MAX_VALUES = 250_000_000
 MAX_WEIGHTS = 1_000_000
+BY_POLICY = (
+    "Use a sample of the rows: the policy of its repair then edits them all, by policy.apply or, "
+    "for a folder of Parquet parts, by repair --save-policy and the command apply"
+)
 
 
 def listing(values: Iterable[object], most: int = 40) -> str:
@@ -58,9 +62,14 @@ class TooLongError(ValueError):
 def check_size(rows: int, features: int) -> None:
     """Refuse a table past the limits, from its shape alone."""
     for size, limit, unit, remedy in (
-        (rows, MAX_ROWS, "rows", "Use a sample of the rows"),
+        (rows, MAX_ROWS, "rows", BY_POLICY),
         (features, MAX_FEATURES, "features", "Drop columns or merge rare categories"),
-        (rows * features, MAX_VALUES, "values (rows times features)", "Use fewer of either"),
+        (
+            rows * features,
+            MAX_VALUES,
+            "values (rows times features)",
+            f"Use fewer columns. {BY_POLICY}",
+        ),
     ):
         if size > limit:
             kind = TooLongError if unit == "rows" else ValueError

@@ -1,10 +1,11 @@
 """Work sent to a Dask cluster gives the results of a serial run."""
 
+import dask.dataframe as dd
 import joblib
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
-from helpers import biased_frame
+from helpers import biased_frame, people
 from sklearn.linear_model import LogisticRegression
 
 from aif360_influence import compare, repair
@@ -43,6 +44,21 @@ def test_repair(client):
         return repair(X, model=LogisticRegression(), n_jobs=n_jobs, **options).rows
 
     assert assert_same_on_the_cluster(client, work)["changed"].any()
+
+
+def test_a_policy_gives_the_same_edits_on_two_workers_as_on_one_table():
+    (X, y, group), (new, labels, _) = people(1500), people(8000, seed=1)
+    options = {"model": LogisticRegression(), "action": "relabel", "seed": 0}
+    policy = repair(X, y, sensitive_features=group, **options).policy
+    frame = dd.from_pandas(new.assign(repaid=labels), npartitions=6)
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
+        lazy = policy.apply(frame[list(new)], frame["repaid"])
+        assert tasks_run(client) == 0
+        edits = lazy.compute()
+        assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+    pd.testing.assert_frame_equal(edits, policy.apply(new, labels), check_exact=True)
+    assert edits["changed"].any()
 
 
 def test_compare(client, biased):

@@ -1,6 +1,7 @@
 """A repair's verdict, the rows that it rests on, and its trial on other rows."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
 
-from aif360_influence import InfluenceRepairer, repair
+from aif360_influence import InfluenceRepairer, repair, write_report
 
 pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.RepairWarning")
 
@@ -119,3 +120,68 @@ def test_a_transformer_is_validated_on_a_dataset():
 def test_an_option_without_meaning_for_the_target_is_refused(option):
     with pytest.raises(ValueError, match="no meaning for target='label_bias'"):
         repaired(*people(300), target="label_bias", privileged="m", **option)
+
+
+@pytest.fixture(scope="module")
+def watched():
+    """A repair for two attributes, and later rows on which it passes."""
+
+    def rows(count, seed):
+        X, y, sex = people(count, seed)
+        region = pd.Series(np.resize(["north", "south", "west"], count))
+        return X, y, pd.DataFrame({"sex": sex, "region": region})
+
+    return repaired(*rows(2000, 0), combine="each", tolerance=0.12), *rows(9000, 1)
+
+
+def test_a_deployed_model_is_watched_before_outcomes_are_known(watched):
+    result, X, y, groups = watched
+    known, early = (result.validate(X, each, sensitive_features=groups) for each in (y, None))
+    assert early.passed and early.headline == known.headline
+    assert early.measures.equals(known.measures.loc[early.measures.index])
+    assert "accuracy" not in early.measures.index and "Approval rate" in early.summary()
+
+
+def test_a_target_of_errors_needs_every_label():
+    result, (X, y, group) = repaired(*people(1000), target="equal_opportunity"), people(500, 1)
+    for labels, blank in (None, 500), (y.where(X.index >= 20), 20):
+        with pytest.raises(ValueError, match=f"compares errors, and {blank} of the 500 rows"):
+            result.validate(X, labels, sensitive_features=group)
+
+
+def test_a_validation_needs_the_repairs_own_attributes(watched):
+    result, X, y, groups = watched
+    for wrong in (groups["region"], groups.rename(columns={"sex": "age"}), groups.assign(age=y)):
+        with pytest.raises(ValueError, match="came from 'sex', 'region'"):
+            result.validate(X, y, sensitive_features=wrong)
+    for same in (groups[["region", "sex"]], groups.to_numpy()):
+        assert result.validate(X, y, sensitive_features=same).passed
+
+
+def test_a_series_of_another_name_is_another_attribute():
+    X, y, group = people(1000)
+    with pytest.raises(ValueError, match=r"came from 'sex'.*from 'branch'"):
+        repaired(X, y, group.rename("sex")).validate(
+            X, y, sensitive_features=group.rename("branch")
+        )
+
+
+def test_no_pass_without_one_of_the_groups_and_the_worst_validation_leads(watched, tmp_path):
+    result, X, y, groups = watched
+    result, rows = result.at(0), groups["region"] != "west"
+    failed = result.validate(X[rows], y[rows], sensitive_features=groups[rows])
+    found = watched[0].validate(X[rows], y[rows], sensitive_features=groups[rows])
+    assert (failed.verdict, found.verdict) == ("fail", "inconclusive")
+    assert "lack 1 of the groups that the repair compared, such as 'region: west'" in found.headline
+    assert watched[0].validate(X, y, sensitive_features=groups).passed
+    write_report(watched[0], tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert re.search('class="verdict (\\w+)', page)[1] == "inconclusive"
+
+
+def test_a_validation_asks_for_subjects_if_the_repair_had_them():
+    result = repaired(*people(1000), subjects=np.arange(1000) // 2)
+    X, y, group = people(1000, seed=1)
+    with pytest.raises(ValueError, match="Give subjects for these rows too"):
+        result.validate(X, y, sensitive_features=group)
+    assert result.validate(X, y, sensitive_features=group, subjects=False).rows == 1000

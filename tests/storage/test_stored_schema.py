@@ -61,6 +61,7 @@ def make_objects():
         *results,
         *(result.model for result in results),
         results[0].stop_reason,
+        results[3].policy,
         results[0].validate(X, y),
         results[0].explain(X.iloc[[0]]),
         package.audit(**blind, model=blind_pipeline(), **options),

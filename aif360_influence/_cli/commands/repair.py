@@ -10,11 +10,14 @@ from typing import Any
 
 import pandas as pd
 
+from ..._estimators.policy import content_of
 from ..._estimators.repair import carry_out
 from ..._estimators.result import Repair, case_of
+from ..._estimators.validation import check_labels, needs_labels
 from ..._explain.review import check_replaceable, make_sheet, read_answers
 from ..._explain.text import percent
-from ..._files import Changes, check_output, edited, sheet_content
+from ..._files import Changes, check_output, edited, format_of, sheet_content
+from ..._files.table_file import among
 from ..._search.options import Options
 from ..._search.run import prepare
 from ..._search.task import Task
@@ -22,6 +25,7 @@ from ..._storage import pickled
 from ..._tables.columns import fold, is_text
 from ..._tables.errors import Remedy, TableError
 from ..._tables.reading import read_like
+from ..._utils.checks import listing
 from ...exceptions import RepairWarning
 from ..checks import target_of
 from ..console import Status, progress, say, write_all
@@ -46,9 +50,15 @@ def run(options: Namespace) -> Status:
     others = {}
     if options.validate:
         own: dict[str, Any] = {"file": options.validate, "ignore": [], "checked": None}
-        other = open_source(Namespace(**vars(options) | own))
-        others = other.arguments(other.read(names, own_model=chosen.is_own))
-        read_like(problem, **others)  # A mistake in them comes to light before the search.
+        other = open_source(Namespace(**vars(options) | own | {"label": None}))
+        # Outcomes may not yet be known.
+        labels = among(other.table.columns, [source.label])[:1]
+        other = replace(other, roles=other.roles | {"label": labels})
+        others = other.arguments(
+            other.read(names, own_model=chosen.is_own, trains=needs_labels(task))
+        )
+        # A mistake in them comes to light before the search.
+        check_labels(task, read_like(problem, **others))
 
     with explaining_failures(options.model if chosen.is_own else None, table.features):
         result = with_file_record(_reviewed(task, options.review), source, "label")
@@ -77,14 +87,18 @@ def _check_outputs(source: Source, model: Any) -> None:
         read_answers(path)
     if options.output:
         check_output(source.file, Path(options.output))
-    name = _weight_column(options)
+    check_weight_column(source)
+    if path := options.save or options.save_model:
+        pickled(model, path)
+
+
+def check_weight_column(source: Source) -> None:
+    options, name = source.options, _weight_column(source.options)
     if options.output and name is not None and fold(name) in ("", *map(fold, source.file.cells)):
         raise TableError(
             f"The new weights cannot be named {name!r}, which is taken or blank.",
             Remedy("name them otherwise", "weight_column", f"repaired_{name.strip() or 'weight'}"),
         )
-    if path := options.save or options.save_model:
-        pickled(model, path)
 
 
 def _weight_column(options: Namespace) -> str | None:
@@ -104,7 +118,7 @@ def _reviewed(task: Task, sheets: list[str]) -> Repair:
 def _files(result: Repair, source: Source, table: Rows) -> dict[str, bytes]:
     options, files = source.options, {}
     if path := options.output:
-        files[path] = edited(source.file, changes_for(result, source, table), Path(path))
+        files[path] = edited(source.file, changes_for(result.rows, source, table), Path(path))
     if path := options.report:
         files[path] = report_page(result, source)
     for path, check in (options.review_sheet, None), (options.check_sheet, options.check_rows):
@@ -113,6 +127,8 @@ def _files(result: Repair, source: Source, table: Rows) -> dict[str, bytes]:
             files[path] = review_sheet(result, source, Path(path), check)
     if path := options.save:
         files[path] = pickled(result, path)
+    if path := options.save_policy:
+        files[path] = content_of(result.policy)
     if path := options.save_model:
         files[path] = pickled(for_pandas(result.model, table.features, source), path)
     return files
@@ -125,18 +141,24 @@ def with_file_record(result: Repair, source: Source, blank: str) -> Repair:
     return Repair(replace(case, record=case.record | read))
 
 
-def changes_for(result: Repair, source: Source, table: Rows) -> Changes:
+def changes_for(rows: pd.DataFrame, source: Source, table: Rows) -> Changes:
     """A row that took no part stays as it is, with a weight of 1."""
-    rows, name = result.rows, _weight_column(source.options)
+    name = _weight_column(source.options)
     # Under any action, a checked row may get its true label.
     labels = rows["label"][rows["label"] != table.labels]
-    donors = {label: _donor(label, source, table) for label in labels.unique()}
+    # A part of a folder may have no row to take a label from.
+    absent = [label for label in labels.unique() if not (table.labels == label).any()]
+    if absent and (source.options.favorable or format_of(source.options.file) != "parquet"):
+        raise TableError(f"No row has the label {listing(absent)} to copy. Give rows of each.")
+    donors = {label: -k for k, label in enumerate(absent, 1)}
+    donors |= {each: _donor(each, source, table) for each in labels.unique() if each not in absent}
     weights = rows["weight"].reindex(source.file.cells.index, fill_value=1.0)
     return Changes(
         rows.index[rows["changed"] & (rows["weight"] == 0) & (name is None)],
         source.label,
         dict(zip(labels.index, labels.map(donors), strict=True)),
         None if name is None else weights.rename(name),
+        absent,
     )
 
 
