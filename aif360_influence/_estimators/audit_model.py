@@ -5,9 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import cross_val_predict
 
 from .._explain.binning import sample_of_rows
@@ -15,6 +13,8 @@ from .._explain.measures import Measurement
 from .._explain.record import make_record
 from .._explain.verdict import warn_if_nothing_learnt
 from .._models.adapter import FittedModel, is_fitted
+from .._models.columns import is_frozen
+from .._models.learners import EstimatorLearner
 from .._models.scoring import folds_of, scores_of
 from .._search.options import Options
 from .._search.task import Task
@@ -51,33 +51,27 @@ def audit_problem(
         task.target.check(problem)
     fitted = is_fitted(options.model, problem) if fitted is None else bool(fitted)
     parts: list[Any] = [slice(None)]
-    if fitted:
-        model = FittedModel.of(options.model, problem.labels, task.model_seed)
-        scores = scores_of(model, problem, options.approval_rate, twins=True)
-        measured = Measurement.of(problem, scores)
-        doubt = _memorised(problem, scores)
-    elif problem.labels.known.all():
-        scores = task.out_of_fold(Edits.none(problem), twins=True)
-        measured = Measurement.of(problem.take(task.tested_rows), scores)
-        parts = [np.searchsorted(task.tested_rows, test) for _, test in task.splits]
-        # Only what is around a frozen classifier was trained here, so no row is held out from it.
-        if fitted := _holds_frozen(options.model):
-            doubt = _memorised(problem.take(task.tested_rows), scores)
-    else:
+    if not (fitted or problem.labels.known.all()):
         raise ValueError(
             f"y is blank in {np.sum(~problem.labels.known):,} row(s), so no model can train on "
             "them. Drop those rows, or give a fitted model, scores or decisions."
         )
+    model = options.model
+    if not fitted and (fitted := is_frozen(model)):
+        # Only what is around a frozen classifier can be trained, so no row is held out from it.
+        model = EstimatorLearner(model).fit(problem, Edits.none(problem), task.model_seed).model
+    if fitted:
+        model = FittedModel.of(model, problem.labels, task.model_seed)
+        scores = scores_of(model, problem, options.approval_rate, twins=True)
+        measured, doubt = Measurement.of(problem, scores), _memorised(problem, scores)
+    else:
+        measured = Measurement.of(task.tested, task.out_of_fold(Edits.none(problem), twins=True))
+        parts = [np.searchsorted(task.tested_rows, test) for _, test in task.splits]
     record = make_record(task) | (skipped or {})
     settings = {k: v for k, v in record["settings"].items() if k in _SETTINGS + _SETTINGS_OF_ROWS}
     warn_if_nothing_learnt(measured)
     record |= {"settings": settings | {"fitted": fitted}}
     return summarise(measured, problem, record, doubt, parts)
-
-
-def _holds_frozen(model: Any) -> bool:
-    inner = model.get_params().values() if isinstance(model, BaseEstimator) else ()
-    return any(isinstance(each, FrozenEstimator) and hasattr(each, "classes_") for each in inner)
 
 
 def _memorised(problem: Problem, scores: Scores) -> str:

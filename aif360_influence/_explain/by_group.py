@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,15 @@ from .._tables.problem import Edits, Problem
 from .._targets import TARGETS
 from .._targets.rates import EqualRates
 from .._types import Counts
-from .._types.counts import LEAST_SHOWN, Comparison, by_stratum, places_of, share, weighted
+from .._types.counts import (
+    LEAST_SHOWN,
+    Comparison,
+    by_column,
+    by_stratum,
+    places_of,
+    share,
+    weighted,
+)
 from .._types.scores import thresholds
 from .._types.small_cells import people_in, shown
 from .._utils.arrays import Floats, Ints
@@ -51,8 +59,7 @@ class ByGroup:
         def role(line: int, reference: int) -> str:
             if line >= len(groups.names) or not groups.compared[line]:
                 return "blank" if line >= len(groups.names) else "left out"
-            is_named = groups.privileged is not None and groups.privileged[line]
-            return "reference" if is_named or line == reference else "compared"
+            return "reference" if groups.named[line] or line == reference else "compared"
 
         return list(map(role, self._lines, self._references))
 
@@ -103,32 +110,25 @@ class ByGroup:
         counts = measured.count(measured.weights, passed, len(cutoffs))
         found = {"approval_rate": self._own(counts), "impact_ratio": self._against(counts, ratio)}
         overall = np.tile(counts.rates[0, EVERYBODY], len(self._lines))
-        keys = [(*line, cutoff) for line in self._index for cutoff in self.scale(cutoffs)]
-        index = pd.MultiIndex.from_tuples(keys, names=[*self._index.names, "cutoff"])
+        index = self._index_by("cutoff", self.scale(cutoffs))
         return pd.DataFrame({"overall_rate": overall, **_columns(found)}, index)
 
     def calibration(self) -> pd.DataFrame:
         """A row for each group and tenth of all scores, the least favourable first."""
-        measured, usual = self.measured, self._usual
-        assert measured.favorable is not None
-        assert measured.label_weights is not None
-        edges = np.unique(thresholds(*self._distribution, BAND_RATES))
-        bands, count = np.searchsorted(edges, measured.scores.values), len(edges) + 1
-        members, weights = by_stratum(usual.members[0], bands, count), measured.label_weights
-        known = measured.subjects, measured.frequencies
-        counts = Counts.of([weighted(members, weights)], measured.favorable, 1, *known).split(count)
-        rows, sums = (
-            (members.T @ each).reshape(count, -1, 1)
-            for each in (measured.people * (weights > 0), weights * self._shown)
-        )
-        found = [rows.round().astype(int), share(sums, counts.weights), *counts.estimates()]
-        keys = [(*line, band + 1) for line in self._index for band in range(count)]
-        *columns, few = (each[:, self._lines, 0].T.ravel() for each in (*found, counts.few))
-        table = pd.DataFrame(
-            dict(zip(["rows", "mean_score", *_ends("favorable_rate")], columns, strict=True)),
-            pd.MultiIndex.from_tuples(keys, names=[*self._index.names, "band"]),
-        )
-        return table[(table["rows"] >= LEAST_IN_BAND) & (few == 0)]
+        usual, edges = self._usual, np.unique(thresholds(*self._distribution, BAND_RATES))
+        assert usual.favorable is not None
+        weights = usual.among(True) + usual.among(False)
+        bands, count = np.searchsorted(edges, usual.scores.values), len(edges) + 1
+        members = by_stratum(usual.members[0], bands, count)
+        known = usual.subjects, usual.frequencies
+        counts = Counts.of([weighted(members, weights)], usual.favorable, 1, *known)
+        rows = (members.T @ (usual.people * (weights > 0))).round().astype(int)
+        means = share(members.T @ (weights * self._shown), counts.weights.ravel())
+        rates = _columns({"favorable_rate": shown(counts.estimates(), counts.few)})
+        table = pd.DataFrame({"rows": rows, "mean_score": means, **rates})
+        table = table.iloc[np.arange(len(table)).reshape(count, -1).T[self._lines].ravel()]
+        table = table.set_axis(self._index_by("band", range(1, count + 1)))
+        return table[table["rows"] >= LEAST_IN_BAND].dropna()
 
     def strata(self, target: str) -> pd.DataFrame | None:
         """Each compared group's rates that the target limits, beside its reference's: pooled,
@@ -163,6 +163,10 @@ class ByGroup:
         names = list(self.measured.names.values())
         return pd.MultiIndex.from_tuples(names, names=["attribute", "group"])
 
+    def _index_by(self, name: str, values: Any) -> pd.MultiIndex:
+        keys = [(*line, value) for line in self._index for value in values]
+        return pd.MultiIndex.from_tuples(keys, names=[*self._index.names, name])
+
     @cached_property
     def _references(self) -> Ints:
         """For each listed line, the one that it is compared with."""
@@ -174,10 +178,7 @@ class ByGroup:
         pools = range(EVERYBODY - len(groups.by_attribute), EVERYBODY)
         for pool, (attribute, lines) in zip(pools, groups.by_attribute.items(), strict=True):
             best = max(lines, key=lambda k: (groups.compared[k], is_shown[k], rates[k]))
-            is_named = (
-                groups.privileged is not None and (groups.privileged & groups.compared)[lines].any()
-            )
-            chosen[attribute] = pool if is_named else best
+            chosen[attribute] = pool if groups.named[lines].any() else best
         return np.array([chosen[attribute] for attribute, _ in self._index])
 
     @cached_property
@@ -188,12 +189,10 @@ class ByGroup:
 
     @cached_property
     def _quality(self) -> dict[str, Estimate]:
-        measured = self.measured
-        areas = Estimate(
-            *np.transpose([measured.auc(*each) for each in self._members()])[..., None]
-        )
+        measured, members = self.measured, list(by_column(self._usual.members[0]))
+        areas = np.transpose([measured.auc(*members[line]) for line in self._lines])[..., None]
         few = (measured.counts(True).few | measured.counts(False).few)[0, self._lines]
-        return {"accuracy": self._own(measured.right), "auc": shown(areas, few)}
+        return {"accuracy": self._own(measured.right), "auc": shown(Estimate(*areas), few)}
 
     @cached_property
     def _distribution(self) -> tuple[Floats, Floats]:
@@ -207,12 +206,6 @@ class ByGroup:
         values = np.asarray(self.scale(self.measured.scores.values))
         finite = values[np.isfinite(values)]
         return values.clip(finite.min(), finite.max())
-
-    def _members(self) -> Iterator[tuple[Ints, Floats]]:
-        """Each line's rows, and how much they belong."""
-        members = self._usual.members[0]
-        for own in (slice(*members.indptr[line : line + 2]) for line in self._lines):
-            yield members.indices[own], members.data[own]
 
     def _own(self, counts: Counts) -> Estimate:
         few = counts.few | self.measured.counts().few
@@ -256,17 +249,12 @@ class ByGroup:
         """The difference in mean scores, over the pooled standard deviation of the two groups."""
         measured, counts = self.measured, self.measured.counts()
         centred = (self._shown - self._shown.mean()) * np.sign(self.scale(1.0) - self.scale(0.0))
-        means, squares = (
-            share(
-                np.array([each.T @ values for each in measured.members])[..., None], counts.weights
-            )
-            for values in (measured.weights * centred, measured.weights * centred**2)
-        )
+        powers = measured.weights[:, None] * np.c_[centred, centred**2]
+        moments = share(np.array([each.T @ powers for each in measured.members]), counts.weights)
+        means, squares = moments[..., :1], moments[..., 1:]
         gaps, variances, spread = self._contrast(means, squares - means**2)
-        d, size = (
-            gaps / np.sqrt(spread),
-            counts.sizes[:, self._lines] + counts.sizes[:, self._references],
-        )
+        d, sizes = gaps / np.sqrt(spread), counts.sizes
+        size = sizes[:, self._lines] + sizes[:, self._references]
         reach = critical_value() * np.sqrt(variances + d**2 / (2 * size))
         return self._compared(Estimate(d, d - reach, d + reach), counts)
 
@@ -325,13 +313,9 @@ def _side_by_side(counts: Counts, own: Ints, other: Ints) -> dict[str, Floats]:
     return _columns(found)
 
 
-def _ends(name: str) -> list[str]:
-    return [name, f"{name}_low", f"{name}_high"]
-
-
 def _columns(estimates: Mapping[str, Estimate]) -> dict[str, Floats]:
     return {
-        column: np.ravel(part)
+        name + end: np.ravel(part)
         for name, estimate in estimates.items()
-        for column, part in zip(_ends(name), estimate, strict=True)
+        for end, part in zip(("", "_low", "_high"), estimate, strict=True)
     }

@@ -98,8 +98,7 @@ class Measurement:
         # Rows whose group is estimated are still listed as blank, unless nobody's is on record.
         both = zip(groups.blank.values(), groups.known.T < 0, strict=True)
         blanks = np.transpose([rows if unknown.all() else unknown for rows, unknown in both])
-        pools = np.equal.outer(groups.attributes, list(groups.by_attribute))
-        pools &= (groups.compared & (groups.privileged is not None and groups.privileged))[:, None]
+        pools = np.equal.outer(groups.attributes, list(groups.by_attribute)) & groups.named[:, None]
         blank, pooled, everybody = map(sparse.csc_array, (blanks, pools, np.ones((len(blanks), 1))))
         return [
             sparse.hstack([layer, blank, layer @ pooled, everybody], "csc", float)
@@ -195,10 +194,8 @@ class Measurement:
 
     def gaps(self, target: EqualRates, within: bool = False) -> Gaps:
         """Between the pooled groups, or ``within`` each stratum."""
-        parts, pairs = (
-            [self.counts(each, False, within) for each in target.among],
-            self.groups.pairs,
-        )
+        pairs = self.groups.pairs
+        parts = [self.counts(among, False, within) for among in target.among]
         if (blank := self.unscored) is None:
             return Gaps(target, Counts.joined(parts), pairs, pairs)
 

@@ -54,7 +54,9 @@ class Counts:
         """``layers`` hold weights, by row and group. A row has ``passed`` some rising cut-offs."""
         above = np.array([_above(each, passed, cutoffs) for each in layers])
         summed = [by_subject(each, subjects, frequencies) for each in layers]
-        squares = np.array([[own @ own for _, own in _columns(each)] for each in summed])[..., None]
+        squares = np.array([[own @ own for _, own in by_column(each)] for each in summed])[
+            ..., None
+        ]
         counts = cls(above[..., :1], squares, above[..., 1:])
         if not guessed:
             return counts
@@ -227,11 +229,11 @@ def _merged(parts: Sequence[Counts], merge: Callable[[list[Floats]], Floats]) ->
 
 def _above(weights: sparse.csc_array, passed: Ints | Mask, cutoffs: int) -> Floats:
     """Each group's whole weight, then that above each cut-off, in one pass for all of them."""
-    bands = [np.bincount(passed[rows], own, cutoffs + 1) for rows, own in _columns(weights)]
+    bands = [np.bincount(passed[rows], own, cutoffs + 1) for rows, own in by_column(weights)]
     return np.cumsum(np.array(bands, float)[:, ::-1], axis=1)[:, ::-1]
 
 
-def _columns(weights: sparse.csc_array) -> Iterator[tuple[Ints, Floats]]:
+def by_column(weights: sparse.csc_array) -> Iterator[tuple[Ints, Floats]]:
     """Each group's rows, and their weights."""
     for start, end in itertools.pairwise(weights.indptr.tolist()):
         yield weights.indices[start:end], weights.data[start:end]

@@ -91,6 +91,11 @@ class Membership:
     def compared(self) -> Mask:
         return np.ones(len(self.names), bool) if self.left_out is None else ~self.left_out
 
+    @property
+    def named(self) -> Mask:
+        """The compared groups that are privileged."""
+        return self.compared & (self.privileged is not None and self.privileged)
+
     @cached_property
     def pairs(self) -> Ints:
         """Of shape (2, pairs): each two compared groups of one attribute, both ways round."""
