@@ -35,3 +35,4 @@ from ._search.stop_reason import StopReason as StopReason
 from ._tables.schema import Schema as Schema
 
 __version__: str
+from ._estimators.repaired_regressor import RepairedRegressor as RepairedRegressor

@@ -23,6 +23,8 @@ RUNS = [
     ("validation_threshold.py", "--rows 3000", r"Reweighing +\d.*InfluenceRepairer +\d"),
     ("three_months.py", "--rows 3000", r"Fingerprint.*month 2.*policy +0\.[89].*month 3"),
     ("benchmark_policy.py", "--rows 20000 --part 10000", r"20,000 +\d"),
+    ("wages.py", "wages.csv --splits 1 --models linear", r"BoundedGroupLoss +\d.*equal_means +\d"),
+    ("benchmark_amounts.py", "--rows 1000 --draws 1", r"fits.*counts.*holds"),
     ("loan_table.py", "--seeds 2", r"ranking \[2, "),
     ("planted_bias.py", "--tables german --cases pocket --seeds 1", r"cleanlab.*label_bias +\d"),
     ("checked_simulation.py", "unbiased --rows 600 --draws 1", r"right +[\d.]+ +100.0 +100.0"),
@@ -60,5 +62,10 @@ def test_example(tmp_path, script, arguments, expected):
         labels = {"diagnosed": data.y, "diagnosed_or_hba1c": data.truth}
         table = data.X.assign(race=np.where(data.low, "Black", "White"), wtmec8yr=1)
         table.assign(**labels).to_csv(tmp_path / "nhanes.csv", index=False)
+    if "wages.csv" in arguments:
+        data = planted(rows=1000)
+        wage = np.exp(6 + data.X.iloc[:, :2].sum(axis=1) / 4)
+        table = data.X.assign(ethnicity=np.where(data.low, "afam", "cauc"), wage=wage)
+        table.to_csv(tmp_path / "wages.csv", index=False)
     output = run_python(EXAMPLES / script, *arguments.split(), cwd=tmp_path)
     assert re.search(expected, output, re.DOTALL), output

@@ -23,3 +23,17 @@ class Relabel:
     def apply(self, problem: Problem, doses: Floats) -> Edits:
         labels = problem.labels
         return Edits(np.where(doses > 0, labels.opposite, labels.codes), np.ones(len(problem)))
+
+
+class Shift(Relabel):
+    """Relabelling, where the outcome is an amount. A row's edit is what is added to it."""
+
+    done = "given another amount"
+
+    def apply(self, problem: Problem, doses: Floats) -> Edits:
+        assert problem.amounts is not None
+        new = problem.amounts + doses
+        # A sum of cents is off in its last binary digit.
+        is_round = (doses != 0) & (abs(new - new.round(4)) <= 1e-14 * (abs(new) + abs(doses)))
+        new = np.where(is_round, new.round(4), new)
+        return Edits(problem.labels.codes, np.ones(len(problem)), new)

@@ -18,7 +18,7 @@ from .._utils.isolation import quiet_tensorflow, root_logger_untouched
 
 with root_logger_untouched(), quiet_tensorflow():
     from aif360.algorithms import Transformer, transformer
-    from aif360.datasets import BinaryLabelDataset
+    from aif360.datasets import BinaryLabelDataset, RegressionDataset
     from aif360.datasets.multiclass_label_dataset import MulticlassLabelDataset
     from aif360.explainers import MetricTextExplainer
     from aif360.metrics import ClassificationMetric
@@ -29,6 +29,7 @@ __all__ = [
     "ClassificationMetric",
     "MetricTextExplainer",
     "MulticlassLabelDataset",
+    "RegressionDataset",
     "Transformer",
     "compute_boolean_conditioning_vector",
 ]
@@ -58,6 +59,8 @@ def check_coding(labels: Any, dataset: BinaryLabelDataset, subject: str) -> None
 
 
 def is_favorable(dataset: BinaryLabelDataset) -> Mask:
+    if isinstance(dataset, RegressionDataset):
+        return np.asarray(dataset.labels.ravel() > dataset.labels.min())
     return np.isin(dataset.labels.ravel(), dataset.favorable_label)
 
 
@@ -121,7 +124,7 @@ def unlabelled(
 
 def check_dataset(dataset: Any, *, multiclass: bool = False) -> None:
     """As it is now: users change its arrays after AIF360 has validated them."""
-    multiclass = multiclass and isinstance(dataset, MulticlassLabelDataset)
+    multiclass = multiclass and isinstance(dataset, MulticlassLabelDataset | RegressionDataset)
     if not multiclass and not isinstance(dataset, BinaryLabelDataset):
         raise TypeError(
             f"dataset is a {type(dataset).__name__}, not an AIF360 BinaryLabelDataset. "

@@ -86,7 +86,7 @@ class Groups:
         listed = [self.unprivileged] if pooled else [[each] for each in self.unprivileged]
         sides = {group_in_words(dataset, side): side for side in (*listed, self.privileged)}
         inside = np.column_stack([_members(dataset, side) for side in sides.values()])
-        codes, parts = combinations_in(1 * ~inside, inside.any(axis=1))
+        codes, parts = combinations_in(1 * ~inside, inside.sum(axis=1) > 0)
         words, parts = np.array(list(sides), object), parts == 0
         overlap = parts.T @ parts
         names = tuple(

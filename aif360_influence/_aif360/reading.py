@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from .._models.adapter import FittedModel
+from .._models.columns import input_for
 from .._tables import frames
 from .._tables.alignment import as_mask, column_beside, shared_index
+from .._tables.amounts import labels_of
 from .._tables.columns import FEW_LEVELS
 from .._tables.grouping import Attribute, combined, read_attributes
 from .._tables.guesses import probability_columns
-from .._tables.labels import read_checked
+from .._tables.labels import read_checked, read_like_labels
 from .._tables.problem import Edits, GroupRules, Labels, Problem
 from .._tables.reading import completed
 from .._tables.table import Table
@@ -24,6 +26,7 @@ from .._utils.arrays import Floats
 from .._utils.checks import check_choice, listing
 from .datasets import (
     BinaryLabelDataset,
+    RegressionDataset,
     as_labels,
     check_dataset,
     check_trainable,
@@ -68,7 +71,9 @@ def read_dataset(
     check_trainable(dataset, multiclass=True)
     check_choice("combine", combine, ["intersections", "each"])
     groups = Groups.resolve(dataset, unprivileged_groups, privileged_groups)
-    rows, labels = len(dataset.labels), _labels(dataset)
+    rows, amounts = len(dataset.labels), _amounts(dataset)
+    name = dataset.label_names[0]
+    labels = _labels(dataset) if amounts is None else labels_of(amounts, name, True)
     by_row = editable, subjects, checked, group_probabilities, control_features, counts
     index = _index_for(dataset, *by_row)
     mask = as_mask(editable, mask_name, rows, index)
@@ -93,6 +98,7 @@ def read_dataset(
     members = combined(attributes, "each") if attributes else _members(dataset, rules)
     weights = np.array(dataset.instance_weights, np.float64)
     problem = Problem(table, labels, members, weights, mask, space, checked=checked, rules=rules)
+    problem = replace(problem, amounts=amounts)
     return completed(problem, attributes, subjects, index, None, control_features, counts)
 
 
@@ -106,10 +112,11 @@ def read_dataset_like(
     """Another dataset, with the columns, the classes and the groups that ``problem`` has."""
     X, old, rules = features_named(dataset, problem.table.names), problem.table, problem.rules
     table = Table(X, old.schema, row_index(dataset, np.arange(len(X))), old.decoder)
-    codes = read_checked(pd.Series(dataset.labels.ravel(), name="labels"), problem.labels)
+    codes = read_like_labels(pd.Series(dataset.labels.ravel(), name="labels"), problem.labels)
     labels, members = replace(problem.labels, codes=codes), _members(dataset, rules)
     weights, mask = np.array(dataset.instance_weights, np.float64), np.ones(len(X), bool)
     new = Problem(table, labels, members, weights, mask, problem.space, rules=rules)
+    new = replace(new, amounts=_amounts(dataset))
     index = _index_for(dataset, subjects, control_features, counts)
     return completed(new, [], subjects, index, None, control_features, counts)
 
@@ -154,10 +161,13 @@ def with_edits(dataset: BinaryLabelDataset, labels: Labels, edits: Edits) -> Bin
     edited = take(dataset, rows)
     codes = edits.codes[rows, None]
     new = np.where(codes < 0, edited.labels, labels.classes[codes].astype(np.float64))
+    new = new if edits.amounts is None else edits.amounts[rows, None]
     # Scores that are only a copy of the labels, as in a new dataset, stay one.
     if np.array_equal(edited.scores, edited.labels):
         edited.scores = new.copy()
-    elif np.array_equal(edited.scores, np.isin(edited.labels, dataset.favorable_label)):
+    elif edits.amounts is None and np.array_equal(
+        edited.scores, np.isin(edited.labels, dataset.favorable_label)
+    ):
         edited.scores = np.isin(new, dataset.favorable_label).astype(np.float64)
     edited.labels = new
     edited.instance_weights = edited.instance_weights * edits.factors[rows]
@@ -176,6 +186,9 @@ def with_predictions(
     The model was trained on the features ``names``, and on the labels of the two lists.
     """
     table, predicted = Table.of_numbers(features_named(dataset, names), names), copy_of(dataset)
+    if isinstance(dataset, RegressionDataset):
+        amounts = np.reshape(model.predict(input_for(model, table)), (-1, 1))
+        return derived(predicted, labels=amounts, scores=amounts.copy())
     classes = np.sort([*favorable, *unfavorable])
     fitted = FittedModel.of(model, Labels(np.arange(0), classes, np.isin(classes, favorable)), 0)
     if isinstance(dataset, BinaryLabelDataset):
@@ -212,6 +225,11 @@ def _index_for(dataset: BinaryLabelDataset, *inputs: Any) -> pd.Index | None:
         return index
     order = pd.Index([str(label) for label in index]).get_indexer(pd.Index(dataset.instance_names))
     return index[order] if len(set(order) - {-1}) == len(index) else index
+
+
+def _amounts(dataset: BinaryLabelDataset) -> Floats | None:
+    is_amount = isinstance(dataset, RegressionDataset)
+    return np.array(dataset.labels.ravel(), np.float64) if is_amount else None
 
 
 def _labels(dataset: BinaryLabelDataset) -> Labels:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import itertools
+import math
 from argparse import Namespace
 from pathlib import Path
 
 from .._comparison.catalogue import BUILT_IN, DEFAULT_TARGET
 from .._files import format_of
+from .._tables.amounts import refuse_for_amounts
 from .._targets import TARGETS
 from .._targets.rates import EqualRates
 from .._targets.target import Target
@@ -21,7 +23,6 @@ from .options import COUNT, FRACTION, INPUT, OUTPUT, given
 _NEEDS = {
     "check_rows": "check_sheet",
     "fitted_favorable": "fitted",
-    "lower_is_better": "scores",
     "thorough": "report",
 }
 # The options that only some formats have.
@@ -32,10 +33,13 @@ _FORMATS = {
     "columns": ["text", "excel"],
     "skip_rows": ["text", "excel"],
 }
+_FOR_CLASSES = ("label", "favorable", "scores", "decisions", "review", "review_sheet", "thorough")
 _TABLES = ("output", "review", "validate", "review_sheet", "check_sheet")
 
 
 def check_options(options: Namespace) -> None:
+    if options.amount:
+        _settle_amount(options)
     if options.command == "apply":
         _check_paths_to_apply(options)
     else:
@@ -46,6 +50,8 @@ def check_options(options: Namespace) -> None:
         check_number(option.flag, value, 0, 1)
     for option, value in given(options, COUNT):
         check_count(option.flag, value, low=0 if option.name in ("seed", "skip_rows") else 1)
+    if options.tolerance is not None:
+        check_number("--tolerance", options.tolerance, 0, math.inf if options.amount else 1)
     for technique in options.techniques or ():
         check_choice("--techniques", technique, ("all", *BUILT_IN))
     as_approval_rate(options.approval_rate)
@@ -53,6 +59,14 @@ def check_options(options: Namespace) -> None:
 
 def target_of(options: Namespace) -> Target:
     return TARGETS[options.target or DEFAULT_TARGET]
+
+
+def _settle_amount(options: Namespace) -> None:
+    """An amount is read as a label is, and has defaults of its own."""
+    refuse_for_amounts({name: getattr(options, name) or None for name in _FOR_CLASSES})
+    options.label, options.target = options.amount, options.target or "equal_means"
+    if options.command == "repair" and "action" not in options.named:
+        options.action = "relabel"
 
 
 def _check_roles(options: Namespace) -> None:
@@ -64,8 +78,14 @@ def _check_roles(options: Namespace) -> None:
     label_bias = "checked" in target.options
     explains = options.command == "explain"
     mistakes = {
-        "Add --label COLUMN and --favorable VALUE": (
-            needs_labels and not (options.label and options.favorable)
+        "Add --label COLUMN and --favorable VALUE, or --amount COLUMN": (
+            needs_labels and not (options.label and (options.favorable or options.amount))
+        ),
+        "--target equal_means is for amounts. Give --amount COLUMN to audit or repair": (
+            options.target == "equal_means" and not options.amount
+        ),
+        "--lower-is-better is for --scores or --amount. Add one": (
+            options.lower_is_better and not (options.scores or options.amount)
         ),
         "Add --protected COLUMN": not (options.protected or guessed or explains),
         "Add --fitted FILE and --line N": explains and not (options.fitted and options.line),
@@ -90,7 +110,7 @@ def _check_roles(options: Namespace) -> None:
             "weight_column" in options.named and options.action != "reweight"
         ),
         "--save-policy is for gaps: a repair of flips or labels has no rule. Leave it out": (
-            options.save_policy and not isinstance(target, EqualRates)
+            options.save_policy and target.method in ("flips", "labels")
         ),
         "There is nothing to write. Add -o kept.csv, --report report.html or both": (
             options.command == "prune" and not given(options, OUTPUT)

@@ -102,7 +102,8 @@ def parser() -> argparse.ArgumentParser:
             section = command.add_argument_group(title)
             for option in options:
                 if name in option.commands:
-                    section.add_argument(*option.flags, **{"action": _Once} | option.details)
+                    details: dict[str, Any] = {"action": _Once} | option.details
+                    section.add_argument(*option.flags, **details)
     return top
 
 

@@ -17,13 +17,13 @@ import joblib
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from .._models.adapter import FittedModel, can_be_trained
+from .._models.adapter import FittedModel, can_be_trained, predicts_amounts
 from .._tables.errors import TableError
 from .._tables.problem import Labels
 from .._tables.table import Table
@@ -65,7 +65,24 @@ class ChosenModel:
         return self.model
 
 
-def model_named(name: str | None) -> ChosenModel:
+def model_named(name: str | None, *, amount: bool = False) -> ChosenModel:
+    if amount and name in (None, "trees"):
+        return ChosenModel(HistGradientBoostingRegressor(), _filled())
+    chosen = ChosenModel(Ridge(), _standardised()) if name == "linear" else _model_named(name)
+    check_outcome(chosen.model, f"--model {name!r}", amount)
+    return chosen
+
+
+def check_outcome(model: Any, what: str, amount: bool) -> None:
+    if amount and not predicts_amounts(model):
+        raise ValueError(
+            f"{what} predicts classes. For an amount, give a regressor, such as linear."
+        )
+    if not amount and predicts_amounts(model):
+        raise ValueError(f"{what} predicts amounts. Give --amount COLUMN in place of --label.")
+
+
+def _model_named(name: str | None) -> ChosenModel:
     if name is None or name == "mlp":
         return ChosenModel(None)
     if name == "trees":
@@ -102,6 +119,7 @@ def load_fitted(path: str) -> Any:
 
 def rows_for_fitted(source: Source, model: Any, *, blind: bool) -> Rows:
     """The columns that the model names, if it does, with their text as the file spells it."""
+    check_outcome(model, "The fitted model", bool(source.options.amount))
     cells, allowed = source.file.cells, source.features(blind=blind)
     names = [str(name) for name in getattr(model, "feature_names_in_", allowed)]
     if absent := [name for name in names if name not in allowed]:

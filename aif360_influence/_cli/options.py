@@ -15,7 +15,8 @@ from .._comparison.catalogue import BUILT_IN, DEFAULT_TARGET
 
 # Spelt out, as the tables that define them import NumPy. A test keeps them in step.
 GAP_TARGETS = ("statistical_parity", "disparate_impact", "equal_opportunity", "equalized_odds")
-TARGETS = (*GAP_TARGETS, "predictive_equality", "predictive_parity", "flips", "label_bias")
+_OTHERS = ("predictive_equality", "predictive_parity", "flips", "label_bias", "equal_means")
+TARGETS = (*GAP_TARGETS, *_OTHERS)
 ACTIONS = ("remove", "relabel", "reweight")
 
 
@@ -68,6 +69,8 @@ SECTIONS = {
     "columns": [
         Option("--label", ANY, COLUMN, "the recorded outcome"),
         Option("--favorable", ALL, VALUES, "a good outcome, or a threshold such as '>=12'"),
+        Option("--amount", BOTH, OTHER, "in place of those two: pay, a price or a limit",
+               metavar="COLUMN"),
         Option("--protected", ANY, COLUMN, "a protected attribute", action="append"),
         Option("--privileged", "audit repair prune compare", VALUES,
                "a privileged value, a threshold, or a band such as 25..60. With several protected "
@@ -93,7 +96,8 @@ SECTIONS = {
     ],
     "model": [
         Option("--model", "audit repair compare", OTHER,
-               "mlp (a small network; the default), logistic, trees, or module:name of your own",
+               "mlp (a small network; the default), logistic, trees, or module:name of your own. "
+               "For an --amount: trees (the default of repair) or linear",
                metavar="NAME"),
         Option("--blind", "audit repair compare explain", OTHER,
                "keep the protected columns from it (the default of repair, except for flips)",
@@ -109,7 +113,7 @@ SECTIONS = {
         Option("--scores", "audit", COLUMN, "scores, to be cut by --approve or --approval-rate"),
         Option("--approve", "audit", VALUES,
                "the scores or decisions that are approvals, such as '>=35', '<5' or Hired"),
-        Option("--lower-is-better", "audit", FLAG, "for --approval-rate: approve the lowest"),
+        Option("--lower-is-better", BOTH, FLAG, "of --scores or an --amount"),
     ],
     "one person": [
         Option("--line", "explain", COUNT,
@@ -124,10 +128,11 @@ SECTIONS = {
                f"%(choices)s (default: {DEFAULT_TARGET})", choices=TARGETS, metavar="NAME"),
         Option("--action", "repair", OTHER, "default: reweight", choices=ACTIONS,
                default="reweight"),
-        Option("--tolerance", BOTH, FRACTION,
+        Option("--tolerance", BOTH, OTHER,
                "the widest gap that passes (default: 0.01). For disparate_impact, 1 - the least "
                "ratio (default: 0.2, the four-fifths rule). If given, audit exits with 3 for a "
-               "failure and 4 if inconclusive"),
+               "failure and 4 if inconclusive. For equal_means it is in the amount's unit",
+               type=float, metavar="GAP"),
         Option("--approval-rate", "audit repair compare", OTHER,
                "the best-scored share that is approved, such as 0.7, or a range such as 0.1..0.9 "
                "(default: the share that the model approves)", type=_rates, metavar="RATE"),

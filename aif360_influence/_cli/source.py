@@ -78,7 +78,7 @@ class Source:
         """``names`` are the model's columns. If it ``trains``, a row without a label is skipped."""
         check_roles({"features": names}, list(self.file.cells.columns))
         roles, favorable = self._roles(), self.options.favorable
-        required = self.roles["label"] * trains
+        required = self.roles["label"] * (trains or bool(self.options.amount))
         columns, _ = roles.read(self.table, names, required, own_model)
         features = pd.DataFrame({name: self._plain(columns[name]) for name in names}, columns.index)
         outcome = columns.get(roles.label, pd.Series(np.nan, columns.index))
@@ -122,6 +122,8 @@ class Source:
             leave_out=[phrase(name, value) if name else value for name, value in named] or None,
             combine=options.combine,
             blank_labels=True,
+            amount=bool(options.amount),
+            higher_is_better=not (options.amount and options.lower_is_better),
         )
         if not is_cut:
             return problem
@@ -180,7 +182,8 @@ class Source:
         is_code = name in self.roles["categorical"]
         if column.dtype.kind == "M" or (column.dtype.kind in "iuf" and not is_code):
             return column
-        column = read_column(column, self.cells, categorical=True)
+        # Beside an amount, a number is a straight line and not a stratum for each value.
+        column = read_column(column, self.cells, categorical=is_code or not self.options.amount)
         return column if is_code else self._plain(column)
 
     def _cut(self, outcome: pd.Series) -> pd.Series:

@@ -12,9 +12,11 @@ import pandas as pd
 from .._explain.measures import Measurement
 from .._explain.record import record_of
 from .._explain.verdict import warn_if_nothing_learnt
+from .._search.amounts import is_amount
 from .._search.options import Options
 from .._tables import frames
 from .._tables.alignment import column_beside, column_in
+from .._tables.amounts import refuse_for_amounts
 from .._tables.columns import LITERAL, read_column
 from .._tables.errors import TableError
 from .._tables.lazy import COUNTS, is_lazy, shares_above, summed
@@ -26,6 +28,7 @@ from .._types import ApprovalRate, Scores
 from .._utils.alerts import argument
 from .._utils.arrays import Floats
 from .._utils.checks import check_choice, check_number, listing
+from .audit_amounts import audit_amounts
 from .audit_result import Audit, summarise
 
 
@@ -87,10 +90,12 @@ def audit(
     approval_rate : float or (float, float), optional
         The best-scored share that is approved. For a range, the verdict is on nine cut-offs in it.
     higher_is_better : bool, default True
-        False for ``scores`` of risk.
+        False for ``scores`` of risk, or an amount such as a price.
     target : str, default "statistical_parity"
         Or ``"disparate_impact"``, ``"equal_opportunity"``, ``"equalized_odds"``,
         ``"predictive_equality"``, ``"predictive_parity"`` (equal precision) or ``"flips"``.
+        ``"equal_means"``, or a regressor, makes ``y`` an :doc:`amount <amounts>`. Without a
+        model, the recorded amounts are then audited.
     tolerance : float, optional
         The widest gap that passes, 0.01 by default. For ``"disparate_impact"``, one minus the
         least ratio, which must be under 0.5. The default, 0.2, is the four-fifths rule.
@@ -134,10 +139,15 @@ def audit(
     )
     if approved is not None and decisions is None:
         raise ValueError("approved names values of decisions. Give those too, or a threshold.")
-    if scores is None and (threshold is not None or not higher_is_better):
+    if amount := is_amount(options):
+        refuse_for_amounts({"scores": scores, "decisions": decisions, "threshold": threshold})
+        if X is not None:
+            X, (y, sample_weight) = _apart(X, [y, sample_weight])
+    elif scores is None and (threshold is not None or not higher_is_better):
         raise ValueError("threshold and higher_is_better are for scores. Give those, or neither.")
     of_model = scores is None and decisions is None
-    if of_model and (X is None or y is None):
+    recorded = y if amount and model is None else None
+    if of_model and recorded is None and (X is None or y is None):
         raise ValueError("There is nothing to audit. Give scores, decisions, or X and y.")
     more: dict[str, Any] = {}
     if not of_model and X is not None:
@@ -172,9 +182,13 @@ def audit(
         leave_out=leave_out,
         control_features=control_features,
         counts=counts,
-        outcomes=decisions if scores is None else scores,
+        outcomes=recorded if of_model else decisions if scores is None else scores,
         blank_labels=True,
+        amount=amount,
+        higher_is_better=higher_is_better or not amount,
     )
+    if amount:
+        return audit_amounts(problem, options, fitted)
     if of_model:
         # An audit of a column needs no scikit-learn, which takes a second to load.
         from .audit_model import audit_problem

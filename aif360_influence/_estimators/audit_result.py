@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from .._explain.amounts import group_table
 from .._explain.by_group import ByGroup
 from .._explain.measures import Measurement
 from .._explain.text import group_tables, held_out, percent, strata_parts, worded
@@ -61,7 +62,7 @@ class Audit(Judged):
 
     @property
     def distance(self) -> float:
-        """How far the model is from the target, from 0 to 1; NaN if that cannot be measured."""
+        """How far the model is from the target; NaN if that cannot be measured."""
         return float(self._verdict.distance.value)
 
     @property
@@ -141,7 +142,7 @@ class Audit(Judged):
             "verdict": self.verdict,
             "headline": self.headline,
             "distance": None if math.isnan(self.distance) else self.distance,
-            "interval": list(self._verdict.distance[1:]),
+            "interval": [end if math.isfinite(end) else None for end in self._verdict.distance[1:]],
             "tolerance": float(self.tolerance),
             "passed": self.passed,
             "rows_needed": self.rows_needed,
@@ -184,6 +185,9 @@ class Audit(Judged):
         return list(own.index[judged & own.isin(roles)])
 
     def _parts(self) -> list[Any]:
+        if "amount" in self._record["settings"]:
+            tables = group_table(self.groups), worded(self.measures, ["value"])
+            return [self.headline, *self.cautions, *tables, self.measures_note]
         titled = (part for each in group_tables(self.groups).items() for part in each)
         overall = worded(self.measures, ["value"])
         return [
@@ -228,7 +232,7 @@ def summarise(
     note = f"The measures were made {_basis(measured, record)}. Intervals are 95%."
     said = (*cautions(measured), *skipped(record), *ties)
     has_rows = problem.table.names and problem.frequencies is None
-    proxies = cache(partial(_find_proxies, problem, settings["seed"])) if has_rows else None
+    proxies = cache(partial(proxies_in, problem, settings["seed"])) if has_rows else None
     return Audit(verdict, tables, said, f"{approved} {note}", record | cutoff, proxies, aliases)
 
 
@@ -313,7 +317,7 @@ def _basis(measured: Measurement, record: dict[str, Any]) -> str:
     return held_out(rows, record["rows"])
 
 
-def _find_proxies(problem: Problem, seed: int) -> pd.DataFrame:
+def proxies_in(problem: Problem, seed: int) -> pd.DataFrame:
     # An audit of a column needs scikit-learn for nothing else, and it takes a second to load.
     from .._explain.proxies import find_proxies
 

@@ -10,11 +10,14 @@ import numpy as np
 import pandas as pd
 
 from .._actions import ACTIONS, edits_from
+from .._actions.relabel import Shift
 from .._explain import drift
 from .._explain.case import Case
+from .._search.amounts.policy import AmountPolicy
 from .._search.gaps.policy import Policy as Rule
 from .._tables import frames
 from .._tables.alignment import as_mask, column_in, columns_in, read_weights, shared_index
+from .._tables.amounts import read_amounts
 from .._tables.columns import fold
 from .._tables.errors import TableError
 from .._tables.fields import CategoryField, NumberField
@@ -35,7 +38,7 @@ WATCHED_ROWS = 50_000
 class Editor:
     """Its fields are a policy's stored format. ``rule`` is ``None`` if no row needed an edit."""
 
-    rule: Rule | None
+    rule: Rule | AmountPolicy | None
     columns: tuple[str, ...]
     fields: tuple[Field, ...]
     # The classes alone, and the class that relabelling gives an unfavourable and a favourable row.
@@ -71,6 +74,8 @@ class Editor:
     def edits(self, problem: Problem) -> Edits:
         if self.rule is None:
             return Edits.none(problem)
+        if isinstance(self.rule, AmountPolicy):
+            return edits_from(self.rule.doses(problem), Shift(), problem)
         edits = edits_from(self.rule.doses(problem), ACTIONS[self.rule.action], problem)
         labels = problem.labels
         # The commonest class of the other side is that of the repair's rows, and not of these.
@@ -90,6 +95,7 @@ class Editor:
         codes = read_like_labels(y.rename(y.name or "y"), self.labels)
         if (codes < 0).any():
             raise TableError(f"y is blank in {np.sum(codes < 0):,} row(s). Drop those rows.")
+        amounts = None if self.labels.median is None else read_amounts(y)
         if isinstance(sample_weight, str):
             sample_weight = column_in(X, sample_weight, "sample_weight", index)
         # A part of a table may well have no weight at all.
@@ -97,24 +103,24 @@ class Editor:
         weights = np.zeros(rows) if is_zero else read_weights(sample_weight, rows, index)
         members = {} if groups is None or not watch else self._members(X, groups, index)
         mask, edits, sums = as_mask(editable, "editable", rows, index), [], []
-        for part, problem in self._blocks(X, codes, weights, mask):
-            edits.append(self.edits(problem))
+        for part, block in self._blocks(X, codes, weights, mask):
+            problem = block if amounts is None else replace(block, amounts=amounts[part])
+            made = self.edits(problem)
+            edits.append((made.labels(problem), made.factors, made.changed(problem)))
             if watch and self.rule:
                 sample, some = _sample(problem, rows)
                 own = {name: each[part][some] for name, each in members.items()}
                 sums.append(drift.sums_of(self.rule, sample, own))
-        new = np.concatenate([each.codes for each in edits])
-        factors = np.concatenate([each.factors for each in edits])
-        table = self.table(
-            frames.index_of(X), new, weights * factors, (new != codes) | (factors != 1)
-        )
+        new, factors, changed = map(np.concatenate, zip(*edits, strict=True))
+        table = self.table(frames.index_of(X), new, weights * factors, changed)
         return table, pd.concat(sums) if sums else None
 
     def table(
-        self, index: pd.Index, codes: Any = (), weights: Any = (), changed: Any = ()
+        self, index: pd.Index, new: Any = (), weights: Any = (), changed: Any = ()
     ) -> pd.DataFrame:
         """Edits as the user gets them. Without any rows, it still has their types."""
-        labels = pd.Series(self.labels.classes).take(np.asarray(codes, int)).array
+        kind = pd.Series(self.labels.classes).dtype if self.labels.median is None else float
+        labels = pd.Series(new, dtype=kind).array
         others = {"weight": np.asarray(weights, float), "changed": np.asarray(changed, bool)}
         return pd.DataFrame({"label": labels} | others, index)
 

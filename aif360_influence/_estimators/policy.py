@@ -13,7 +13,7 @@ import pandas as pd
 
 from .._explain import wording
 from .._explain.case import Case
-from .._explain.text import as_html, as_text, percent
+from .._explain.text import amount, as_html, as_text, percent
 from .._storage import Fields, fields_of, stored
 from .._storage.documents import digest_of, from_json, to_json
 from .._utils.alerts import warn
@@ -90,7 +90,8 @@ class Policy:
     @property
     def changes(self) -> pd.DataFrame:
         """:attr:`Repair.changes`: how the edits fell on the repair's own rows."""
-        return pd.DataFrame(self._about["changes"]).set_index(["group", "label"])
+        table = pd.DataFrame(self._about["changes"])
+        return table.set_index([name for name in ("group", "label") if name in table])
 
     def apply(
         self,
@@ -251,9 +252,12 @@ class Policy:
 
     def _parts(self) -> list[Any]:
         changes, about = self.changes, self._about
-        shares = changes["weight_after"] / changes["weight_before"] - 1
-        table = changes[["rows", "changed"]].map("{:,}".format)
-        table["weight"] = shares.fillna(0).map("{:+.1%}".format)
+        if "weight_after" in changes:
+            shares = changes["weight_after"] / changes["weight_before"] - 1
+            table = changes[["rows", "changed"]].map("{:,}".format)
+            table["weight"] = shares.fillna(0).map("{:+.1%}".format)
+        else:
+            table = changes.map(amount)
         return [
             f"Policy for {self.target.replace('_', ' ')}, fitted on {self._document['date'][:10]}.",
             *self.statement,
@@ -302,14 +306,18 @@ def warn_of_drift(findings: tuple[str, ...]) -> None:
 def _statement(case: Case, editor: Editor) -> list[str]:
     """The aim, and what the rule reads and does."""
     task, rate = case.task, case.task.options.approval_rate
-    share = case.before.overall["selection_rate"].value
-    where = f"the model's own threshold, which approved {percent(share)}"
+    within = f"{percent(task.tolerance)}, at "
     if isinstance(rate, tuple):
-        where = f"every cut-off that approves from {percent(rate[0])} to {percent(rate[1])}"
+        within += f"every cut-off that approves from {percent(rate[0])} to {percent(rate[1])}"
     elif rate:
-        where = f"the cut-off that approves {percent(rate)}"
+        within += f"the cut-off that approves {percent(rate)}"
+    elif task.problem.amounts is None:
+        share = case.before.overall["selection_rate"].value
+        within += f"the model's own threshold, which approved {percent(share)}"
+    else:
+        within = amount(task.tolerance)
     aim = (
-        f"The aim is to {task.target.purpose}, within {percent(task.tolerance)}, at {where}. It "
+        f"The aim is to {task.target.purpose}, within {within}. It "
         f"suits this model: {case.record['settings']['model']}."
     )
     if editor.rule is None:

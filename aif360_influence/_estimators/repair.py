@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._explain.case import Case
+from .._explain.amount_case import case_for
 from .._explain.record import make_record
 from .._explain.wording import warn_of_concerns
+from .._search.amounts import is_amount
 from .._search.options import Options
 from .._search.run import prepare, run
 from .._search.task import Task
@@ -22,8 +23,9 @@ def repair(
     sensitive_features: Any = None,
     model: Any = None,
     target: str = "statistical_parity",
-    action: str = "reweight",
+    action: str | None = None,
     favorable: Any = None,
+    higher_is_better: bool = True,
     privileged: Any = None,
     tolerance: float | None = None,
     approval_rate: ApprovalRate = None,
@@ -58,8 +60,9 @@ def repair(
     sensitive_features : array-like, DataFrame, str or list of str
         The groups, in one column or several. Give their values to keep them from the model, or
         the names of columns of ``X``, which the model then sees.
-    model : classifier, Pipeline, MLP, Keras model or None, default=None
+    model : classifier, regressor, Pipeline, MLP, Keras model or None, default=None
         The model that you will deploy. It is copied, and never changed. ``None`` is ``MLP()``.
+        With a regressor, ``y`` is an :doc:`amount <amounts>`.
     target : str, default="statistical_parity"
         What to mend.
 
@@ -72,10 +75,13 @@ def repair(
           must see the group.
         - ``"label_bias"``: labels that are likely to be wrong because of the group. It needs
           ``checked``, or else ``privileged``, whose labels it then supposes to be right.
-    action : {"reweight", "relabel", "remove"}, default="reweight"
-        How rows are changed.
+        - ``"equal_means"``: the widest gap in a regressor's mean amounts, in their own unit.
+    action : {"reweight", "relabel", "remove"}, default=None
+        How rows are changed. ``None`` is ``"reweight"``, or for an amount ``"relabel"``.
     favorable : label or list of labels, default=None
         The labels that count as approval. ``None`` is 1 or True.
+    higher_is_better : bool, default=True
+        For an amount: false if less is better, as of a price.
     privileged : value, list or dict, default=None
         The reference group: its value or values, or a dict of them by column. Other groups
         are reported against it. A gap is closed between all groups, with or without it.
@@ -164,7 +170,7 @@ def repair(
     options = Options(
         model=model,
         target=target,
-        action=action,
+        action=action or "reweight",
         tolerance=tolerance,
         approval_rate=approval_rate,
         max_loss=max_loss,
@@ -178,6 +184,8 @@ def repair(
         seed=seed,
         verbose=verbose,
     )
+    if amount := is_amount(options):
+        options.action = action or "relabel"
     problem = read_problem(
         X,
         y,
@@ -193,12 +201,14 @@ def repair(
         group_probabilities=group_probabilities,
         leave_out=leave_out,
         checked=checked,
+        amount=amount,
+        higher_is_better=higher_is_better,
     )
     return carry_out(prepare(problem, options))
 
 
 def carry_out(task: Task) -> Repair:
     """The path under ``repair``, the estimators and the command: search, and warn if need be."""
-    case = Case(task, run(task), make_record(task))
+    case = case_for(task, run(task), make_record(task))
     warn_of_concerns(case)
     return Repair(case)

@@ -14,6 +14,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from .._search.amounts import is_amount
 from .._search.options import RepairSettings
 from .._search.run import prepare
 from .._storage import stored
@@ -129,6 +130,8 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
         if isinstance(y, np.ndarray):
             y = column_or_1d(y, warn=True)
         options = self._options(self.estimator, fit_params or None)
+        if is_amount(options):
+            raise ValueError("A regressor or 'equal_means' is for amounts. Use RepairedRegressor.")
         problem = read_problem(
             X,
             y,

@@ -8,10 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.ensemble import HistGradientBoostingRegressor
 
-from .._aif360.datasets import BinaryLabelDataset
+from .._aif360.datasets import BinaryLabelDataset, RegressionDataset
 from .._aif360.groups import GroupList
 from .._aif360.reading import read_dataset, with_edits, with_predictions
+from .._search.amounts import EVERY_CUTOFF, is_amount
 from .._search.options import RepairSettings
 from .._search.run import prepare
 from .._storage import stored
@@ -26,7 +28,6 @@ from .repair import carry_out
 from .result import Repair, case_of
 from .transformer import BaseTransformer
 
-EVERY_CUTOFF = (0.1, 0.9)
 # Each is worked out when first needed, or for a pickle, which loses the result.
 _FROM_RESULT = ("model_", "full_model_", "feature_names_", "_labels", "_edits")
 
@@ -36,8 +37,9 @@ _FROM_RESULT = ("model_", "full_model_", "feature_names_", "_labels", "_edits")
 class InfluenceRepairer(RepairSettings, BaseTransformer):
     """Edit the training rows behind a model's unfairness, as an AIF360 pre-processor.
 
-    It takes a ``BinaryLabelDataset`` or a ``MulticlassLabelDataset``, and gives back one of the
-    same class and coding, with rows removed, labels changed or instance weights multiplied.
+    It takes a ``BinaryLabelDataset``, a ``MulticlassLabelDataset`` or a ``RegressionDataset``, and
+    gives back one of the same class and coding, with rows removed, labels changed or instance
+    weights multiplied.
 
     Parameters
     ----------
@@ -94,6 +96,7 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
     privileged_groups: GroupList | None = None
     _: KW_ONLY
     model: Any = None
+    action: str | None = None  # type: ignore[assignment]
     blind: bool = False
     combine: str = "intersections"
     approval_rate: ApprovalRate = EVERY_CUTOFF
@@ -123,7 +126,14 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
         group_probabilities : DataFrame, optional
             As for :func:`repair`. Its groups are compared in place of the dataset's.
         """
-        options = self._options(self.model)
+        amount = isinstance(dataset, RegressionDataset)
+        model = HistGradientBoostingRegressor() if amount and self.model is None else self.model
+        action = self.action or ("relabel" if amount else "reweight")
+        options = replace(self, action=action)._options(model)  # noqa: SLF001
+        if is_amount(options) != amount:
+            raise ValueError(
+                "A regressor goes with a RegressionDataset, and a classifier with any other."
+            )
         target = TARGETS[options.target]
         if options.approval_rate == EVERY_CUTOFF and "approval_rate" not in target.options:
             options = replace(options, approval_rate=None)
@@ -187,7 +197,7 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
         """With the class -1 for each row that keeps its label."""
         case = case_of(self.result_)
         kept = case.edits.codes == case.task.problem.labels.codes
-        return Edits(np.where(kept, -1, case.edits.codes), case.edits.factors)
+        return Edits(np.where(kept, -1, case.edits.codes), case.edits.factors, case.edits.amounts)
 
     def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset:
         return with_edits(dataset, self._labels, self._edits.take(positions))

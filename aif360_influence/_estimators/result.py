@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from .._explain import wording
+from .._explain.amount_case import FOR_CLASSES, AmountCase
 from .._explain.by_group import gains_and_losses
 from .._explain.case import Case
 from .._explain.person import Explanation, explain_in_repair
@@ -66,7 +67,7 @@ class Repair(Judged):
         """
         case, problem = self._case, self._case.task.problem
         columns = {
-            "label": problem.labels.classes[case.edits.codes],
+            "label": case.edits.labels(problem),
             "weight": problem.weights * case.edits.factors,
             "changed": case.changed,
             "score": case.outcome.scores,
@@ -180,6 +181,8 @@ class Repair(Judged):
 
         ``reference`` marks the privileged groups or, without any, the most approved before.
         """
+        if isinstance(self._case, AmountCase):
+            return self._case.figures[1].groups.droplevel("attribute")
         return gains_and_losses(self._case.before, self._case.after)
 
     @property
@@ -271,7 +274,7 @@ class Repair(Judged):
         ``significance``. 1 turns that test off.
         """
         if (asked := (max_rules, significance)) not in self._rules:
-            self._rules[asked] = find_rules(self._case, *asked)
+            self._rules[asked] = find_rules(self._of_classes, *asked)
         found = self._rules[asked]
         return found.assign(positions=found["positions"].map(copy.copy))
 
@@ -340,7 +343,7 @@ class Repair(Judged):
         A file that is there already is replaced only if it is a sheet that nobody has filled in.
         """
         check_replaceable(path)
-        write_sheet(make_sheet(self._case, check), path)
+        write_sheet(make_sheet(self._of_classes, check), path)
 
     def review(
         self,
@@ -356,7 +359,13 @@ class Repair(Judged):
         or with true labels, which then serve as ``checked``, allowing for each row's chance.
         Only a changed row can be confirmed. A point from :meth:`at` gives one of like size.
         """
-        return Repair(reviewed(self._case, confirm, reject, sheet))
+        return Repair(reviewed(self._of_classes, confirm, reject, sheet))
+
+    @property
+    def _of_classes(self) -> Case:
+        if isinstance(self._case, AmountCase):
+            raise ValueError(FOR_CLASSES)
+        return self._case
 
     @cached_property
     def _verdict(self) -> Verdict:  # type: ignore[override]
@@ -376,7 +385,7 @@ class Repair(Judged):
 
     @cached_property
     def _trade_off(self) -> TradeOff:
-        return TradeOff.of(self._case)
+        return TradeOff.of(self._of_classes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result to a pickle, whole or not at all. It holds all the training rows."""

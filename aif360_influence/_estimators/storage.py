@@ -12,6 +12,8 @@ from dataclasses import fields
 from typing import Any, TypeVar
 
 from .._actions import edits_from
+from .._explain.amount_case import AmountCase, case_for
+from .._explain.amounts import Figures
 from .._explain.case import Case
 from .._explain.measures import Adjustment, Measurement
 from .._models.cutoff import TrainedWithCutoff
@@ -33,7 +35,8 @@ KEYS = {"doses": "edit_sizes"}
 def to_record(case: Case) -> Fields:
     """Of the models and the measurements, it holds those that have been made."""
     task, outcome, made = case.task, case.outcome, vars(case)
-    if outcome.evaluations:
+    figures = case.figures if isinstance(case, AmountCase) else ()
+    if outcome.evaluations and not figures:
         _ = case.before, case.after
     search = _plain(
         outcome,
@@ -48,6 +51,7 @@ def to_record(case: Case) -> Fields:
         "seed": task.seed,
         "record": case.record,
         "search": search,
+        "amounts": [_plain(each) for each in figures],
         "models": {k: _plain_model(made[k]) for k in ("trained", "full") if k in made},
         "measured": {k: _plain_measurement(made[k]) for k in ("before", "after") if k in made},
     }
@@ -66,7 +70,9 @@ def from_record(record: Fields) -> Case:
         trained=_model_from(search["trained"], task, edits["trained"]),
         full=_model_from(search["full"], task, edits["full"]),
     )
-    case = Case(task, outcome, record["record"], _built(Options, record["searched"]))
+    case = case_for(task, outcome, record["record"], _built(Options, record["searched"]))
+    if figures := record.get("amounts"):
+        vars(case)["figures"] = tuple(_built(Figures, each) for each in figures)
     if held := search.get("held_out"):
         # Formats 2 and 3 hold the scores out of fold, and may not yet have measured them.
         vars(case)["measured_rows"] = held["rows"]

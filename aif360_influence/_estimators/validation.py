@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._explain.amount_case import AmountCase
 from .._explain.by_group import ByGroup, group_measures
 from .._explain.case import Case
 from .._explain.measures import Measurement, side_by_side
@@ -62,14 +63,16 @@ def validate(case: Case, other: Problem) -> Validation:
     """Measure the delivered models on ``other`` rows, which were read as the training rows were."""
     task, rate = case.task, case.task.options.approval_rate
     check_labels(task, other)
+    seen = _share_seen(task.problem, other)
+    doubt = f"about {percent(seen)} of these rows trained the model" if seen else ""
+    if isinstance(case, AmountCase):
+        return _of_amounts(case, other, doubt)
     # A model that was repaired for one rate brings its own threshold, and that is what is tried.
     rate = rate if isinstance(rate, tuple) else None
     before, after = (
         Measurement.of(other, scores_of(model, other, rate, twins=True))
         for model in (case.full, case.trained)
     )
-    seen = _share_seen(task.problem, other)
-    doubt = f"about {percent(seen)} of these rows trained the model" if seen else ""
     verdict = judge(after, task.options.target, task.tolerance, doubt=doubt)
     # A failure stands, whatever an absent group would show.
     if verdict.outcome == "pass" and (doubt := _absent_groups(task.problem, other)):
@@ -82,6 +85,15 @@ def validate(case: Case, other: Problem) -> Validation:
         verdict,
         ByGroup(after, before).strata(task.options.target),
     )
+
+
+def _of_amounts(case: AmountCase, other: Problem, doubt: str) -> Validation:
+    before, after = case.figures_on(other, doubt)
+    if after.verdict.outcome == "pass" and (doubt := _absent_groups(case.task.problem, other)):
+        before, after = case.figures_on(other, doubt)
+    measures = side_by_side(before.measures, after.measures)
+    by_group = side_by_side(before.group_measures, after.group_measures)
+    return Validation(len(other), measures, by_group, after.cautions, after.verdict, None)
 
 
 def check_subjects(training: Problem, subjects: Any) -> None:

@@ -114,11 +114,11 @@ class Case:
 
     @cached_property
     def before(self) -> Measurement:
-        return _measured(self.evaluated_before)
+        return measure(self.evaluated_before)
 
     @cached_property
     def after(self) -> Measurement:
-        return _measured(self.evaluated_after) if self.changed.any() else self.before
+        return measure(self.evaluated_after) if self.changed.any() else self.before
 
     @property
     def is_rehearsed(self) -> bool:
@@ -181,7 +181,7 @@ class Case:
         return other
 
 
-def _measured(found: Evaluation) -> Measurement:
+def measure(found: Evaluation) -> Measurement:
     """The held-out rows' figures, moved to those of the delivered model.
 
     That move rests on the rows which it decides otherwise than the folds' models did, so their

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._search.amounts.policy import AmountPolicy
 from .._search.gaps.policy import Policy
 from .._tables.problem import Problem
 from .._utils.arrays import Floats, Mask
@@ -36,13 +37,19 @@ _GAPS = {
 }
 
 
-def sums_of(rule: Policy, problem: Problem, groups: Mapping[str, Mask]) -> pd.DataFrame:
+def sums_of(
+    rule: Policy | AmountPolicy, problem: Problem, groups: Mapping[str, Mask]
+) -> pd.DataFrame:
     """For each ``kind`` and ``line``, the sums that a weighted mean and its error need."""
     X, weights = problem.table.numbers, problem.weights
-    predicted, favorable = rule.predictors.predict(X), problem.labels.favorable
-    bands = (_BANDS * predicted.probabilities).astype(int).clip(max=_BANDS - 1)
-    wanted, surprises, found = rule.wanted(X, predicted), favorable - predicted.probabilities, []
-    for k, contrast in enumerate(predicted.contrasts.T):
+    if isinstance(rule, AmountPolicy):
+        terms, (scores, wanted, labels, contrasts) = rule.scores, rule.as_rates(problem)
+    else:
+        predicted, terms = rule.predictors.predict(X), rule.predictors.log_odds
+        scores, wanted = predicted.probabilities, rule.wanted(X, predicted)
+        labels, contrasts = 1.0 * problem.labels.favorable, predicted.contrasts
+    bands, surprises, found = (_BANDS * scores).astype(int).clip(0, _BANDS - 1), labels - scores, []
+    for k, contrast in enumerate(contrasts.T):
         # Less 1, a contrast leaves out whatever moves all groups alike.
         found.append(("labels", str(k), *_sums(weights, (contrast - 1) * surprises)))
         found.append(("columns", str(k), *_sums(weights * contrast.clip(0), wanted)))
@@ -50,7 +57,6 @@ def sums_of(rule: Policy, problem: Problem, groups: Mapping[str, Mask]) -> pd.Da
         for kind, values in ("groups", wanted), ("groups' labels", surprises):
             found.append((kind, name, *_sums(weights[rows], values[rows] * (name != OTHERS))))
     found += [("scores", str(k), *_sums(weights[bands == k], 0.0)) for k in range(_BANDS)]
-    terms = rule.predictors.log_odds
     for column, whole in zip(*np.unique(terms.columns, return_index=True), strict=True):
         values = X[:, column]
         outside = (values < terms.low[whole]) | (values > terms.high[whole])

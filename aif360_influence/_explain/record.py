@@ -49,7 +49,12 @@ def record_of(
     names = np.array([aliases.get(name, name) for name in groups.names])
     if not groups.compared.all():
         settings["leave_out"] = names[~groups.compared].tolist()
-    settings["favorable"] = np.array(problem.labels.names)[problem.labels.favored].tolist()
+    if problem.amounts is None:
+        settings["favorable"] = np.array(problem.labels.names)[problem.labels.favored].tolist()
+    else:
+        settings |= {"amount": problem.labels.name, "higher_is_better": problem.labels.sign > 0}
+        settings.pop("max_changed", None)
+        marks |= {k: getattr(problem, k) for k in ("amounts", "covariates", "categories")}
     if problem.groups.privileged is not None:
         settings["privileged"] = names[problem.groups.privileged].tolist()
     if problem.rules.controls:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import math
 import textwrap
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,12 @@ MEASURE_NAMES = {
     "selection_rate": "Approval rate",
     "accuracy": "Accuracy",
     "auc": "AUC",
+}
+AMOUNT_NAMES = {
+    "equal_means": "Widest gap in mean amounts",
+    "raw_gap": "The same, without the controls",
+    "statistical_parity": "Widest gap in the share past a cut-off",
+    "r2": "Variance explained (R²)",
 }
 # The rate among each kind of row, as ``EqualRates.among`` names them.
 RATE_NAMES = {
@@ -70,6 +77,8 @@ def percent(share: float) -> str:
 def figure(measure: str, estimate: Estimate, digits: int = 1) -> str:
     if math.isnan(estimate.value):
         return "n/a"
+    if measure in ("equal_means", "raw_gap"):
+        return with_ends(estimate)
     if measure in NOT_SHARES:
         return "{:.2f} ({:.2f} to {:.2f})".format(*estimate)
     value = percent(estimate.value) if digits == 1 else f"{estimate.value:.{digits}%}"
@@ -85,10 +94,9 @@ def held_out(measured: int, rows: int) -> str:
 
 def worded(measures: pd.DataFrame, headings: list[str]) -> pd.DataFrame:
     """Measures as text. Each heading stands over three columns: a value and its interval."""
+    names = AMOUNT_NAMES if "equal_means" in measures.index else MEASURE_NAMES
     cells = {
-        MEASURE_NAMES[str(name)]: [
-            figure(str(name), Estimate(*each)) for each in row.reshape(-1, 3)
-        ]
+        names[str(name)]: [figure(str(name), Estimate(*each)) for each in row.reshape(-1, 3)]
         for name, row in zip(measures.index, measures.to_numpy(), strict=True)
     }
     return pd.DataFrame.from_dict(cells, "index", columns=headings)
@@ -150,3 +158,15 @@ def as_html(title: str, *parts: str | pd.DataFrame) -> str:
     # Without these classes a notebook would typeset text between two dollar signs.
     opening = '<div class="tex2jax_ignore mathjax_ignore">'
     return f"{opening}<p><strong>{html.escape(title)}</strong></p>{body}</div>"
+
+
+def amount(value: float) -> str:
+    """To the unit, or to three digits if it is small."""
+    if not math.isfinite(value):
+        return {math.inf: "any size", -math.inf: "any size"}.get(value, "n/a")
+    return f"{value:z,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
+
+
+def with_ends(estimate: Estimate, show: Callable[[float], str] = amount) -> str:
+    value, low, high = map(show, estimate)
+    return "n/a" if math.isnan(estimate.value) else f"{value} ({low} to {high})"

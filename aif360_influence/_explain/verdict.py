@@ -116,7 +116,7 @@ def judge(
     if measured.is_constant:
         decision = "approved" if measured.scores.decisions.all() else "refused"
         doubt = f"everybody is {decision}, so equal treatment shows nothing"
-    outcome = "inconclusive" if doubt else _outcome(distance, tolerance)
+    outcome = "inconclusive" if doubt else outcome_of(distance, tolerance)
     found, limit = _found(measured, target, distance), f"the tolerance of {percent(tolerance)}"
     needed, over = None, "" if doubt else _stratum_over(measured, target, tolerance)
     if doubt:
@@ -129,7 +129,7 @@ def judge(
     elif outcome == "pass":
         said = [f"Pass: the target is met. The {found}, within {limit}."]
     else:
-        needed = _rows_needed(measured, target, tolerance)
+        needed = rows_to_settle(measured, target, tolerance)
         said = [f"Inconclusive: the {found}, and may be on either side of {limit}."]
         # A tiny group is always the least certain, and must not hide a gap that is plain.
         if distance.low > 0 and clearest != least_sure:
@@ -185,21 +185,21 @@ def _beside_pooled(measured: Measurement, target: Target, tolerance: float) -> s
     first, second = (each.clearest.groups if each.clearest else () for each in (pooled, own))
     if pooled.estimate.low > 0 and own.estimate.value > 0 and first == second[::-1]:
         return f"{said}. The two disagree: within strata the other group leads."
-    if (alone := _outcome(pooled.estimate, tolerance)) != _outcome(own.estimate, tolerance):
+    if (alone := outcome_of(pooled.estimate, tolerance)) != outcome_of(own.estimate, tolerance):
         return f"{said}. The two disagree: on the pooled figure the verdict would be '{alone}'."
     return f"{said}."
 
 
-def _outcome(distance: Estimate, tolerance: float) -> Outcome:
+def outcome_of(distance: Estimate, tolerance: float) -> Outcome:
     if distance.low > tolerance:
         return "fail"
     is_within = distance.high <= tolerance and not math.isnan(distance.value)
     return "pass" if is_within else "inconclusive"
 
 
-def _rows_needed(measured: Measurement, target: Target, tolerance: float) -> int | None:
+def rows_to_settle(measured: Any, target: Target, tolerance: float) -> int | None:
     def settles(growth: float) -> bool:
-        return _outcome(measured.distance(target, growth).estimate, tolerance) != "inconclusive"
+        return outcome_of(measured.distance(target, growth).estimate, tolerance) != "inconclusive"
 
     place = bisect.bisect_left(_GROWTHS, True, key=settles)
     if place == len(_GROWTHS):
@@ -225,7 +225,7 @@ def _remedy(
 ) -> str:
     if measured.unscored is not None:
         scored = replace(measured, unscored=None).distance(target).estimate
-        if _outcome(scored, tolerance) == "pass" or not needed:
+        if outcome_of(scored, tolerance) == "pass" or not needed:
             return (
                 f"The {len(measured.unscored):,} rows with a blank score or decision could have "
                 "gone either way, and the interval allows for that. Fill them in."

@@ -1,9 +1,13 @@
-"""Put a result into plain words, claiming no more than was measured."""
+"""Put a result into plain words, claiming no more than was measured.
+
+``amount_case.py`` has the words for amounts.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -21,6 +25,7 @@ HEAVY_CHANGE = 0.25
 WIDE_GAP = 0.05
 
 
+@singledispatch
 def headline(case: Case) -> str:
     task, is_checked = case.task, case.task.problem.is_checked
     count, corrected = (int(np.sum(case.changed & rows)) for rows in (~is_checked, is_checked))
@@ -35,6 +40,7 @@ def headline(case: Case) -> str:
     return f"Repair for {task.options.target.replace('_', ' ')}: {done}."
 
 
+@singledispatch
 def ending(case: Case) -> str:
     """How the search ended, in its own figures."""
     task, outcome, target = case.task, case.outcome, case.task.target
@@ -55,6 +61,7 @@ def ending(case: Case) -> str:
     return " ".join(sentences)
 
 
+@singledispatch
 def summary(case: Case) -> list[Any]:
     """Paragraphs and tables, with the measures if they can be had without training."""
     done = [f"{headline(case)} {ending(case)}", *case.outcome.notes, *concerns(case)]
@@ -70,6 +77,7 @@ def concerns(case: Case) -> list[str]:
     return [*measured, *_heavy_change(case), *skipped(case.record)]
 
 
+@singledispatch
 def warn_of_concerns(case: Case) -> None:
     """Of an outcome that could be mistaken for a success."""
     if case.is_measured:
@@ -112,6 +120,7 @@ def _other_gaps(case: Case) -> Iterator[str]:
         )
 
 
+@singledispatch
 def measures_note(case: Case) -> str:
     where = held_out(len(case.tested), len(case.task.problem))
     if not case.changed.any():

@@ -38,7 +38,9 @@ def edited(file: TableFile, changes: Changes, path: Path) -> bytes:
     if isinstance(file, text.TextFile) and format_of(path) == "text":
         weights = changes.weights
         spelt = None if weights is None else weights.map(file.spelt)
-        return text.content(replace(changes, weights=spelt).applied_to(file.cells), path)
+        amounts = {row: file.spelt(each) for row, each in changes.amounts.items()}
+        changes = replace(changes, weights=spelt, amounts=amounts)
+        return text.content(changes.applied_to(file.cells), path)
     return table_content(changes.applied_to(file.values()), path)
 
 

@@ -78,13 +78,15 @@ class WorkbookFile(TableFile):
         donors = {row: copy.copy(sheet.cell(row, label)) for row in set(changes.donors.values())}
         for row, donor in changes.donors.items():
             _copy(donors[donor], sheet.cell(row, label))
+        for row, amount in changes.amounts.items():
+            sheet.cell(row, label, amount)
         if (weights := changes.weights) is not None:
             place, heading = (
                 sheet.max_column + 1,
                 {self.header: weights.name} if self.header else {},
             )
-            for row, value in (heading | weights.to_dict()).items():
-                _copy(_cell(sheet, value), sheet.cell(row, place))
+            for line, value in (heading | weights.to_dict()).items():
+                _copy(_cell(sheet, value), sheet.cell(line, place))
         if removed := sorted(changes.removed):
             last, width = sheet.max_row, sheet.max_column
             for gone, (row, end) in enumerate(itertools.pairwise([*removed, last + 1]), 1):
@@ -130,7 +132,10 @@ def read(path: Path, layout: Layout) -> WorkbookFile:
         cells if any(isinstance(cell, _Error) for cell in cells) else cells.infer_objects()
         for _, cells in grid.items()
     )
-    table, places = pd.DataFrame(dict(zip(names, columns, strict=True))), list(grid.columns + 1)
+    table, places = (
+        pd.DataFrame(dict(zip(names, columns, strict=True))),
+        [int(k) + 1 for k in grid.columns],
+    )
     return WorkbookFile(
         table, raw.getvalue(), title, others, header, places, bool(layout.skip_rows)
     )

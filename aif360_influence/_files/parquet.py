@@ -51,6 +51,11 @@ class ParquetFile(TableFile):
             spare = [pa.array(changes.spare).cast(field.type)] if changes.spare else []
             cells = pa.chunked_array([*table[place].chunks, *spare])
             table = table.set_column(place, field, cells.take(sources))
+        if changes.amounts:
+            place = list(self.cells).index(changes.label)
+            new = pa.array([changes.amounts.get(row) for row in rows])
+            new = pc.coalesce(new.cast(table.field(place).type, safe=False), table[place])
+            table = table.set_column(place, table.field(place), new)
         if changes.weights is not None:
             weights = pa.array(changes.weights.loc[rows].to_numpy(float))
             table = table.append_column(str(changes.weights.name), weights)

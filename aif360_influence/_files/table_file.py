@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -72,7 +72,8 @@ class Changes:
     """Edits to a file's rows, which are known by the index of its ``cells``.
 
     Each row in ``donors`` takes the cell in the column ``label`` from another row, so that the
-    new label is spelt and typed as the file has it. ``weights`` is a new column, under its name.
+    new label is spelt and typed as the file has it. Those in ``amounts`` get that number there.
+    ``weights`` is a new column, under its name.
     """
 
     removed: Collection[int] = ()
@@ -81,12 +82,16 @@ class Changes:
     weights: pd.Series | None = None
     # For Parquet: the labels of the donors -1, -2, ..., which are not in the file.
     spare: Sequence[object] = ()
+    amounts: Mapping[Any, Any] = field(default_factory=dict)
 
     def applied_to(self, values: pd.DataFrame) -> pd.DataFrame:
         values = values.copy()
         if self.donors:
             sources = [self.donors.get(row, row) for row in values.index]
             values[self.label] = values[self.label].loc[sources].set_axis(values.index)
+        if self.amounts:
+            cells = [self.amounts.get(row, cell) for row, cell in values[self.label].items()]
+            values[self.label] = pd.Series(cells, values.index, object)
         if self.weights is not None:
             values[self.weights.name] = self.weights
         return values.drop(index=list(self.removed))

@@ -72,6 +72,7 @@ class TextFile(TableFile):
 
         label = changes.label
         labels = {row: rows[donor][span(donor, label)] for row, donor in changes.donors.items()}
+        labels |= {row: self._quoted(self.spelt(each)) for row, each in changes.amounts.items()}
         for row, cell in labels.items():
             old = span(row, label)
             rows[row] = rows[row][: old.start] + cell + rows[row][old.stop :]
@@ -86,7 +87,7 @@ class TextFile(TableFile):
         return _packed("".join(rows.values()).encode(self.codec), path)
 
     def spelt(self, number: float) -> str:
-        return repr(float(number)).replace(".", self.layout.decimal)
+        return str(number).replace(".", self.layout.decimal)
 
     def _rows(self) -> dict[int, str]:
         """The text of each row by its first line. All that is above the table is row 0."""
@@ -109,7 +110,8 @@ class TextFile(TableFile):
         written = column.str.replace(mark, ".", regex=False)
         numbers, distinct = written.astype(float), written.dropna().unique()
         is_exact = all(Decimal(each) == Decimal(repr(float(each))) for each in distinct)
-        if not is_exact or numbers.nunique() < len(distinct):
+        fractions = [each for each in distinct if float(each) % 1]
+        if not is_exact or len(set(map(float, fractions))) < len(fractions):
             return column
         return numbers.astype("Int64") if filled.str.fullmatch(whole).all() else numbers
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import logit
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
@@ -25,7 +25,7 @@ from .._tables.table import Table
 from .._utils.arrays import Floats, Mask
 from .._utils.checks import listing
 from .._utils.isolation import global_seed, root_logger_untouched
-from .columns import class_probabilities, gives_margins, input_for, with_our_wrappers
+from .columns import class_probabilities, gives_margins, input_for, layers_of, with_our_wrappers
 
 # The log-odds that stand for a probability of 1: finite, and above those of any other float.
 CERTAIN = -float(np.log(np.finfo(float).tiny))
@@ -54,6 +54,8 @@ class FittedModel:
 
     @classmethod
     def of(cls, model: Any, labels: Labels, seed: int) -> FittedModel:
+        if labels.median is not None:
+            return FittedRegressor(model, partial(_past, labels.sign, labels.median), (), seed)
         if _is_keras(model) and labels.favored.tolist() != [False, True]:
             raise ValueError(
                 f"A Keras model does not say which of {listing(labels.classes, 6)} its output is "
@@ -135,7 +137,7 @@ class FittedModel:
         return WeakKeyDictionary()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FittedModel, (self.model, self.favors, self.classes, self.seed)
+        return type(self), (self.model, self.favors, self.classes, self.seed)
 
     def _log_odds(self, table: Table) -> Floats | None:
         """Our own networks state them, and need no second encoding of the table."""
@@ -185,6 +187,44 @@ class FittedModel:
         is_pair = _is_keras(self.model) and output.shape == (rows, 2)
         is_softmax = is_pair and np.allclose(output.sum(axis=1), 1, atol=0.01)
         return _as_probabilities(output[:, 1] if is_softmax else output, rows)
+
+
+class FittedRegressor(FittedModel):
+    """Its scores are its predictions, negated if less is better. It favours the better half."""
+
+    gives_probabilities, has_scores = False, True
+
+    def scores(self, table: Table) -> Floats:
+        if (found := self._latest.get(table)) is None:
+            predicted = self.predict(table) if self.gives_labels else self.model(table.given)
+            amounts = np.ravel(predicted).astype(np.float64)
+            if amounts.shape != (len(table),) or not np.isfinite(amounts).all():
+                raise ValueError(
+                    f"{self._name} returned {listing(amounts, 3)} for {len(table):,} rows. Give a "
+                    "regressor that predicts one finite amount for each."
+                )
+            self._latest.clear()
+            found = self._latest[table] = amounts, self.favors(amounts, "")
+        return self.sign * found[0]
+
+    def logits(self, table: Table) -> Floats:
+        return self.scores(table)
+
+    def decide(self, table: Table, **keywords: Any) -> Mask:
+        return self.favors(self.sign * self.scores(table), "")
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.favors(np.inf, "") else -1
+
+
+def _past(sign: int, median: float, amounts: Any, _: str) -> Mask:
+    return np.asarray((amounts > median) == (sign > 0))
+
+
+def predicts_amounts(model: Any) -> bool:
+    last = layers_of(model)[-1]
+    return isinstance(last, RegressorMixin) or getattr(last, "_estimator_type", "") == "regressor"
 
 
 def favored(labels: Labels, values: Any, subject: str) -> Mask:

@@ -74,7 +74,7 @@ class EstimatorLearner:
 
     def fit(self, problem: Problem, edits: Edits, seed: int) -> TrainedEstimator:
         table, params = problem.table, dict(self.fit_params)
-        y, weights = problem.labels.classes[edits.codes], relative(problem.weights) * edits.factors
+        y, weights = edits.labels(problem), relative(problem.weights) * edits.factors
         # A model's own split would put one person's rows on both sides.
         mixes = problem.subjects is not None and splits_at_random(self.template, len(problem))
         is_given = any(key.endswith(("eval_set", "X_val")) for key in params)

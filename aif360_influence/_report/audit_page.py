@@ -13,6 +13,7 @@ from .._estimators.audit_result import Audit
 from .._explain.text import ADJUSTED, POOLED, widest_strata
 from .._targets import TARGETS
 from .._types.small_cells import naming
+from .amounts_page import amounts_page
 from .drawing import BLUE, FOUR_FIFTHS, GREY, ORANGE, as_percent, label, largest, list_down, picture
 from .page import leading, render
 
@@ -29,6 +30,9 @@ def audit_page(
     found: Audit, title: str, *, cells: bool = False, file: dict[str, str] | None = None
 ) -> bytes:
     """``file`` is the record of the file that was audited."""
+    if "amount" in found.record["settings"]:
+        record = found.record | ({"file": file} if file else {})
+        return amounts_page(found, {"amounts": found.groups}, record, title)
     groups, cutoffs, calibration = found.groups, found.cutoffs, found.calibration
     record = found.record
     overall = found.measures["value"]["selection_rate"]

@@ -11,16 +11,19 @@ import pandas as pd
 
 from .._estimators.result import Repair, case_of
 from .._explain import wording
+from .._explain.amount_case import AmountCase
 from .._explain.case import Case
 from .._explain.listing import group_words, label_words
 from .._explain.proxies import ALL_COLUMNS
 from .._explain.text import percent
 from .._explain.trade_off import TradeOff
+from .._tables.amounts import refuse_for_amounts
 from .._tables.problem import Problem
 from .._targets import TARGETS
 from .._types.small_cells import aliases_of, naming, renaming
 from .._utils.arrays import Ints
 from . import plots
+from .amounts_page import amounts_page
 from .audit_page import strata_section
 from .drawing import largest, picture
 from .page import GROUP_MEASURES, leading, render
@@ -50,6 +53,14 @@ def repair_page(
     Without ``cells``, ``table`` lends only its index, which must hold a file's line numbers.
     """
     case = case_of(result)
+    if isinstance(case, AmountCase):
+        refuse_for_amounts(
+            {"thorough": thorough or None, "stability": stability or None, "person": person}
+        )
+        stages = {
+            when: each.groups for when, each in zip(("before", "after"), case.figures, strict=True)
+        }
+        return amounts_page(result, stages, result.record, title, result.validations)
     target, problem = case.task.target, case.task.problem
     # The user's mistakes come to light before the slow parts.
     listing = Listing.of(case, table, cells)

@@ -154,7 +154,7 @@ def evaluate(
         own = scores_of(trained, task.problem)
         at = _for_new_rows(task, folds, own, shares) if rate else shares
         own = replace(cut(own, at), flips=flips(trained, task.problem, at))
-    if share is not None:
+    if share is not None and task.problem.amounts is None:
         trained = _with_cutoff(task, trained, at[-1], None if approved is None else folds.new)
     return Evaluation(task, folds, trained, own)
 

@@ -7,12 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import check_cv
 
 from .._actions import ACTIONS, Action
+from .._actions.relabel import Shift
 from .._models.learners import as_learner
 from .._models.protocols import Learner, Trained
 from .._models.scoring import folds_of, out_of_fold
@@ -45,7 +47,7 @@ class Task:
 
     @property
     def action(self) -> Action:
-        return ACTIONS[self.options.action]
+        return ACTIONS[self.options.action] if self.problem.amounts is None else Shift()
 
     @property
     def tolerance(self) -> float:
@@ -81,7 +83,7 @@ class Task:
     @property
     def holds_out(self) -> bool:
         """Whether the delivered model is the one split's, so that it is measured directly."""
-        return self.is_large and self.target.method == "gaps"
+        return self.is_large and self.target.method in ("gaps", "amounts")
 
     @cached_property
     def splits(self) -> Splits:
@@ -152,7 +154,7 @@ class Outcome:
     full: Trained | None = None
     evaluations: tuple[Evaluation, Evaluation] | None = None
     # The rule behind the edits, as it was fitted to each of ``Task.training_sets``.
-    policies: tuple[Policy, ...] = ()
+    policies: tuple[Any, ...] = ()
     # Whether each fold's edits were chosen without its held-out rows.
     cross_fitted: bool = False
     # Tables that only one target has, such as the "effects" of label bias.

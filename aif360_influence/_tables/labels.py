@@ -11,6 +11,7 @@ import pandas as pd
 from .._utils.alerts import argument
 from .._utils.arrays import Floats, Ints
 from .._utils.checks import listing
+from .amounts import read_amounts
 from .columns import BLANKS, LITERAL, fold, is_text, read_column, read_numbers
 from .errors import TableError
 from .matching import as_list, is_range, matching_any, rule_of, spellings, split_by, warn_of_merged
@@ -38,6 +39,7 @@ def read_labels(y: pd.Series, favorable: Any, weights: Floats, *, blanks: bool =
     places, distinct = pd.factorize(found.to_numpy(), sort=True)
     codes[known] = places[cells]
     classes = np.asarray(pd.Series(distinct).infer_objects())
+    amounts = "If it is an amount, give a regressor as the model, or --amount in the command."
     is_measure = classes.dtype.kind == "f" and len(classes) > 2 and (classes % 1).any()
     is_cut = not is_text(column) and any(map(is_range, as_list(favorable)))
     if is_cut and (is_measure or len(classes) > MAX_CLASSES):
@@ -49,7 +51,8 @@ def read_labels(y: pd.Series, favorable: Any, weights: Floats, *, blanks: bool =
     if len(classes) > MAX_CLASSES:
         raise TableError(
             f"The label {y.name!r} has {len(classes):,} different values; the limit is "
-            f"{MAX_CLASSES} classes. Cut it in two, as in {argument('favorable', '>=12')}."
+            f"{MAX_CLASSES} classes. Cut it in two, as in {argument('favorable', '>=12')}. "
+            + amounts
         )
     if len(weighed := pd.unique(codes[known & (weights > 0)])) < 2:
         raise TableError(
@@ -60,6 +63,8 @@ def read_labels(y: pd.Series, favorable: Any, weights: Floats, *, blanks: bool =
         raise TableError(
             f"The label {y.name!r} has the values {listing(classes, 12)}. Say which is the "
             f"good outcome, as in {argument('favorable', 'VALUE')}, or '>=12' for numbers."
+            + f" {amounts}"
+            * (len(classes) > 2 and not is_text(column))
         )
     column, favorable = column[known], 1 if favorable is None else favorable
     matches = split_by(column, favorable, "favorable", LITERAL).matches
@@ -70,6 +75,8 @@ def read_labels(y: pd.Series, favorable: Any, weights: Floats, *, blanks: bool =
 
 def read_like_labels(values: pd.Series, labels: Labels) -> Ints:
     """The class of each value that is written as the first labels were, or -1 for a blank."""
+    if labels.median is not None:
+        return 1 * (read_amounts(values) > labels.median)
     if not labels.cut:
         return read_checked(values, labels)
     numbers = read_numbers(values, LITERAL)

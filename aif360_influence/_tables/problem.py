@@ -34,6 +34,13 @@ class Labels:
     words: tuple[str, ...] = ()
     # If a number was cut in two: the thresholds or bands that make the class 1.
     cut: tuple[Any, ...] = ()
+    # If the outcome is an amount: its median, which parts the two classes.
+    median: float | None = None
+
+    @property
+    def sign(self) -> int:
+        """For an amount, 1 if more is better, and otherwise -1."""
+        return 1 if self.favored[-1] else -1
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -99,6 +106,10 @@ class Problem:
     frequencies: Floats | None = None
     # Whether ``subjects`` were told from the rows themselves, and not given.
     inferred: bool = False
+    # If the outcome is an amount: each row's, and its controls, as numbers and as codes of levels.
+    amounts: Floats | None = None
+    covariates: Floats | None = None
+    categories: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -159,15 +170,26 @@ class Edits:
 
     codes: Ints
     factors: Floats
+    # If the outcome is an amount and they are edited: each row's.
+    amounts: Floats | None = None
 
     @classmethod
     def none(cls, problem: Problem) -> Edits:
         return cls(problem.labels.codes, np.ones(len(problem)))
 
     def take(self, rows: Ints) -> Edits:
-        return Edits(self.codes[rows], self.factors[rows])
+        amounts = None if self.amounts is None else self.amounts[rows]
+        return Edits(self.codes[rows], self.factors[rows], amounts)
+
+    def labels(self, problem: Problem) -> NDArray[Any]:
+        """What a model is to learn, in the user's own values."""
+        if problem.amounts is None:
+            return problem.labels.classes[self.codes]
+        return problem.amounts if self.amounts is None else self.amounts
 
     def changed(self, problem: Problem) -> Mask:
+        if self.amounts is not None:
+            return np.asarray(self.amounts != problem.amounts)
         return np.asarray((self.codes != problem.labels.codes) | (self.factors != 1))
 
     def only(self, rows: Mask, problem: Problem) -> Edits:

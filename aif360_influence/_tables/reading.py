@@ -22,6 +22,7 @@ from .alignment import (
     shared_index,
     spare_names,
 )
+from .amounts import labels_of, read_amounts, refuse_for_amounts, with_controls
 from .columns import LITERAL, CellFormat, fold, read_numbers
 from .doubts import warn_of_restated, warn_of_wild_values
 from .errors import TableError, noting, refuse
@@ -56,10 +57,13 @@ def read_problem(
     control_features: Any = None,
     counts: Any = None,
     blank_labels: bool = False,
+    amount: bool = False,
+    higher_is_better: bool = True,
 ) -> Problem:
     """Check everything, and raise one error that names all that is wrong.
 
     An audit gives its scores or decisions as ``outcomes``. It may then leave out ``X`` and ``y``.
+    If ``y`` is an ``amount``, ``higher_is_better`` takes the place of ``favorable``.
     """
     check_choice("combine", combine, ["intersections", "each"])
     X = X if X is None and outcomes is not None else frames.as_table(X)
@@ -70,6 +74,10 @@ def read_problem(
     rows, estimate = X.shape[0], isinstance(group_probabilities, str)
     if estimate:
         check_choice("group_probabilities", group_probabilities, ["estimate"])
+    if amount:
+        refuse_for_amounts({"favorable": favorable})
+    elif higher_is_better is not True:
+        raise TableError("higher_is_better is for amounts. For classes, name the favorable one.")
     if y is None and outcomes is not None:
         if favorable is not None:
             raise TableError(
@@ -78,11 +86,15 @@ def read_problem(
         y, blank_labels = np.full(rows, np.nan), True
     errors: list[TableError] = []
     weights: Floats = np.ones(rows)
+    amounts = None
     with noting(errors):
         weights = read_weights(sample_weight, rows, index)
     with noting(errors):
         y = column_beside(y, "y", rows, index)
-        labels = read_labels(y, favorable, weights, blanks=blank_labels)
+        if amount:
+            labels = labels_of(amounts := read_amounts(y), y.name, higher_is_better)
+        else:
+            labels = read_labels(y, favorable, weights, blanks=blank_labels)
         if checked is not None:
             checked = read_like_labels(column_in(X, checked, "checked", index), labels)
     with noting(errors):
@@ -103,6 +115,7 @@ def read_problem(
     cuts = {each.name: (each.cut, each.levels) for each in attributes if each.cut}
     rules = GroupRules(tuple(str(each.name) for each in columns), cuts, combine, estimate)
     problem = Problem(table, labels, groups, weights, mask, space, checked=checked, rules=rules)
+    problem = replace(problem, amounts=amounts)
     return completed(problem, attributes, subjects, index, outcomes, control_features, counts)
 
 
@@ -125,6 +138,10 @@ def completed(
     counts: Any = None,
 ) -> Problem:
     """With what only all the rest can tell: counts, subjects, guessed groups and strata."""
+    if problem.amounts is not None:
+        guessed = problem.rules.estimated or any(a.probabilities is not None for a in attributes)
+        unused = {"counts": counts, "checked": problem.checked}
+        refuse_for_amounts(unused | {"group_probabilities": guessed or None})
     if counts is not None:
         problem, subjects = with_counts(problem, counts, subjects, index), False
     found = _subjects(subjects, problem, index)
@@ -132,7 +149,8 @@ def completed(
     problem = replace(problem, groups=_guessed(problem, attributes, outcomes))
     check_groups(problem.groups, problem.weights)
     if control_features is not None or problem.rules.controls:
-        problem = with_strata(problem, control_features, index)
+        within = with_strata if problem.amounts is None else with_controls
+        problem = within(problem, control_features, index)
     return problem
 
 
@@ -159,9 +177,11 @@ def read_like(
     given = list(rules.columns) or None if sensitive_features is None else sensitive_features
     columns = _sensitive_columns(X, given, index, optional=group_probabilities is not None)
     columns = named_like(columns, rules) if columns else []
-    codes = np.full(rows, -1)
+    codes, amounts = np.full(rows, -1), None if problem.amounts is None else np.full(rows, np.nan)
     if y is not None:
-        codes = read_like_labels(column_beside(y, "y", rows, index).rename("y"), problem.labels)
+        y = column_beside(y, "y", rows, index).rename("y")
+        codes = read_like_labels(y, problem.labels)
+        amounts = None if amounts is None else read_amounts(y)
     labels = replace(problem.labels, codes=codes)
     if isinstance(group_probabilities, str):
         rules, group_probabilities = replace(rules, estimated=True), None
@@ -170,6 +190,7 @@ def read_like(
     groups = _marked_like(combined(attributes, rules.combine), problem.groups)
     weights, table = read_weights(sample_weight, rows, index), problem.table.like(X)
     new = Problem(table, labels, groups, weights, np.ones(rows, bool), problem.space, rules=rules)
+    new = replace(new, amounts=amounts)
     return completed(new, attributes, subjects, index, outcomes, control_features, counts)
 
 
@@ -232,7 +253,8 @@ def _subjects(subjects: Any, problem: Problem, index: pd.Index | None) -> Ints |
     if set(map(str, index.names)) <= set(problem.rules.columns):
         index = pd.RangeIndex(len(problem))
     features = [frames.column_of(X, position) for position in range(X.shape[1])]
-    others = [pd.Series(problem.groups.codes), pd.Series(problem.labels.codes)]
+    outcome = problem.labels.codes if problem.amounts is None else problem.amounts
+    others = [pd.Series(problem.groups.codes), pd.Series(outcome)]
     return likely_subjects(index, features, others)
 
 

@@ -118,7 +118,7 @@ def without_totals(table: pd.DataFrame, cells: CellFormat) -> pd.DataFrame:
     for name, column in table.items():
         last = numbers(column.iloc[-1:]).item()
         # Only a cell that stands out is worth the reading of a long column.
-        if abs(last) > 2 * numbers(column.iloc[:-1].head(100)).abs().max():
+        if abs(last) > 2 * numbers(column.iloc[-100:-1]).abs().max():
             above = numbers(column.iloc[:-1]).dropna()
             if np.count_nonzero(above) >= LEAST_ROWS and np.isclose(above.sum(), last, 1e-4, 0):
                 message = f"The last row, {listing(table.index[-1:])}, holds the total of {name!r}"

@@ -3,6 +3,7 @@
 from . import rates
 from .flips import FLIPS
 from .label_bias import LABEL_BIAS
+from .means import EQUAL_MEANS
 from .target import Target
 
 __all__ = ["TARGETS", "Target"]
@@ -16,4 +17,5 @@ TARGETS: dict[str, Target] = {
     "predictive_equality": rates.PREDICTIVE_EQUALITY,
     "predictive_parity": rates.PREDICTIVE_PARITY,
     "label_bias": LABEL_BIAS,
+    "equal_means": EQUAL_MEANS,
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from .._tables.problem import Problem
@@ -31,6 +31,13 @@ class EqualRates(Target):
     # What a repair may cost is bounded in AUC instead.
     max_changed: float = 1.0
     options: tuple[str, ...] = ("tolerance", "approval_rate", "max_loss", "allow_flips")
+
+    def given(self, problem: Problem) -> Target:
+        if problem.amounts is None:
+            return self
+        purpose = "put the same share of every group past each cut-off"
+        measure = "widest gap in the share past a cut-off"
+        return replace(self, measure=measure, purpose=purpose, method="amounts")
 
     def contrasts(self, problem: Problem) -> Contrasts:
         labels, weights = problem.labels, problem.weights

@@ -11,7 +11,7 @@ import pytest
 from helpers import TESTS, biased_dataset, loans_table, run_python
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -75,6 +75,14 @@ def make_objects():
         package.InfluenceRepairer(model=trees, blind=True, seed=0).fit(dataset),
         package.InfluenceSampler("sex", pos_label="no", seed=0).fit(X, y),
         package.RepairedClassifier(blind_pipeline(), **options).fit(**blind),
+        (
+            regressor := package.RepairedRegressor(Ridge(), seed=0).fit(
+                X[["debt", "income"]],
+                X["debt"] / 50 + X["income"],
+                sensitive_features=X["debt"] > 550,
+            )
+        ),
+        regressor.result_,
         package.Massaging().fit(data),
         package.PreferentialSampling().fit(data),
         package.compare(data, techniques=["full", Keeper()], splits=1, seed=0),

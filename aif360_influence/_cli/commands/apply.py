@@ -58,6 +58,7 @@ class _Job:
         options.action, options.favorable = self.policy.action, list(self.editor.labels.cut)
         options.privileged = []
         options.label = options.label or self.editor.labels.name
+        options.amount = self.editor.labels.median is not None
         first = self.policy._about["file"]  # noqa: SLF001
         options.weights = options.weights or first.get("weights")
         options.counts = options.counts or first.get("counts")

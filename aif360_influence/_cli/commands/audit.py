@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from ..._estimators.audit import audit_columns, precision_of
+from ..._estimators.audit_amounts import audit_amounts
 from ..._estimators.audit_result import Audit
 from ..._search.options import Options
 from ..._tables.columns import fold, is_text, read_column
@@ -25,7 +26,10 @@ from ..source import Rows, Source, Summed, open_source
 
 def run(options: Namespace) -> Status:
     source = open_source(options)
-    found = _of_columns(source) if options.scores or options.decisions else _of_model(source)
+    if options.amount and not (options.model or options.fitted):
+        found = _of_amounts(source)
+    else:
+        found = _of_columns(source) if options.scores or options.decisions else _of_model(source)
     files = {}
     if options.report:
         from ..._report.audit_page import audit_page
@@ -44,6 +48,12 @@ def run(options: Namespace) -> Status:
             files[options.json] = document.encode()
     write_all(files, stream)
     return Status.DONE if options.tolerance is None else Status.of(found.verdict)
+
+
+def _of_amounts(source: Source) -> Audit:
+    table, options = source.read([]), Options(**settings(source.options, Options))
+    problem = source.problem(table, outcomes=table.labels)
+    return audit_amounts(problem, options, more=source.skipped(len(problem), "amount"))
 
 
 def _of_columns(source: Source) -> Audit:
@@ -101,26 +111,22 @@ def _approvals(decisions: pd.Series, table: Rows, options: Namespace) -> dict[st
 def _of_model(source: Source) -> Audit:
     # Only a model needs scikit-learn, which takes longer to load than a million scores to audit.
     from ..._estimators.audit_model import audit_problem
-    from ..models import (
-        explaining_failures,
-        in_classes_of,
-        load_fitted,
-        model_named,
-        rows_for_fitted,
-    )
+    from .. import models
 
     options, own_name = source.options, source.options.fitted
     if options.fitted:
-        model = load_fitted(options.fitted)
-        table = rows_for_fitted(source, model, blind=options.blind)
+        model = models.load_fitted(options.fitted)
+        table = models.rows_for_fitted(source, model, blind=options.blind)
     else:
-        chosen = model_named(options.model)
+        chosen = models.model_named(options.model, amount=bool(options.amount))
         table = source.read(source.features(blind=options.blind), own_model=chosen.is_own)
         model, own_name = chosen.for_table(table.features), options.model if chosen.is_own else None
-    with explaining_failures(own_name, table.features):
+    with models.explaining_failures(own_name, table.features):
         if options.fitted:
-            table = in_classes_of(model, table, source, options.fitted_favorable)
+            table = models.in_classes_of(model, table, source, options.fitted_favorable)
         problem = source.problem(table)
         chosen_options = Options(**settings(options, Options, model=model))
         skipped = source.skipped(len(problem), "label")
+        if options.amount:
+            return audit_amounts(problem, chosen_options, bool(options.fitted), skipped)
         return audit_problem(problem, chosen_options, bool(options.fitted), skipped=skipped)

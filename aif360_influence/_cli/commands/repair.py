@@ -15,7 +15,7 @@ from ..._estimators.repair import carry_out
 from ..._estimators.result import Repair, case_of
 from ..._estimators.validation import check_labels, needs_labels
 from ..._explain.review import check_replaceable, make_sheet, read_answers
-from ..._explain.text import percent
+from ..._explain.text import amount, percent
 from ..._files import Changes, check_output, edited, format_of, sheet_content
 from ..._files.table_file import among
 from ..._search.options import Options
@@ -37,7 +37,7 @@ _LONGEST_ID = 100
 
 
 def run(options: Namespace) -> Status:
-    chosen, source = model_named(options.model), open_source(options)
+    chosen, source = model_named(options.model, amount=bool(options.amount)), open_source(options)
     _check_outputs(source, chosen.model)
     # Flips are what a model does with the protected columns, so it must see them.
     blind = not target_of(options).needs_twins if options.blind is None else options.blind
@@ -68,7 +68,7 @@ def run(options: Namespace) -> Status:
     files = _files(result, source, table)
     say(summary)
     if result.rows["changed"].any():
-        say("\nThe edits, by group and recorded label:")
+        say(f"\nThe edits, by group{'' if options.amount else ' and recorded label'}:")
         say_changes(result, options)
     if validation:
         say(f"\nOn {options.validate}:\n{validation.summary()}")
@@ -143,6 +143,10 @@ def with_file_record(result: Repair, source: Source, blank: str) -> Repair:
 
 def changes_for(rows: pd.DataFrame, source: Source, table: Rows) -> Changes:
     """A row that took no part stays as it is, with a weight of 1."""
+    if source.options.amount:
+        new = rows["label"][rows["changed"]].items()
+        amounts = {row: int(each) if each % 1 == 0 else each for row, each in new}
+        return Changes(label=source.label, amounts=amounts)
     name = _weight_column(source.options)
     # Under any action, a checked row may get its true label.
     labels = rows["label"][rows["label"] != table.labels]
@@ -208,6 +212,10 @@ def _is_id(column: pd.Series) -> bool:
 def say_changes(result: Repair, options: Namespace) -> None:
     """How the edits fall on each group and label."""
     for row in result.changes.reset_index().to_dict("records"):
+        if options.amount:
+            done = f"mean {amount(row['mean_before'])} to {amount(row['mean_after'])}"
+            say(f"  {row['group']}: {row['raised']:,} raised, {row['lowered']:,} lowered; {done}")
+            continue
         done = f"{row['changed']:,} of {row['rows']:,} ({percent(row['share'])})"
         if _weight_column(options) is not None:
             done = f"weight {row['weight_before']:,.0f} to {row['weight_after']:,.0f}"

@@ -51,7 +51,7 @@ class Policy:
         predicted = predicted or self.predictors.predict(X)
         action, wanted = ACTIONS[self.action], self.wanted(X, predicted)
         doses = mean_doses(action, favorable, predicted.probabilities, wanted)
-        return rounded(doses, action, lambda: _uniform_hash(X, favorable, self.seed))
+        return rounded(doses, action, lambda: uniform_hash(X, favorable, self.seed))
 
     def wanted(self, X: Floats, predicted: Predictions) -> Floats:
         """The probabilities that a model should learn."""
@@ -83,7 +83,7 @@ def _logit(probabilities: Floats) -> Floats:
     return np.asarray(logit(probabilities.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)))
 
 
-def _uniform_hash(X: Floats, favorable: Mask, seed: int) -> Floats:
+def uniform_hash(X: Floats, favorable: Mask, seed: int) -> Floats:
     """A number from 0 to 1 for each row, by its cells alone (SplitMix64).
 
     Cells count to single precision, so a row that has been through a text file keeps its number.

@@ -1,0 +1,158 @@
+"""Fit a policy for amounts, and find the prices that are forecast to bring rates to their aims.
+
+Rates are as in ``gaps/prices.py``. A group's mean counts as the rate of a decision that rises from
+0 to 1 over two standard deviations of the scores, so that one solver serves both targets.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.optimize import brentq, minimize
+from scipy.special import expit
+
+from ..._actions import edits_from
+from ..._tables.doubts import tame_range
+from ..._tables.problem import Edits
+from ..._types.scores import thresholds
+from ..._utils.arrays import Floats
+from ..gaps.predictors import sample
+from ..gaps.prices import Aims
+from ..gaps.regression import Regression
+from ..task import Task
+from .policy import AmountPolicy, Predictions
+
+# Forecast decisions are softened over this share of the rows, as a model follows only roughly.
+SOFTNESS = 0.05
+_MOST_DECIMALS = 4
+
+
+class Planner:
+    """Each of ``task.training_sets`` has contrasts that were fitted to its rows alone."""
+
+    def __init__(self, task: Task, held_out: Floats, shares: Floats, spread: float) -> None:
+        self.task, self.shares, self.spread = task, shares, spread
+        self.of_means, problem = task.options.approval_rate is None, task.problem
+        tested = task.tested.take(rows := np.arange(len(task.tested))[sample(len(task.tested))])
+        X, scores = tested.table.numbers, held_out.clip(*tame_range(held_out))[rows, None]
+        columns = np.arange(X.shape[1])
+        terms = Regression.on(X, columns)
+        seeing, blind = terms.fit(X, scores, tested.weights), None
+        if task.forbids_flips and (space := problem.space):
+            hidden = [*np.hstack([each.columns for each in space.protected]), *space.copies]
+            terms = Regression.on(X, np.delete(columns, hidden))
+            blind = terms.fit(X, scores, tested.weights)
+
+        target: Any = task.target
+        self._contrasts = []
+        for own in task.training_sets:
+            part = np.arange(len(own))[sample(len(own))]
+            weights, of_rates = own.weights[part], target.contrasts(own).shares.tocsr()[part]
+            scale = own.weights.sum() / np.where(weights > 0, weights, 1)
+            targets = of_rates.toarray() * scale[:, None]
+            self._contrasts.append(terms.fit(own.table.take(part).numbers, targets, weights))
+
+        assert problem.amounts is not None
+        domain = *tame_range(problem.amounts), _decimals(problem.amounts)
+        prices = np.zeros((len(shares), targets.shape[1]))
+        policy = AmountPolicy(
+            seeing, blind, self._contrasts[-1], shares, prices, *domain, task.model_seed, spread
+        )
+        each = zip(self.for_each_set(policy), task.training_sets, strict=True)
+        self._predicted = [own.predict(rows.table.numbers) for own, rows in each]
+        self._whole = policy.predict(problem.table.numbers) if task.holds_out else None
+        self._whole, self._draws = self._whole or self._predicted[-1], policy.draws(problem)
+        part = np.arange(len(problem))[sample(len(problem), 10_000)]
+        self._sample = Predictions(*(each[part] for each in self._whole))
+        self._weights = problem.weights[part] / problem.weights[part].sum()
+        self.unpriced = replace(policy, thresholds=self._above(shares))
+        self._softness = np.full(1, 2 * spread)
+        if not self.of_means:
+            widths = (self._above(shares - 0.08) - self._above(shares + 0.08)) / 0.16
+            self._softness = SOFTNESS * np.maximum(widths, spread / 10)
+
+    def for_each_set(self, policy: AmountPolicy) -> tuple[AmountPolicy, ...]:
+        return tuple(replace(policy, contrasts=each) for each in self._contrasts)
+
+    def edits(self, policy: AmountPolicy) -> list[Edits]:
+        task = self.task
+        each = zip(self._predicted, task.training_sets, strict=True)
+        return [edits_from(policy.doses(rows, known), task.action, rows) for known, rows in each]
+
+    def doses(self, policy: AmountPolicy) -> Floats:
+        return policy.doses(self.task.problem, self._whole) * self.task.problem.candidates
+
+    def direct_effects(self) -> Floats:
+        """For the tested rows, the part of the score that a protected column accounts for."""
+        assert self._whole is not None
+        return np.asarray((self._whole.scores - self._whole.blind)[self.task.tested_rows])
+
+    def distortion(self, policy: AmountPolicy) -> float:
+        """The variance of the moves, which is about what they add to the mean squared error."""
+        moves = policy.moves(self._sample)
+        return float(self._weights @ (moves - self._weights @ moves) ** 2)
+
+    def keeping_total(self, policy: AmountPolicy) -> AmountPolicy:
+        problem, predicted = self.task.problem, self._whole
+        assert predicted is not None
+        moves, weights = policy.moves(predicted), problem.weights * problem.candidates
+
+        def gained(offset: float) -> float:
+            own = replace(policy, offset=offset)
+            return float(weights @ own.shifts(problem, predicted, moves, self._draws))
+
+        reach = np.abs(moves).max() + 1e-9 * self.spread
+        return replace(policy, offset=brentq(gained, -reach, reach, xtol=1e-12 * reach))
+
+    def forecast(self, policy: AmountPolicy) -> Floats:
+        """The rates of a model that followed the policy, as far as its ``strength`` goes."""
+
+        def rates(own: AmountPolicy) -> Floats:
+            contrasts = self._sample.contrasts
+            margins = self._sample.blind[:, None] - contrasts @ own.prices.T - own.thresholds
+            return np.asarray(
+                self._decided(margins / self._softness)[1].T * self._weights @ contrasts
+            )
+
+        return policy.strength * rates(policy) + (1 - policy.strength) * rates(self.unpriced)
+
+    def solve(self, aims: Aims, start: Floats, gain: float) -> AmountPolicy:
+        """The least prices at which ``start``, plus ``gain`` times the forecast, meets the aims."""
+        prices, cutoffs = [], self.unpriced.thresholds.copy()
+        for k, softness in enumerate(self._softness):
+            A, most = aims.A[k], aims.greatest_prices * 2 * self.spread / softness
+            limits = np.append((aims.b[k] - A @ start[k]) / gain, self.shares[k])
+            found = self._multipliers((self._sample.blind - cutoffs[k]) / softness, A, limits, most)
+            prices.append(softness * found[:-1] @ A)
+            cutoffs[k] += softness * found[-1]
+        return replace(self.unpriced, thresholds=cutoffs, prices=np.array(prices))
+
+    def _multipliers(self, margins: Floats, A: Floats, limits: Floats, most: Floats) -> Floats:
+        """Solve the dual problem of the limits ``A @ rates`` and, last, of the share above."""
+        contrasts = self._sample.contrasts
+
+        def dual(at: Floats) -> tuple[float, Floats]:
+            integral, decided = self._decided(margins - contrasts @ (at[:-1] @ A) - at[-1])
+            got = np.append(A @ (self._weights * decided @ contrasts), self._weights @ decided)
+            return float(self._weights @ integral + at @ limits), limits - got
+
+        bounds = [*((0, each) for each in most), (None, None)]
+        options = {"maxiter": 200, "gtol": 1e-4, "ftol": 1e-12}
+        return np.asarray(minimize(dual, 0 * limits, jac=True, bounds=bounds, options=options).x)
+
+    def _decided(self, margins: Floats) -> tuple[Floats, Floats]:
+        """The integral of a soft decision, and the decision."""
+        if self.of_means:
+            return margins * (margins + 1) / 2, margins + 0.5
+        return np.logaddexp(0, margins), expit(margins)
+
+    def _above(self, shares: Floats) -> Floats:
+        return thresholds(self._sample.blind, self._weights, shares.clip(0, 1))
+
+
+def _decimals(amounts: Floats) -> int | None:
+    """Counts stay whole, and money keeps its cents."""
+    fits = (k for k in range(_MOST_DECIMALS + 1) if np.array_equal(amounts.round(k), amounts))
+    return next(fits, None)
