@@ -19,7 +19,7 @@ from scipy.special import expit
 
 from .._models.cutoff import TrainedWithCutoff, calibration_of
 from .._models.protocols import Trained
-from .._models.scoring import flips_of, pooled, scores_of
+from .._models.scoring import direct_effects, flips_of, pooled, scores_of
 from .._tables.problem import Edits, Problem
 from .._types import Scores
 from .._types.scores import rates_in, thresholds
@@ -75,6 +75,11 @@ class Evaluation:
     def flips(self) -> Floats:
         """The share for each protected attribute."""
         return self.expected(lambda rows, scores: _mean(scores.flips, rows))
+
+    @cached_property
+    def effects(self) -> Floats | None:
+        """The delivered model's ``direct_effects`` on the tested rows, if it is to have none."""
+        return direct_effects(self.trained, self.task.tested) if self.task.forbids_flips else None
 
     @cached_property
     def auc(self) -> float:

@@ -10,7 +10,6 @@ from scipy.special import logit
 
 from ..._actions import edits_from
 from ..._models.adapter import GREATEST_LOGIT
-from ..._models.scoring import direct_effects
 from ..._tables.problem import Edits
 from ..._targets.rates import EqualRates
 from ..._types.scores import thresholds
@@ -18,7 +17,7 @@ from ..._utils.arrays import Floats
 from ..evaluation import Evaluation
 from ..task import Task
 from .policy import Policy
-from .predictors import Predictions, Predictors, fitted, influence_on_rates, sample
+from .predictors import Predictions, Predictors, influence_on_rates, sample
 from .prices import Forecast
 from .regression import Regression
 
@@ -32,43 +31,19 @@ class Planner:
 
     def __init__(self, task: Task, before: Evaluation, shares: Floats) -> None:
         self.task, problem = task, task.problem
-        rows = sample(len(problem), FORECAST_ROWS)
-        self._sample = problem.take(np.arange(len(problem))[rows])
-        X, space = self._sample.table.numbers, problem.space
-        columns = np.arange(X.shape[1])
-        self.effects = None
-        if task.forbids_flips and space:
-            self._terms = Regression.on(X, columns)
-            hidden = [*np.hstack([each.columns for each in space.protected]), *space.copies]
-            columns, self.effects = (
-                np.delete(columns, hidden),
-                direct_effects(before.trained, task.tested),
-            )
-        terms = Regression.on(X, columns)
-        logits = before.held_out.values.clip(-GREATEST_LOGIT, GREATEST_LOGIT)
-        shared = Predictors.imitating(task.tested, logits, self.effects, terms)
+        rows = np.arange(len(problem))[sample(len(problem), FORECAST_ROWS)]
+        self._sample = problem.table.take(rows).numbers
+        self._predictors = _predictors(task, before, self._sample)
+        self._whole = self._predictors[-1].predict(problem.table.numbers)
+        each = zip(self._predictors, task.training_sets[: len(task.splits)], strict=False)
+        self._of_splits = [predictors.predict(own.table.numbers) for predictors, own in each]
 
-        self._predictors: list[Predictors] = []
-        models = [*before.folds.models, before.trained]
-        for model, own in reversed(list(zip(models, task.training_sets, strict=False))):
-            contrasts, influence = cast(EqualRates, task.target).contrasts(own), None
-            if task.learner.differentiable and not task.forbids_flips and not task.holds_out:
-                influence = influence_on_rates(model, own, contrasts, task.model_seed)
-            shared = shared.with_contrasts(own, contrasts, terms, influence)
-            self._predictors.insert(0, shared)
-        each = zip(self._predictors, task.training_sets, strict=True)
-        self._predicted = [predictors.predict(own.table.numbers) for predictors, own in each]
-        self._whole = (
-            self._predictors[-1].predict(problem.table.numbers)
-            if task.holds_out
-            else self._predicted[-1]
+        predicted, weights = (
+            Predictions(*(part[rows] for part in self._whole)),
+            problem.weights[rows],
         )
-
-        weights = self._sample.weights / self._sample.weights.sum()
-        self.forecast = Forecast(
-            Predictions(*(part[rows] for part in self._whole)), weights, shares
-        )
-        prices = np.zeros((len(shares), self._whole.contrasts.shape[1]))
+        self.forecast = Forecast(predicted, weights / weights.sum(), shares)
+        prices = np.zeros((len(shares), predicted.contrasts.shape[1]))
         action, seed = task.options.action, task.model_seed
         blank = Policy(action, self._predictors[-1], shares, shares, prices, seed)
         self.unpriced = self.forecast.priced(blank, prices)
@@ -78,7 +53,7 @@ class Planner:
 
     def edits(self, policy: Policy) -> list[Edits]:
         task = self.task
-        each = zip(self._predicted, task.training_sets, strict=True)
+        each = zip([*self._of_splits, self._whole], task.training_sets, strict=False)
         return [edits_from(policy.doses(rows, known), task.action, rows) for known, rows in each]
 
     def doses(self, policy: Policy) -> Floats:
@@ -92,20 +67,28 @@ class Planner:
     def distortion(self, policy: Policy) -> float:
         """The mean squared move of the probabilities. A loss of AUC grows with it."""
         predicted = self.forecast.predicted
-        moves = policy.wanted(self._sample.table.numbers, predicted) - predicted.probabilities
+        moves = policy.wanted(self._sample, predicted) - predicted.probabilities
         return float(self.forecast.weights @ moves**2)
 
     def corrected(self, policy: Policy, found: Evaluation) -> Policy:
         """Undo what else the last model did: move the share approved, or use a protected column."""
         if self.task.options.approval_rate is None:
             policy = replace(policy, intercept=policy.intercept + self._shortfall(found))
-        if self.effects is None:
+        if found.effects is None:
             return policy
-        rows = self._sample
-        X, effects = rows.table.numbers, direct_effects(found.trained, rows)[:, None]
-        effects = effects - np.average(effects, axis=0, weights=rows.weights)
-        effects += policy.blinding * policy.offset.predict(X) if policy.offset else 0
-        return replace(policy, offset=fitted(self._terms, X, effects, rows.weights), blinding=1.0)
+        tested, rows = self.task.tested, sample(len(found.effects), FORECAST_ROWS)
+        X, weights, effects = (
+            tested.table.take(rows).numbers,
+            tested.weights[rows],
+            found.effects[rows],
+        )
+        offsets = (effects - np.average(effects, weights=weights))[:, None]
+        if policy.offset:
+            offsets += policy.blinding * policy.offset.predict(X)
+        terms = policy.offset or Regression.on(X, np.arange(X.shape[1])).interacting(
+            X, offsets, weights
+        )
+        return replace(policy, offset=terms.fit(X, offsets, weights), blinding=1.0)
 
     def blame(self, policy: Policy, doses: Floats) -> Floats:
         """The dose, and among equal doses, how hard the row's label pulls against the policy."""
@@ -120,3 +103,22 @@ class Planner:
             return float(np.diff(logit(shares))[0])
         logits = found.held_out.values.clip(-GREATEST_LOGIT, GREATEST_LOGIT)
         return float(-np.diff(thresholds(logits, self.task.tested.weights, shares))[0])
+
+
+def _predictors(task: Task, before: Evaluation, X: Floats) -> list[Predictors]:
+    """For each training set. ``X`` is a sample of the rows, from which the knots are taken."""
+    columns, space = np.arange(X.shape[1]), task.problem.space
+    if space and task.forbids_flips:
+        protected = np.hstack([each.columns for each in space.protected])
+        columns = np.delete(columns, [*protected, *space.copies])
+    terms = Regression.on(X, columns)
+    logits = before.held_out.values.clip(-GREATEST_LOGIT, GREATEST_LOGIT)
+    found = [Predictors.imitating(task.tested, logits, before.effects, terms)]
+    models = zip([*before.folds.models, before.trained], task.training_sets, strict=False)
+    # The last set is the largest, so it chooses the interactions for all.
+    for model, rows in reversed(list(models)):
+        contrasts, influence = cast(EqualRates, task.target).contrasts(rows), None
+        if task.learner.differentiable and not task.holds_out:
+            influence = influence_on_rates(model, rows, contrasts, task.model_seed)
+        found.insert(0, found[0].with_contrasts(rows, contrasts, terms, influence))
+    return found[:-1]

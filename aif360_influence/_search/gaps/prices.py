@@ -27,7 +27,7 @@ CHASED_ERROR = 0.02
 SOFTNESS = 0.1
 # The prices on a group's gaps together stop at about so many wrong decisions for one more approval
 # in it. That binds when the columns cannot tell the groups apart.
-GREATEST_PRICE = 10.0
+GREATEST_PRICE = 3.0
 
 
 class Aims:
@@ -114,10 +114,11 @@ class Forecast:
         return replace(policy, cutoffs=cutoffs, thresholds=found, prices=prices)
 
     def weakened(self, policy: Policy, factor: float) -> Policy:
-        """At 0 it edits nothing."""
+        """At 0 it edits nothing. The highest prices give way first, as they buy the least."""
         blinding, intercept = factor * policy.blinding, factor * policy.intercept
         weaker = replace(policy, blinding=blinding, intercept=intercept)
-        return self.priced(weaker, factor * policy.prices)
+        heights = np.abs(policy.prices).sum(axis=1, keepdims=True) + 1e-12
+        return self.priced(weaker, policy.prices * np.minimum(factor * heights.max() / heights, 1))
 
     def solve(self, policy: Policy, aims: Aims, measured: Floats, gain: Floats) -> Policy:
         """The next policy, if the rates move from ``measured`` by ``gain`` times their forecast."""

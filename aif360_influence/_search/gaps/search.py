@@ -28,6 +28,8 @@ ROUNDS, PATIENCE = 6, 2
 GREATEST_GAIN = 3.0
 # A rate that moves by so much says as much about the gain as all that came before.
 TELLING_MOVE = 0.02
+# Edits over a range reinforce one another, so the first guess is not that of the action.
+GAIN_OVER_RANGE = 0.75
 # A miss of up to so much is corrected by training the delivered model alone, and not the folds.
 SMALL_CORRECTION = 0.05
 # A round misses if it moves the share approved by more than this. Each further point must then
@@ -72,14 +74,10 @@ class _Search:
         self.budget = Budget(task, self.before.evaluation)
 
     def reason_not_to_start(self) -> StopReason | None:
-        task, held_out = self.task, self.before.evaluation.held_out
+        task = self.task
         if not self.contrasts.pairs.size:
             return StopReason.TOO_FEW_ROWS
-        # Between splits, even a constant model's scores differ.
-        parts = (np.searchsorted(task.tested_rows, test) for _, test in task.splits)
-        if not (
-            any(np.ptp(held_out.values[rows]) for rows in parts) and np.ptp(1 * held_out.approvals)
-        ):
+        if _is_constant(task, self.before.evaluation.held_out):
             return StopReason.CONSTANT_MODEL
         self.aims = Aims(self.contrasts, task.tested.subjects, task.tolerance, self.before.rates)
         if self._meets(self.first):
@@ -91,8 +89,10 @@ class _Search:
     def run(self) -> StopReason:
         aims, budget, latest = self.aims, self.budget, self.first
         self.planner = planner = Planner(self.task, self.before.evaluation, aims.shares)
-        policy, measured = planner.unpriced, self._rates_if_blind(latest, planner)
-        gain = np.full(len(aims.shares), self.task.action.gain)
+        policy, measured = planner.unpriced, self._rates_if_blind(latest)
+        gain = np.full(
+            len(aims.shares), self.task.action.gain if len(aims.shares) == 1 else GAIN_OVER_RANGE
+        )
         for _ in range(ROUNDS):
             last, policy = policy, planner.forecast.solve(policy, aims, measured, gain)
             policy = budget.afford(planner, policy)
@@ -147,12 +147,8 @@ class _Search:
 
     def _folds_that_still_hold(self) -> Folds | None:
         """A small correction leaves the optimism as it was. A budget needs the folds' own AUC."""
-        if (
-            not self.rounds
-            or not self.rounds[-1].policy
-            or self.budget.held_by
-            or self.task.holds_out
-        ):
+        is_repaired = self.rounds and self.rounds[-1].policy
+        if not is_repaired or self.budget.held_by or self.task.holds_out:
             return None
         folds = self.rounds[-1].evaluation.folds
         origin = next(each for each in self.rounds if each.evaluation.folds is folds)
@@ -165,17 +161,22 @@ class _Search:
         shares = own if rate is None else rates_in(rate)
         return np.column_stack([np.where(np.isnan(rates), shares, rates).T, shares])[::-1]
 
-    def _rates_if_blind(self, each: Round, planner: Planner) -> Floats:
+    def _rates_if_blind(self, each: Round) -> Floats:
         """No forecast shows what an end to the direct effects will do, so that is measured."""
-        if planner.effects is None:
+        if (effects := each.evaluation.effects) is None:
             return each.rates
         tested, scores = self.task.tested, each.evaluation.held_out
-        blind = replace(scores, values=scores.values - planner.effects)
         rate = self.task.options.approval_rate or float(self.aims.shares[0])
-        return self._rates(tested, blind.cut(rate, tested.weights))
+        seeing, blind = (
+            self._rates(tested, replace(scores, values=values).cut(rate, tested.weights))
+            for values in (scores.values, scores.values - effects)
+        )
+        return np.asarray(each.rates + blind - seeing)
 
     def _is_final(self, latest: Round, is_spent: bool) -> bool:
-        if self.best.policy and self.best not in self.rounds[-PATIENCE:]:
+        # A round that raised flips may be the nearest, and the next may undo those.
+        nearest = min(self.rounds, key=self._miss)
+        if self.best.policy and not {self.best, nearest} & set(self.rounds[-PATIENCE:]):
             return True
         # The widest of several misses is wider by chance.
         near = TRAINING_NOISE * (2 if self._meets(latest) else 1) * len(latest.rates) ** 0.5
@@ -227,15 +228,27 @@ _STRAYED = (
 
 
 def _updated(gain: Floats, forecast: Floats, seen: Floats, sizes: Floats) -> Floats:
-    """A secant step at each cut-off, by least squares over the rates, shrunk to the last gain."""
-    weights, noise = sizes / sizes.sum(), TELLING_MOVE**2
-    inverse = (forecast * seen)[:, :-1] @ weights + noise / gain
-    inverse /= seen[:, :-1] ** 2 @ weights + noise
+    """A secant step, by least squares over the rates, shrunk to the last gain.
+
+    A model cannot follow each cut-off apart, so the mean over all counts as much as its own.
+    """
+    weights = sizes / sizes.sum()
+    products = (forecast * seen)[:, :-1] @ weights + TELLING_MOVE**2 / gain
+    squares = seen[:, :-1] ** 2 @ weights + TELLING_MOVE**2
+    inverse = (products + products.mean()) / (squares + squares.mean())
     return np.asarray(1 / inverse.clip(1 / GREATEST_GAIN, GREATEST_GAIN))
 
 
 def _accuracy(problem: Problem, scores: Scores) -> float:
     return float(np.average(scores.decisions == problem.labels.favorable, weights=problem.weights))
+
+
+def _is_constant(task: Task, scores: Scores) -> bool:
+    # Between splits, even a constant model's scores differ.
+    splits = (np.searchsorted(task.tested_rows, test) for _, test in task.splits)
+    return not (
+        any(np.ptp(scores.values[rows]) for rows in splits) and np.ptp(1 * scores.approvals)
+    )
 
 
 def _check_scores(task: Task, scores: Scores) -> None:
