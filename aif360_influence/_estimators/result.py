@@ -162,7 +162,7 @@ class Repair(Judged):
 
     @property
     def measures_note(self) -> str:
-        """Whether the measures describe the delivered edits or a rehearsal, and on which rows."""
+        """Whether the measures come from cross-validating the whole repair, and on which rows."""
         return wording.measures_note(self._case)
 
     @property
@@ -270,8 +270,11 @@ class Repair(Judged):
         In a ``pocket``, the recorded labels differ between the groups more than in other rows
         with a like chance of approval.
 
-        There is no rule unless the recorded labels differ between the groups, at the level
-        ``significance``. 1 turns that test off.
+        Parameters
+        ----------
+        max_rules : int
+        significance : float
+            No rule is given unless the groups' recorded labels differ at this level; 1 is any.
         """
         if (asked := (max_rules, significance)) not in self._rules:
             self._rules[asked] = find_rules(self._of_classes, *asked)
@@ -281,8 +284,14 @@ class Repair(Judged):
     def stability(self, runs: int = 5, *, n_jobs: int | None = None) -> pd.Series:
         """For each row, the share of ``runs`` more searches, on other seeds, that change it.
 
-        Each costs as much as the repair did. ``n_jobs`` of them run at once, through joblib.
         For a point from :meth:`at`, each search's point of the nearest size counts.
+
+        Parameters
+        ----------
+        runs : int
+            Each costs as much as the repair did.
+        n_jobs : int, optional
+            How many run at once, through joblib.
         """
         return share_of_reruns(self._case, runs, n_jobs)
 
@@ -328,19 +337,28 @@ class Repair(Judged):
         tolerance: float | None = None,
         max_loss: float | None = None,
     ) -> Repair:
-        """The repair at a ``point`` of :meth:`trade_off`, the lightest within ``tolerance``, or the
-        nearest to the target that loses at most ``max_loss`` of AUC.
+        """A lighter repair from :meth:`trade_off`, chosen in one of three ways.
 
-        The target ``"label_bias"`` has no tolerance.
+        Parameters
+        ----------
+        point : int
+        tolerance : float
+            The lightest repair within it. The target ``"label_bias"`` has none.
+        max_loss : float
+            The repair nearest to the target that loses at most so much AUC.
         """
         return Repair(self._trade_off.at(point, tolerance, max_loss))
 
     def write_sheet(self, path: str | os.PathLike[str], *, check: int | None = None) -> None:
         """Write the edits to a .csv or .xlsx file, with a column ``verdict`` for a reviewer.
 
-        For ``"label_bias"``, ``check=200`` instead draws 200 rows at random, favouring those most
-        worth checking, with a column ``true label``. Either sheet goes back to :meth:`review`.
-        A file that is there already is replaced only if it is a sheet that nobody has filled in.
+        Parameters
+        ----------
+        path : path
+            A file is replaced only if it is a sheet that nobody has filled in.
+        check : int, optional
+            For ``"label_bias"``: instead draw so many rows at random, favouring those most worth
+            checking, with a column ``true label``. Either sheet goes back to :meth:`review`.
         """
         check_replaceable(path)
         write_sheet(make_sheet(self._of_classes, check), path)
@@ -354,10 +372,13 @@ class Repair(Judged):
     ) -> Repair:
         """Repair again, keeping the confirmed edits and leaving the rejected rows alone.
 
-        ``confirm`` and ``reject`` are masks over the rows of ``X``. ``sheet`` is a file from
-        :meth:`write_sheet`, with ``confirm``, ``reject`` or nothing as each edit's verdict,
-        or with true labels, which then serve as ``checked``, allowing for each row's chance.
-        Only a changed row can be confirmed. A point from :meth:`at` gives one of like size.
+        Parameters
+        ----------
+        confirm, reject : boolean array-like of shape (rows,), optional
+            Only a changed row can be confirmed. A point from :meth:`at` gives one of like size.
+        sheet : path, optional
+            From :meth:`write_sheet`, with ``confirm``, ``reject`` or nothing as each verdict, or
+            with true labels, which serve as ``checked``, allowing for how each row was drawn.
         """
         return Repair(reviewed(self._of_classes, confirm, reject, sheet))
 

@@ -38,21 +38,15 @@ def to_record(case: Case) -> Fields:
     figures = case.figures if isinstance(case, AmountCase) else ()
     if outcome.evaluations and not figures:
         _ = case.before, case.after
-    search = _plain(
-        outcome,
-        trained=_plain_model(outcome.trained),
-        full=_plain_model(outcome.full),
-        evaluations=None,
-    )
+    models = {k: _plain_model(made.get(k, getattr(outcome, k))) for k in ("trained", "full")}
     return {
         "problem": _plain_problem(task.problem),
         "options": _plain(task.options),
         "searched": _plain(case.searched),
         "seed": task.seed,
         "record": case.record,
-        "search": search,
+        "search": _plain(outcome, evaluations=None, **models),
         "amounts": [_plain(each) for each in figures],
-        "models": {k: _plain_model(made[k]) for k in ("trained", "full") if k in made},
         "measured": {k: _plain_measurement(made[k]) for k in ("before", "after") if k in made},
     }
 
@@ -60,16 +54,10 @@ def to_record(case: Case) -> Fields:
 def from_record(record: Fields) -> Case:
     task = Task(problem_from(record["problem"]), _built(Options, record["options"]), record["seed"])
     search = record["search"]
-    edits = {
-        "trained": edits_from(search["edit_sizes"], task.action, task.problem),
-        "full": Edits.none(task.problem),
-    }
-    outcome = _built(
-        Outcome,
-        search,
-        trained=_model_from(search["trained"], task, edits["trained"]),
-        full=_model_from(search["full"], task, edits["full"]),
-    )
+    edits = edits_from(search["edit_sizes"], task.action, task.problem)
+    trained = _model_from(search["trained"], task, edits)
+    full = _model_from(search["full"], task, Edits.none(task.problem))
+    outcome = _built(Outcome, search, trained=trained, full=full)
     case = case_for(task, outcome, record["record"], _built(Options, record["searched"]))
     if figures := record.get("amounts"):
         vars(case)["figures"] = tuple(_built(Figures, each) for each in figures)
@@ -79,7 +67,6 @@ def from_record(record: Fields) -> Case:
         for when in ("before", "after") if case.changed.any() else ("before",):
             vars(case)[when] = Measurement.of(case.tested, _built(Scores, held[when]))
         vars(case).setdefault("after", case.before)
-    vars(case).update({k: _model_from(v, task, edits[k]) for k, v in record["models"].items()})
     vars(case).update({k: measurement_from(v) for k, v in record["measured"].items()})
     return case
 

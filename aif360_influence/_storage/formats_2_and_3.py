@@ -67,21 +67,18 @@ def _as_in_format_3(tag: str, old: Fields) -> Fields:
 def _record(case: Fields) -> Fields:
     task, outcome = case["task"], dict(case["outcome"])
     like = case["trained"].get("plain", case["trained"])["model"]
-    models = {name: _model(outcome.pop(name), like) for name in ("trained", "full")}
-    delivered = {name: _model(case.get(name), like) for name in ("trained", "full")}
-    renamed = {"edit_sizes": outcome.pop("doses"), "held_out": outcome.pop("rehearsal")}
-    if held := renamed["held_out"]:
-        # The search's models were stored without the threshold that the delivered ones have.
-        models = delivered if isinstance(task["options"].get("approval_rate"), float) else models
-        renamed["cross_fitted"] = not held.get("delivered")
+    # The search's own models lack the threshold that one approval rate gives the delivered ones.
+    made = case if isinstance(task["options"].get("approval_rate"), float) else outcome | case
+    outcome |= {name: _model(made.get(name), like) for name in ("trained", "full")}
+    outcome |= {"edit_sizes": outcome["doses"], "held_out": (held := outcome["rehearsal"])}
+    outcome["cross_fitted"] = bool(held and not held.get("delivered"))
     return {
         "problem": _problem(task["problem"]),
         "options": task["options"],
         "searched": case.get("searched"),
         "seed": task["seed"],
         "record": case["record"],
-        "search": outcome | models | renamed,
-        "models": {name: each for name, each in delivered.items() if each},
+        "search": outcome,
         "measured": {when: case[when] for when in ("before", "after") if when in case},
     }
 

@@ -65,8 +65,11 @@ class StudyResults:
     def table(self, choice: str, similarity: float = 0.0) -> pd.DataFrame:
         """One model per experiment and technique, as in the paper's Tables 3 to 8.
 
-        ``choice`` is "least_discrimination", "highest_accuracy" or "least_parity". Like the
-        paper, it chooses by test figures, so every entry is optimistic.
+        Parameters
+        ----------
+        choice : {"least_discrimination", "highest_accuracy", "least_parity"}
+            Like the paper, it chooses by test figures, so every entry is optimistic.
+        similarity : float
         """
         check_choice("choice", choice, CHOICES)
         order = CHOICES[choice]
