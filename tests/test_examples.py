@@ -36,6 +36,7 @@ RUNS = [
     ("paper_study.py", f"{STUDY} --authors --techniques Full", r"Table 3"),
     ("rule_recovery.py", "--seeds 1 --rows 1000 --targets label_bias", r"exact.*Adult +\d"),
     ("verdict_simulation.py", "--draws 1 --sizes 200", r"false pass.*fails in \d"),
+    ("delivered_simulation.py", "--draws 1 --sizes 400 --models logistic", r"covered.*400 +\d"),
     ("strata_simulation.py", "--draws 1", r"false pass.*500 +\d"),
     ("benchmark_large.py", "--rows 2000 --parts 2 --repeats 1", r"labels: group-by \d"),
     ("benchmark_audit.py", "--rows 2000 --repeats 1", r"pandas: \d.*scores and labels: \d"),

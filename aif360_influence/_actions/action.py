@@ -21,7 +21,7 @@ class Action(Protocol):
     # The least and the greatest dose, and whether any between them may be given.
     doses: tuple[float, float]
     divisible: bool
-    # A first guess of how far a model follows such edits near one cut-off, as a multiple of the aim.
+    # A first guess of how far a model follows such edits at one cut-off, as a multiple of the aim.
     gain: float
 
     def push(self, favorable: Mask, chances: Floats) -> Floats:

@@ -47,7 +47,7 @@ def ending(case: Case) -> str:
     sentences = [outcome.stop_reason.sentence, *outcome.account]
     if not case.changed.any():
         sentences.insert(1, "Nothing was changed.")
-    if not outcome.reached and outcome.stop_reason is not StopReason.PICKED:
+    if _is_missed(case):
         sentences.insert(0, "The target was missed.")
     # Of several attributes that are measured apart, the worst decides.
     distances = outcome.history.filter(regex="^distance$|^observed:").max(axis=1)
@@ -84,10 +84,18 @@ def warn_of_concerns(case: Case) -> None:
         warn_if_nothing_learnt(case.before)
     elif case.outcome.history["selection_rate"].iloc[0] in (0, 1):
         warn(ModelWarning(CONSTANT_MODEL))
-    if not case.outcome.reached:
+    if _is_missed(case):
         warn(RepairWarning(ending(case)))
-    for sentence in _heavy_change(case):
+    # Weights leave every record as it was, so for those the summary's word is enough.
+    for sentence in () if case.task.action.divisible else _heavy_change(case):
         warn(RepairWarning(sentence))
+
+
+def _is_missed(case: Case) -> bool:
+    """Edits that leave only what chance can explain have done all that edits can."""
+    reason = case.outcome.stop_reason
+    is_done = reason is StopReason.NOISE and case.changed.any()
+    return not (case.outcome.reached or is_done or reason is StopReason.PICKED)
 
 
 def _heavy_change(case: Case) -> Iterator[str]:
@@ -123,22 +131,19 @@ def _other_gaps(case: Case) -> Iterator[str]:
 @singledispatch
 def measures_note(case: Case) -> str:
     where = held_out(len(case.tested), len(case.task.problem))
+    basis = f"The measures were made {where}."
+    if case.after.adjustment and not case.task.holds_out:
+        basis += (
+            " They were then moved to the delivered model, by how it differs from those models on "
+            "their training rows."
+        )
     if not case.changed.any():
-        basis = f"Nothing was changed, so before and after are one measurement, made {where}."
-    elif case.is_rehearsed:
-        basis = (
-            f"The measures describe a rehearsal. They were made {where}, with edits that were "
-            "chosen afresh for those training rows. The counts of changed rows describe the "
-            "delivered edits, which were planned for all rows, and can be more or fewer."
-        )
+        basis += " Nothing was changed, so before and after are one measurement."
+    elif case.outcome.cross_fitted:
+        basis += " The edits behind each row's score were chosen without that row."
     else:
-        basis = (
-            f"The measures describe the delivered edits. They were made {where}. The edits were "
-            "chosen with the measured rows in view, so the gain may be smaller on new rows."
-        )
+        basis += " The edits were chosen with those rows in view, so new rows may gain less."
     doubt = f" {case.task.target.caveat}".rstrip()
     if len(case.task.problem.labels.classes) > 2:
         doubt += " Accuracy and AUC tell only the favourable classes from the others."
-    return (
-        f"{basis}{doubt} Intervals are 95%, and allow for the sample of rows, not for retraining."
-    )
+    return f"{basis}{doubt} Intervals are 95%. A model that you train again may land elsewhere."

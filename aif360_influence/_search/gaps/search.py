@@ -14,6 +14,7 @@ from ..._targets.rates import EqualRates
 from ..._types import Scores
 from ..._types.scores import rates_in
 from ..._utils.arrays import Floats
+from ..._utils.intervals import critical_value
 from ..evaluation import Evaluation, Folds, evaluate
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
@@ -30,6 +31,8 @@ GREATEST_GAIN = 3.0
 TELLING_MOVE = 0.02
 # Edits over a range reinforce one another, so the first guess is not that of the action.
 GAIN_OVER_RANGE = 0.75
+# A gap is chased if it passes the tolerance by so many standard errors.
+WORTH_CHASING = 0.5
 # A miss of up to so much is corrected by training the delivered model alone, and not the folds.
 SMALL_CORRECTION = 0.05
 # A round misses if it moves the share approved by more than this. Each further point must then
@@ -82,7 +85,8 @@ class _Search:
         self.aims = Aims(self.contrasts, task.tested.subjects, task.tolerance, self.before.rates)
         if self._meets(self.first):
             return StopReason.ALREADY_MET if self.first is self.before else StopReason.REACHED
-        if self.aims.within_noise(self.first.rates, 0.5 if self.first is self.before else 2):
+        errors = WORTH_CHASING if self.first is self.before else critical_value()
+        if self.aims.within_noise(self.first.rates, errors):
             return StopReason.NOISE
         return None if task.problem.candidates.any() else StopReason.NO_CANDIDATES
 
@@ -202,7 +206,9 @@ class _Search:
     def _ending(self) -> StopReason:
         if self._meets(self.best):
             return StopReason.REACHED
-        if self.aims.within_noise(self.best.rates, 0.5) and not self._strays(self.best):
+        # Unless a budget is to blame, it takes a significant gap to call a search stalled.
+        errors = WORTH_CHASING if self.budget.held_by else critical_value()
+        if self.aims.within_noise(self.best.rates, errors) and not self._strays(self.best):
             return StopReason.NOISE
         if not self.task.problem.candidates.all() and self.budget.held_by != StopReason.BUDGET:
             return StopReason.NO_CANDIDATES
