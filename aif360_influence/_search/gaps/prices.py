@@ -27,7 +27,7 @@ CHASED_ERROR = 0.02
 SOFTNESS = 0.1
 # The prices on a group's gaps together stop at about so many wrong decisions for one more approval
 # in it. That binds when the columns cannot tell the groups apart.
-GREATEST_PRICE = 3.0
+GREATEST_PRICE = 10.0
 
 
 class Aims:
