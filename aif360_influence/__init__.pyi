@@ -27,6 +27,7 @@ from ._models.keras.architecture import KerasClassifier as KerasClassifier
 from ._models.keras.influence_scores import influence_scores as influence_scores
 from ._models.keras.mlp import MLP as MLP
 from ._models.keras.wrapped import WrappedKerasClassifier as WrappedKerasClassifier
+from ._models.keras.wrapped import WrappedKerasRegressor as WrappedKerasRegressor
 from ._report.plots import plot_removed as plot_removed
 from ._report.plots import plot_search as plot_search
 from ._report.plots import plot_trade_off as plot_trade_off

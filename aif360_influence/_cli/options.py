@@ -69,8 +69,8 @@ SECTIONS = {
     "columns": [
         Option("--label", ANY, COLUMN, "the recorded outcome"),
         Option("--favorable", ALL, VALUES, "a good outcome, or a threshold such as '>=12'"),
-        Option("--amount", BOTH, OTHER, "in place of those two: pay, a price or a limit",
-               metavar="COLUMN"),
+        Option("--amount", "audit repair explain", OTHER,
+               "in place of those two: pay, a price or a limit", metavar="COLUMN"),
         Option("--protected", ANY, COLUMN, "a protected attribute", action="append"),
         Option("--privileged", "audit repair prune compare", VALUES,
                "a privileged value, a threshold, or a band such as 25..60. With several protected "

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import pickle
-import sys
-from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,12 +11,13 @@ import numpy as np
 
 from .._explain.person import Explanation, explain_person
 from .._explain.pushes import Explainer
-from .._models.adapter import can_be_trained
+from .._models.adapter import FittedModel, can_be_trained, is_keras, predicts_amounts
 from .._models.columns import is_frozen
 from .._models.cutoff import CutoffClassifier
 from .._models.learners import EstimatorLearner, as_learner
 from .._models.protocols import Learner
 from .._models.training import unfitted_copy
+from .._tables.amounts import refuse_for_amounts
 from .._tables.problem import Edits, Problem
 from .._tables.reading import read_problem, read_ungrouped
 from .._utils.checks import check_count
@@ -49,7 +48,7 @@ def explain(
 
     Parameters
     ----------
-    model : fitted classifier, Pipeline or Keras model
+    model : fitted classifier, regressor, Pipeline or Keras model
         It is explained as it is, and never changed.
     X, y : table or array, and labels
         The rows that it was trained on, as it was given them.
@@ -88,46 +87,52 @@ def explain(
     7         7      0      55
     """
     check_count("seed", seed, low=0)
-    options = {"favorable": favorable, "sample_weight": sample_weight}
+    amount = predicts_amounts(model) or (is_keras(model) and _is_regression(model, X, y))
+    if amount:
+        refuse_for_amounts({"favorable": favorable})
+    options = {"favorable": favorable, "sample_weight": sample_weight, "amount": amount}
     key = _digest(X, y, sensitive_features, options, seed)
     known, explainer, scores = _latest.get(key, (None, None, b""))
     if explainer is None or known is not model or scores != _some_scores(explainer):
         if sensitive_features is None:
             problem = read_ungrouped(X, y, **options)
         else:
-            problem = read_problem(X, y, sensitive_features=sensitive_features, **options)
+            problem = read_problem(
+                X, y, sensitive_features=sensitive_features, subjects=False, **options
+            )
         _latest.clear()
-        explainer = explainer_for(model, problem, seed)
+        edits, (ours, learner) = (
+            Edits(problem.labels.codes, problem.weights),
+            _retrainable(model, problem),
+        )
+        explainer = Explainer.of(ours, learner, problem, edits, seed)
         _latest[key] = model, explainer, _some_scores(explainer)
     return explain_person(explainer, row, about, count)
 
 
-def explainer_for(model: Any, problem: Problem, seed: int) -> Explainer:
-    """The model is retrained as its owner would do it: with the same weights, seeds and splits."""
-    edits, learner = Edits(problem.labels.codes, problem.weights), None
-    if "keras" in sys.modules and isinstance(model, sys.modules["keras"].Model):
+def _is_regression(network: Any, X: Any, y: Any) -> bool:
+    """A Keras model does not say, but one unit cannot tell more than two classes apart."""
+    return len(np.unique(y)) > 2 and np.size(network(np.zeros((1, np.shape(X)[1])))) == 1
+
+
+def _retrainable(model: Any, problem: Problem) -> tuple[Any, Learner | None]:
+    """The model as we ask it, and what trains it as its owner did, seeds and all, if anything."""
+    if is_keras(model):
         from .._models.keras.wrapped import wrapped
 
-        model = wrapped(model, problem.labels.classes)
-    else:
-        learner = _learner(
-            model.estimator if isinstance(model, CutoffClassifier) else model, problem
-        )
-    plain = replace(problem, weights=np.ones(len(problem)), subjects=None)
-    return Explainer(model, learner, plain, edits, seed)
-
-
-def _learner(model: Any, problem: Problem) -> Learner | None:
-    if not can_be_trained(model) or is_frozen(model):
-        return None
+        return wrapped(model, problem.labels.classes if problem.amounts is None else None), None
+    inner = model.estimator if isinstance(model, CutoffClassifier) else model
+    if not can_be_trained(inner) or is_frozen(inner):
+        return model, None
     # A network that a repair trained takes our encoding of the table.
-    if hasattr(model, "schema_") and hasattr(type(model), "keras_model"):
-        return as_learner(model, len(problem.table.names))
-    return EstimatorLearner(unfitted_copy(model), seeds=False)
+    if hasattr(inner, "schema_") and hasattr(type(inner), "keras_model"):
+        return model, as_learner(inner, len(problem.table.names))
+    return model, EstimatorLearner(unfitted_copy(inner), seeds=False)
 
 
 def _some_scores(explainer: Explainer) -> bytes:
-    return explainer.decider.scores(explainer.problem.table.take(slice(_COMPARED_ROWS))).tobytes()
+    now = FittedModel.of(explainer.model, explainer.problem.labels, explainer.seed)
+    return now.scores(explainer.problem.table.take(slice(_COMPARED_ROWS))).tobytes()
 
 
 def _digest(*values: Any) -> bytes:

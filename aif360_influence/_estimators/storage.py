@@ -17,7 +17,7 @@ from .._explain.amounts import Figures
 from .._explain.case import Case
 from .._explain.measures import Adjustment, Measurement
 from .._models.cutoff import TrainedWithCutoff
-from .._models.learners import EstimatorLearner, TrainedEstimator
+from .._models.learners import TrainedEstimator
 from .._search.options import Options
 from .._search.task import Outcome, Task
 from .._storage import Fields
@@ -151,9 +151,4 @@ def _model_from(part: Fields | None, task: Task, edits: Edits) -> Any:
         return None
     model, seed = part["model"], part["seed"]
     trained: Any = TrainedEstimator(model, task.problem, edits, seed)
-    if not isinstance(task.learner, EstimatorLearner):
-        from .._models.keras.learner import TrainedNetwork
-
-        trained = TrainedNetwork(task.learner.template, model._fit(), task.problem, edits, seed)  # noqa: SLF001
-        vars(trained)["model"] = model
     return _built(TrainedWithCutoff, part["cutoff"], plain=trained) if part["cutoff"] else trained

@@ -92,9 +92,8 @@ class Case:
             model = (self.trained if repaired else self.full).model
             edits = self.edits if repaired else Edits.none(problem)
             weighted = replace(edits, factors=relative(problem.weights) * edits.factors)
-            plain = replace(problem, weights=np.ones(len(problem)))
-            self._explainers[repaired] = Explainer(
-                model, task.learner, plain, weighted, task.model_seed
+            self._explainers[repaired] = Explainer.of(
+                model, task.learner, problem, weighted, task.model_seed
             )
         return self._explainers[repaired]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from .._models.adapter import FittedModel
+from .._models.adapter import FittedModel, FittedRegressor
 from .._storage import state_of, stored
 from .._tables.problem import Problem, phrase
 from .._tables.table import Table
@@ -38,7 +39,8 @@ class Explanation:
         A row for the person, and one for each twin, who differs only in a protected value.
         ``favorable`` is the decision, and ``chance`` is the probability of a favourable label,
         or NaN if the model gives none. For a repair they are ``before`` and ``after``, and
-        ``chance_before`` and ``chance_after``.
+        ``chance_before`` and ``chance_after``. A regressor has only ``amount``, or
+        ``amount_before`` and ``amount_after``; it is what the pushes raise.
     towards, against : DataFrame
         The training rows that push most towards a favourable decision, and against one: each
         row's ``position`` in ``X``, its ``push``, its ``label`` and its cells.
@@ -106,9 +108,8 @@ class Explanation:
         ax.set_yticks(range(len(rows)), list(map(literal, names)))
         ax.invert_yaxis()
         ax.axvline(0, color="black", lw=0.8)
-        aim = (
-            f"the person rather than their {self._twin}" if self._twin else "a favourable decision"
-        )
+        aim = "a higher amount" if self._is_amount else "a favourable decision"
+        aim += f", beside their {self._twin}" if self._twin else ""
         ax.set(xlabel=literal(f"Push towards {aim}"), ylabel="Training row, and its label")
         return ax
 
@@ -121,12 +122,19 @@ class Explanation:
     def _repr_html_(self) -> str:
         return as_html("One person", *self._parts())
 
+    @property
+    def _is_amount(self) -> bool:
+        return self.decisions.columns[0].startswith("amount")
+
     def _parts(self) -> list[str | pd.DataFrame]:
         parts: list[str | pd.DataFrame] = [_told(*each) for each in self.decisions.iterrows()]
         compared = f", compared with their {self._twin}" if self._twin else ""
-        for way, rows in (("against", self.against), ("in favour of", self.towards)):
+        ways = ("count most against this person", "count most in this person's favour")
+        if self._is_amount:
+            ways = ("lower this person's amount most", "raise this person's amount most")
+        for way, rows in zip(ways, (self.against, self.towards), strict=True):
             if len(rows):
-                parts.append(f"The past cases that count most {way} this person{compared}:")
+                parts.append(f"The past cases that {way}{compared}:")
                 parts.append(self._side_by_side(rows[:_MOST_PRINTED]))
         return [*parts, self.note]
 
@@ -187,8 +195,10 @@ def explain_in_repair(case: Case, row: Any, about: str, count: int, repaired: bo
     person = problem.table.like(row)
     people = {"person": person} | _twins(problem, person)
     before, after = (_decisions(case.explainer(each).decider, people) for each in (False, True))
-    decisions = pd.DataFrame({"before": before["favorable"], "after": after["favorable"]})
-    decisions = decisions.assign(chance_before=before["chance"], chance_after=after["chance"])
+    both = itertools.product(before, {"before": before, "after": after}.items())
+    decisions = pd.DataFrame(
+        {f"{name}_{when}".removeprefix("favorable_"): each[name] for name, (when, each) in both}
+    )
     for rows in (found.towards, found.against):
         rows.rename(columns={"changed": "changed (feature)"}, inplace=True)
         rows.insert(2, "changed", case.changed[rows["position"]])
@@ -203,6 +213,8 @@ def explain_in_repair(case: Case, row: Any, about: str, count: int, repaired: bo
 
 def _listed(problem: Problem, rows: Ints, pushes: Floats) -> pd.DataFrame:
     listed = list_rows(problem, rows, {"position": rows, "push": pushes[rows]})
+    if problem.amounts is not None:
+        listed["label"] = problem.amounts[rows]
     listed.attrs["repeats"] = problem.table.index.has_duplicates
     return listed if len(problem.groups.names) > 1 else listed.drop(columns="group")
 
@@ -215,6 +227,10 @@ def _headings(rows: pd.DataFrame) -> list[str]:
 
 
 def _decisions(model: FittedModel, people: dict[str, Table]) -> pd.DataFrame:
+    if isinstance(model, FittedRegressor):
+        return pd.DataFrame(
+            {"amount": {who: model.scores(each)[0] for who, each in people.items()}}
+        )
     known = model.gives_probabilities
     rows = [
         (bool(model.decide(each)[0]), expit(model.scores(each)[0]) if known else np.nan)
@@ -224,20 +240,25 @@ def _decisions(model: FittedModel, people: dict[str, Table]) -> pd.DataFrame:
 
 
 def _told(who: Any, row: pd.Series) -> str:
-    def decision(favorable: bool, chance: float) -> str:
+    """``row`` is about one model, or holds each figure before and after a repair."""
+
+    def outcome(figures: pd.Series) -> str:
+        if len(figures) == 1:
+            return f"the amount {figures.iloc[0]:,.6g}"
+        favorable, chance = figures
         odds = "" if np.isnan(chance) else f" (the model gives a good outcome {chance:.0%})"
         return f"{'a favourable' if favorable else 'an unfavourable'} decision{odds}"
 
     subject = "This person gets" if who == "person" else f"Their {who}, alike in all else, gets"
-    if "favorable" in row:
-        return f"{subject} {decision(row['favorable'], row['chance'])}."
-    before, after = (decision(row[when], row[f"chance_{when}"]) for when in ("before", "after"))
-    return f"{subject} {before} before the repair, and {after} after it."
+    if not row.index[0].endswith("before"):
+        return f"{subject} {outcome(row)}."
+    return f"{subject} {outcome(row[::2])} before the repair, and {outcome(row[1::2])} after it."
 
 
 def _note(explainer: Explainer, twin: str | None) -> str:
     scorer, tracer, check = explainer.scorer, explainer.tracer, explainer.check
     unit = "log-odds" if scorer.gives_probabilities else "score"
+    unit = unit if explainer.problem.amounts is None else "amount"
     if getattr(explainer.model, "calibration", None) is not None:
         unit += " before calibration"
     quantity = f"lead in {unit} over their twin" if twin else unit

@@ -5,9 +5,10 @@ from __future__ import annotations
 import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, cast
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
 
 from .._models.adapter import FittedModel
 from .._models.attribution import Tracer, own_tracer
@@ -43,7 +44,7 @@ class Explainer:
     """A ``model`` that learnt the labels ``edits.codes`` with the weights ``edits.factors``.
 
     ``learner`` trains it again, and is ``None`` if nothing can. For a ``CutoffClassifier``, that
-    and the pushes are about the estimator within.
+    and the pushes are about the estimator within. Pushes on an amount are always upwards.
     """
 
     model: Any
@@ -51,6 +52,21 @@ class Explainer:
     problem: Problem
     edits: Edits
     seed: int
+
+    @classmethod
+    def of(
+        cls, model: Any, learner: Learner | None, problem: Problem, edits: Edits, seed: int
+    ) -> Self:
+        labels = problem.labels
+        if problem.amounts is not None:
+            labels = replace(labels, favored=np.array([False, True]))
+        return cls(
+            model,
+            learner,
+            replace(problem, labels=labels, weights=np.ones(len(problem))),
+            edits,
+            seed,
+        )
 
     @cached_property
     def decider(self) -> FittedModel:
@@ -73,8 +89,8 @@ class Explainer:
     def tracer(self) -> Tracer:
         model, problem, edits = self.scorer.model, self.problem, self.edits
         inner, X = unwrap(model, input_for(model, problem.table))
-        favored = problem.labels.favored
-        own = own_tracer(inner, X, 1.0 * edits.codes, edits.factors) if len(favored) == 2 else None
+        favored, y = problem.labels.favored, self._targets
+        own = own_tracer(inner, X, y, edits.factors) if len(favored) == 2 else None
         if own is None:
             return self._by_gradients(inner)
         # Such a step reads the labels, which the classifier's own loss does not show.
@@ -100,8 +116,9 @@ class Explainer:
         rng, table = np.random.default_rng(self.seed), self.problem.table
         count = min(_PROBES * _ROWS_PER_PROBE, int(_MOST_REMOVED * len(table)))
         sample = rng.permutation(np.flatnonzero(self.edits.factors))[: 5 * _PROBES]
-        least_sure = sample[np.argsort(np.abs(self.scorer.logits(table.take(sample))))]
-        probes = least_sure[: max(4, count // _ROWS_PER_PROBE)]
+        if self.problem.amounts is None:
+            sample = sample[np.argsort(np.abs(self.scorer.logits(table.take(sample))))]
+        probes = sample[: max(4, count // _ROWS_PER_PROBE)]
         people, slopes = table.take(probes), np.resize([1.0, -1.0], len(probes))
         pushes = self._unscaled(people, slopes)
         pushes[probes] = 0
@@ -119,6 +136,8 @@ class Explainer:
 
         Their number is doubled until the decision turns, and then halved back towards the least.
         """
+        if self.problem.amounts is not None:
+            raise ValueError("An amount is no decision to overturn. See towards and against.")
         approved, nothing = self.decider.decide(person)[0], np.arange(0)
         pushes = self.pushes(person, np.array([1.0 if approved else -1.0]))
         most = min(int(np.sum(pushes > 0)), max(10, int(_MOST_REMOVED * len(pushes))))
@@ -164,14 +183,33 @@ class Explainer:
 
         problem, edits, rng = self.problem, self.edits, np.random.default_rng(self.seed)
         own = attributor_within(self.scorer.model, problem, edits, rng, None)
+        if own is None and problem.amounts is not None:
+            return self._by_trees()
         attributor = own or STAND_IN.fit(problem, edits, self.seed).attributor(rng)
         # To first order, leaving a row out does what moving its label to the model's output would.
-        moves = edits.factors * (problem.labels.favored[edits.codes] - attributor.chances)
+        y = problem.labels.favored[edits.codes] if problem.amounts is None else self._targets
+        moves = edits.factors * (y - attributor.chances)
         return Tracer(
             lambda people, slopes: moves * attributor.responses(people, slopes[None])[0],
             "the network's gradients" if own else "a network that stands in for the model",
             # We know what an MLP minimises, and L-BFGS takes it there.
             exact=own is not None and getattr(inner, "solver", None) == "lbfgs",
+        )
+
+    def _by_trees(self) -> Tracer:
+        X, y, weights = self.problem.table.numbers, self._targets, self.edits.factors
+        trees = HistGradientBoostingRegressor(max_leaf_nodes=8, early_stopping=False).fit(X, y)
+        own = cast(Tracer, own_tracer(trees, X, y, weights))
+        return Tracer(
+            lambda people, slopes: own.pushes(people.numbers, slopes),
+            "trees that stand in for the model",
+        )
+
+    @property
+    def _targets(self) -> Floats:
+        """Each row's amount, or the number of its class."""
+        return 1.0 * (
+            self.edits.codes if self.problem.amounts is None else self.edits.labels(self.problem)
         )
 
     def _leaves_every_class(self, rows: Ints) -> bool:

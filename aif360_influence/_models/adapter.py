@@ -55,8 +55,9 @@ class FittedModel:
     @classmethod
     def of(cls, model: Any, labels: Labels, seed: int) -> FittedModel:
         if labels.median is not None:
-            return FittedRegressor(model, partial(_past, labels.sign, labels.median), (), seed)
-        if _is_keras(model) and labels.favored.tolist() != [False, True]:
+            past = partial(_past, labels.sign, labels.median)
+            return FittedRegressor(with_our_wrappers(model), past, (), seed)
+        if is_keras(model) and labels.favored.tolist() != [False, True]:
             raise ValueError(
                 f"A Keras model does not say which of {listing(labels.classes, 6)} its output is "
                 "for. Give a function of X that returns the probability of a favourable label, "
@@ -71,14 +72,14 @@ class FittedModel:
                 f"The model is a {self._name}, which has no predict. Give a fitted "
                 "classifier, a Keras model or a function."
             )
-        if _is_keras(self.model):
+        if is_keras(self.model):
             from .keras.runtime import check_eager
 
             check_eager(self.model)
 
     @property
     def gives_labels(self) -> bool:
-        return _predicts(self.model) and not _is_keras(self.model)
+        return _predicts(self.model) and not is_keras(self.model)
 
     @property
     def gives_probabilities(self) -> bool:
@@ -105,7 +106,7 @@ class FittedModel:
         """The probability of a favourable label; 0 or 1 from a model that gives none."""
         if not self.gives_labels:
             # A network takes only numbers, so text and blanks reach it in our encoding.
-            return self._called(table.numbers if _is_keras(self.model) else table.given, len(table))
+            return self._called(table.numbers if is_keras(self.model) else table.given, len(table))
         if not self.gives_probabilities:
             return 1.0 * self.decide(table, **keywords)
         return np.minimum(self._probabilities(table, keywords)[0], 1)
@@ -184,7 +185,7 @@ class FittedModel:
         from .keras.runtime import eagerly
 
         output = eagerly(call)()
-        is_pair = _is_keras(self.model) and output.shape == (rows, 2)
+        is_pair = is_keras(self.model) and output.shape == (rows, 2)
         is_softmax = is_pair and np.allclose(output.sum(axis=1), 1, atol=0.01)
         return _as_probabilities(output[:, 1] if is_softmax else output, rows)
 
@@ -278,7 +279,7 @@ def _predicts_the_likeliest(model: Any) -> bool:
     return bool(_PREDICT_THE_LIKELIEST.match(type(model).__module__)) and not gives_margins(model)
 
 
-def _is_keras(model: Any) -> bool:
+def is_keras(model: Any) -> bool:
     # Whoever holds a network has loaded Keras.
     return "keras" in sys.modules and isinstance(model, sys.modules["keras"].Model)
 

@@ -17,6 +17,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit, logit
 
 from .._utils.arrays import Floats, Ints, blocks, rows_per_block
+from .adapter import predicts_amounts
 from .columns import parameters_of
 
 # Up to so many coefficients, a linear model's Hessian is inverted.
@@ -36,7 +37,7 @@ class Tracer:
 
 
 def own_tracer(model: Any, X: Any, y: Floats, weights: Floats) -> Tracer | None:
-    """For a model of coefficients or trees that was fitted on labels 0 and 1. Otherwise None."""
+    """For a model of coefficients or trees, of labels 0 and 1 or of amounts. Otherwise None."""
     params = parameters_of(model)
     class_weight = "balanced" if params.get("is_unbalance") else params.get("class_weight")
     balanced = class_weight in ("balanced", "balanced_subsample")
@@ -45,7 +46,7 @@ def own_tracer(model: Any, X: Any, y: Floats, weights: Floats) -> Tracer | None:
         factors *= weights.sum() / 2 / np.bincount(y.astype(int), weights)
     elif isinstance(class_weight, dict):
         factors *= [class_weight.get(label, 1) for label in model.classes_]
-    weighted = weights * factors[y.astype(int)]
+    weighted = weights * factors[1 * (y == 1)]
     if hasattr(model, "coef_"):
         tracer = _linear(model, X, y, weighted)
     elif steps := _boosting_steps(model):
@@ -78,6 +79,7 @@ def _linear(model: Any, X: Any, y: Floats, weights: Floats) -> Tracer:
 
     Z = design(X)
     scores = Z[:, : len(used)] @ coefficients[used] + np.ravel(model.intercept_)[0]
+    scores = np.ravel(model.predict(X)) if predicts_amounts(model) else scores
     residuals, curvatures, penalty, known = _loss(model, scores, y, int(np.count_nonzero(weights)))
     residuals, curvatures = weights * residuals, weights * curvatures
     ridge = np.full(Z.shape[1], penalty)
@@ -113,15 +115,24 @@ def _loss(model: Any, scores: Floats, y: Floats, rows: int) -> tuple[Floats, Flo
         return next((float(each[0]) for each in found if each.dtype.kind in "iuf"), default)
 
     kinds, signs = [each.__name__ for each in type(model).__mro__], 2 * y - 1
-    kind = getattr(model, "penalty", "l2")
+    kind = getattr(model, "penalty", "l1" if "Lasso" in kinds[0] else "")
     share = {None: 0, "l1": 0, "l2": 1}.get(kind, 1 - setting("l1_ratio", 0))
-    penalty = share * (1 / setting("C") if setting("C") else setting("alpha", 1))
+    penalty = share * (1 / setting("C") if setting("C") else setting("alpha", 0))
+    # These average the loss over the rows, and the others sum it.
+    penalty *= rows if {"BaseSGD", "ElasticNet", "ElasticNetCV"} & set(kinds) else 1
+    if predicts_amounts(model):
+        return (
+            y - scores,
+            np.ones(len(y)),
+            penalty,
+            kinds[0] in ("LinearRegression", "Ridge", "RidgeCV"),
+        )
     if "RidgeClassifier" in kinds or "RidgeClassifierCV" in kinds:
         return signs - scores, np.ones(len(y)), penalty, True
     if "LinearSVC" in kinds and model.loss == "squared_hinge":
         inside = 2.0 * (signs * scores < 1)
         return inside * (signs - scores), inside, penalty, True
-    p, penalty = expit(scores), penalty * (rows if "BaseSGD" in kinds else 1)
+    p = expit(scores)
     return y - p, p * (1 - p), penalty, "LogisticRegression" in kinds
 
 
@@ -148,15 +159,25 @@ def _boosted(model: Any, X: Any, y: Floats, weights: Floats, rate: float, penalt
     """Hold the splits, and pass backwards through the rounds.
 
     A leaf's value is rate · Σ w (y − p) / (Σ w p (1 − p) + penalty). A row moves the leaves that
-    it is in, and so the residuals of its neighbours in every later tree.
+    it is in, and so the residuals of its neighbours in every later tree. For an amount, p is the
+    prediction, and 1 takes the place of p (1 − p).
     """
-    share = np.average(y, weights=weights)
+    is_amount, mean = predicts_amounts(model), float(np.average(y, weights=weights))
+    start, spread = (mean, 1) if is_amount else (logit(mean), mean * (1 - mean))
+
+    def derivatives(scores: Floats) -> tuple[Floats, Any, Any]:
+        """The residuals, the curvatures, and the curvatures' relative slopes."""
+        if is_amount:
+            return y - scores, 1, 0
+        p = expit(scores)
+        return y - p, p * (1 - p), 1 - 2 * p
+
     y, weights = y.astype(np.float32), weights.astype(np.float32)
-    final, rounds = np.full(len(y), logit(share), np.float32), []
+    final, rounds = np.full(len(y), start, np.float32), []
     for codes, names in map(_numbered, _leaves(model, X)):
-        p, leaf = expit(final), codes.astype(np.intp)
-        curvature = np.bincount(leaf, weights * p * (1 - p)) + penalty + 1e-6
-        values = (rate * np.bincount(leaf, weights * (y - p)) / curvature).astype(np.float32)
+        (r, h, _), leaf = derivatives(final), codes.astype(np.intp)
+        curvature = np.bincount(leaf, weights * h) + penalty + 1e-6
+        values = (rate * np.bincount(leaf, weights * r) / curvature).astype(np.float32)
         final += values[leaf]
         rounds.append((codes, names, values, curvature))
 
@@ -169,18 +190,17 @@ def _boosted(model: Any, X: Any, y: Floats, weights: Floats, rate: float, penalt
             by_leaf = (np.bincount(leaf, back) + (names[:, None] == reached) @ slopes) / curvature
             pull, value = weights * by_leaf.astype(np.float32)[leaf], values[leaf]
             scores -= value
-            p = expit(scores)
-            h = p * (1 - p)
-            total += pull * (rate * (y - p) - value * h)
-            back -= pull * h * (rate + value * (1 - 2 * p))
-        start = weights * (y - share) / (weights.sum() * share * (1 - share))
-        return np.asarray(total + (back.sum() + slopes.sum()) * start, np.float64)
+            r, h, bend = derivatives(scores)
+            total += pull * (rate * r - value * h)
+            back -= pull * h * (rate + value * bend)
+        on_start = weights * (y - mean) / (weights.sum() * spread)
+        return np.asarray(total + (back.sum() + slopes.sum()) * on_start, np.float64)
 
     return Tracer(pushes, "the rounds of boosting, with the splits held")
 
 
 def _averaged(model: Any, X: Any, y: Floats, weights: Floats) -> Tracer:
-    """A forest's probability is a mean of the labels of the rows that share a person's leaves."""
+    """A forest's prediction is a mean of the labels of the rows that share a person's leaves."""
     trees = [_numbered(each) for each in _leaves(model, X)]
 
     def pushes(queries: Any, slopes: Floats) -> Floats:
@@ -188,6 +208,8 @@ def _averaged(model: Any, X: Any, y: Floats, weights: Floats) -> Tracer:
         for (codes, names), reached in zip(trees, _leaves(model, queries), strict=True):
             in_leaf = (reached[:, None] == names) / (np.bincount(codes, weights) + 1e-12)
             shares += in_leaf[:, codes] * weights / len(trees)
+        if predicts_amounts(model):
+            return np.asarray(slopes @ (shares * (y - (shares @ y)[:, None])))
         # Where all the neighbours agree, they still are what holds the probability there.
         p = (shares @ y).clip(0.05, 0.95)[:, None]
         return np.asarray(slopes @ (shares * (y - p) / (p * (1 - p))))
@@ -203,8 +225,12 @@ def _leaves(model: Any, X: Any) -> Iterable[Any]:
         leaves = find(X)
     else:
         # scikit-learn's histogram trees do not number their leaves, but each has its own value.
-        stages = itertools.chain([0], model.staged_decision_function(X))
-        return (np.round(this - last, 9).ravel() for last, this in itertools.pairwise(stages))
+        stages = itertools.chain(
+            [0], getattr(model, "staged_decision_function", model.staged_predict)(X)
+        )
+        return (
+            np.ravel(this - last).astype(np.float32) for last, this in itertools.pairwise(stages)
+        )
     return leaves.reshape(X.shape[0], -1).T
 
 

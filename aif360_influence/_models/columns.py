@@ -38,10 +38,9 @@ def layers_of(model: Any) -> list[Any]:
 
 
 def is_keras_wrapper(model: Any) -> bool:
-    """Whether it is ``keras.wrappers.SKLearnClassifier`` itself, which is told without Keras."""
-    return type(model).__name__ == "SKLearnClassifier" and type(model).__module__.startswith(
-        "keras"
-    )
+    """Whether it is one of ``keras.wrappers``' two models, which is told without Keras."""
+    name, module = type(model).__name__, type(model).__module__
+    return name in ("SKLearnClassifier", "SKLearnRegressor") and module.startswith("keras")
 
 
 def with_parts(model: Any, replacements: list[tuple[Any, Any]]) -> Any:
@@ -52,7 +51,7 @@ def with_parts(model: Any, replacements: list[tuple[Any, Any]]) -> Any:
 
 
 def with_our_wrappers(model: Any) -> Any:
-    """Keras's wrapper has no probabilities, and a clone of it forgets how to train."""
+    """Keras's wrappers print, give no probabilities, and forget how to train when cloned."""
     if not (theirs := list(filter(is_keras_wrapper, [model, *parameters_of(model).values()]))):
         return model
     from .keras.wrapped import wrapped

@@ -183,11 +183,11 @@ def splits_at_random(model: Any, rows: int) -> bool:
 
 def _fit(model: Any, X: Any, y: NDArray[Any], params: dict[str, Any]) -> Any:
     """Fit ``model``. An ``eval_set`` is in the form of ``X`` and ``y``, whatever steps follow."""
-    classes, checks = np.unique(y), params.pop("eval_set", [])
-    is_xgboost = any(c.__module__.startswith("xgboost") for c in type(layers_of(model)[-1]).__mro__)
+    last, checks = layers_of(model)[-1], params.pop("eval_set", [])
+    is_xgboost = any(each.__name__ == "XGBClassifier" for each in type(last).__mro__)
     # XGBoost takes only the labels 0, 1, 2 and so on.
-    counts = list(classes) == list(range(len(classes)))
-    coder = LabelEncoder().fit(y) if is_xgboost and not counts else None
+    classes = np.unique(y).tolist() if is_xgboost else []
+    coder = None if classes == list(range(len(classes))) else LabelEncoder().fit(y)
     if coder:
         y, checks = coder.transform(y), [(rows, coder.transform(each)) for rows, each in checks]
         for key, label in parameters_named(model, "pos_label").items():

@@ -119,13 +119,17 @@ def read_problem(
     return completed(problem, attributes, subjects, index, outcomes, control_features, counts)
 
 
-def read_ungrouped(X: Any, y: Any, *, favorable: Any, sample_weight: Any) -> Problem:
+def read_ungrouped(X: Any, y: Any, *, favorable: Any, sample_weight: Any, amount: bool) -> Problem:
     """Training rows for a job that compares no groups."""
     table, index = Table.read(X), shared_index(X, y, sample_weight)
     weights = read_weights(sample_weight, len(table), index)
-    labels = read_labels(column_beside(y, "y", len(table), index), favorable, weights)
+    y = column_beside(y, "y", len(table), index)
+    amounts = read_amounts(y) if amount else None
+    labels = (
+        read_labels(y, favorable, weights) if amounts is None else labels_of(amounts, y.name, True)
+    )
     everyone = Membership.of_codes(np.zeros(len(table), int), ("everyone",))
-    return Problem(table, labels, everyone, weights, np.ones(len(table), bool))
+    return Problem(table, labels, everyone, weights, np.ones(len(table), bool), amounts=amounts)
 
 
 def completed(

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from helpers import loans_table
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -130,3 +130,12 @@ def test_explain_names_lines_without_which_the_decision_turns(lender, capsys):
 def test_explain_says_what_is_missing(lender, capsys, options, message):
     assert run(f"explain t.csv --label deny --favorable no --fitted m.pkl {options}") == 2
     assert message in capsys.readouterr().err
+
+
+def test_explain_takes_an_amount(capsys):
+    table = TABLE[["debt", "income"]].dropna()
+    model = LinearRegression().fit(table[["debt"]], table["income"])
+    Path("m.pkl").write_bytes(pickle.dumps(model))
+    table.to_csv("t.csv", index=False)
+    assert run("explain t.csv --amount income --fitted m.pkl --line 2 -q") == 0
+    assert f"the amount {model.predict(table[['debt']])[0]:,.6g}." in capsys.readouterr().out

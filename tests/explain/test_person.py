@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from lightgbm import LGBMClassifier
+from lightgbm import LGBMClassifier, LGBMRegressor
 from scipy import sparse
 from scipy.special import expit, logit
 from sklearn import ensemble, linear_model
@@ -15,10 +15,11 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
-from xgboost import XGBClassifier
+from xgboost import XGBClassifier, XGBRegressor
 
 from aif360_influence import MLP, CutoffClassifier, explain, repair
 from aif360_influence._models import attribution
@@ -210,3 +211,47 @@ def test_a_column_that_the_model_never_saw_stays_out_of_its_retraining():
     person = {"a": 0.5, "b": 0.3, "c": -0.4, "outcome": 0}
     first, second = (explain(model, rows, y, person).overturn() for rows in (table, wider))
     assert first["position"].equals(second["position"])
+
+
+PAY = 40_000 + X @ [6000, -3000, 0] + rng.normal(0, 4000, 600)
+
+
+@pytest.mark.parametrize(
+    ("model", "rows", "within"),
+    [
+        (linear_model.LinearRegression(), 1, 1e-6),
+        (linear_model.Ridge(300), 1, 1e-6),
+        (linear_model.ElasticNet(), 20, 0.3),
+        (LGBMRegressor(n_estimators=30, num_leaves=6, n_jobs=1, verbose=-1), 20, 0.7),
+        (XGBRegressor(n_estimators=30, max_depth=2, n_jobs=1), 20, 0.7),
+        (ensemble.HistGradientBoostingRegressor(max_iter=20, max_leaf_nodes=6), 20, 0.7),
+        (ensemble.RandomForestRegressor(15, min_samples_leaf=15, random_state=0), 20, 0.7),
+        (KNeighborsRegressor(30), 20, 0.7),
+    ],
+)
+def test_a_regressors_pushes_are_in_the_amounts_unit(model, rows, within):
+    model, ratios = clone(model).fit(X, PAY), []
+    for person in X[:3, None] + 0.01:
+        found = explain(model, X, PAY, person, count=rows)
+        again = without(model, found.against["position"], y=PAY)
+        ratios.append(
+            (model.predict(person) - again.predict(person))[0] / found.against["push"].sum()
+        )
+    assert np.median(ratios) == pytest.approx(1, abs=within)
+    assert found.decisions["amount"].item() == pytest.approx(model.predict(person)[0])
+    assert found.against["label"].tolist() == PAY[found.against["position"]].tolist()
+
+
+def test_a_repair_of_prices_is_explained_in_prices():
+    options = {"target": "equal_means", "higher_is_better": False, "seed": 0}
+    model = XGBRegressor(n_estimators=10, max_depth=2, n_jobs=1)
+    result = repair(X, PAY, sensitive_features=X[:, 1] > 0, model=model, **options)
+    found = result.explain(PERSON, repaired=True)
+    before, after = (each.predict(PERSON)[0] for each in (result.full_model, result.model))
+    assert before == pytest.approx(clone(model).fit(X, PAY).predict(PERSON)[0])
+    assert repr(found).startswith(
+        f"This person gets the amount {before:,.6g} before the repair, and the amount {after:,.6g}"
+    )
+    assert found.towards["label"].mean() > found.against["label"].mean()
+    with pytest.raises(ValueError, match="no decision to overturn"):
+        found.overturn()

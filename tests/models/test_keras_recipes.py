@@ -6,7 +6,7 @@ import keras
 import numpy as np
 import pytest
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -134,3 +134,18 @@ def test_a_single_frozen_variable_keeps_its_values_and_its_place():
             inner.get_weights()[position], network.get_weights()[position]
         )
     assert inner.get_weights()[1].any()
+
+
+def test_a_keras_regressor_is_trained_by_its_recipe_and_explained_as_it_is():
+    amounts = X @ [2, 1, 0.5] + np.random.default_rng(1).normal(size=600)
+    network = keras.Sequential([keras.Input((3,)), Dense(1, kernel_initializer="zeros")])
+    network.compile(keras.optimizers.SGD(0.2), "mse")
+    model = keras.wrappers.SKLearnRegressor(network, fit_kwargs={"epochs": 40, "batch_size": 600})
+    problem = read_problem(X, amounts, sensitive_features=GROUP, amount=True)
+    ours = as_learner(model, 3).fit(problem, Edits.none(problem), 0).model
+    linear = LinearRegression().fit(X, amounts)
+    np.testing.assert_allclose(ours.predict(X), linear.predict(X), atol=0.05)
+    found, exact = (explain(each, X, amounts, X[0]).pushes for each in (ours.model_, linear))
+    np.testing.assert_allclose(found, exact, atol=0.2 * np.abs(exact).max())
+    with pytest.raises(ValueError, match="SKLearnRegressor"):
+        repair(X, amounts, sensitive_features=GROUP, model=network, target="equal_means")

@@ -19,8 +19,8 @@ import aif360_influence as package
 from aif360_influence import study
 from aif360_influence._storage.plain import KINDS
 
-# The second is stored by Keras, as its base class is. Its own tests save and load one.
-NOTHING_TO_STORE = {"Technique", "WrappedKerasClassifier"}
+# Keras stores the wrappers, as it does their base classes. Their own tests save and load one.
+NOTHING_TO_STORE = {"Technique", "WrappedKerasClassifier", "WrappedKerasRegressor"}
 # The dicts of a record whose keys depend on the result.
 OPEN = {"record", "findings", "cuts", "fit_params"}
 

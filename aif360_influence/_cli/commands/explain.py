@@ -31,7 +31,7 @@ def run(options: Namespace) -> Status:
             name: X.get(name, rows.columns[name])[known] for name in source.roles["protected"]
         }
         given = {"sensitive_features": groups or None, "sample_weight": weights}
-        arguments = settings(options, explain, favorable=rows.favorable, **given)
+        arguments = settings(options, explain, favorable=rows.favorable or None, **given)
         found = explain(model, X[known], rows.labels[known], X.loc[[options.line]], **arguments)
         say(repr(found))
         if options.overturn:

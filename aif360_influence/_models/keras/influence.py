@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from ..._utils.alerts import warn
 from ..._utils.arrays import Floats, blocks, rows_per_block, systematic_sample
 from ...exceptions import ModelWarning
-from .network import BLOCK_VALUES, Examples, Network
+from .network import BLOCK_VALUES, Network
 
 CURVATURE_ROWS = 4_000
 # Factoring takes cubic time and, at this many weights, about 0.2 GB.
@@ -34,7 +34,8 @@ class Influence:
         self,
         network: Network,
         theta: Floats,
-        examples: Examples,
+        X: Floats,
+        weights: Floats,
         *,
         l2: float,
         damping: float,
@@ -42,11 +43,13 @@ class Influence:
         rng: np.random.Generator | None = None,
         solver: str = "auto",
         block_size: int | None = None,
+        squared_loss: bool = False,
     ) -> None:
-        self.network, self.theta, self.X = network, theta, examples.X
-        self.shares = examples.weights / np.sum(examples.weights * factors)
-        self.chances = p = expit(network.logits(theta, self.X).astype(np.float64))
-        X, c = self.X, self.shares * factors * p * (1 - p)
+        self.network, self.theta, self.X = network, theta, X
+        self.shares = weights / np.sum(weights * factors)
+        outputs = network.logits(theta, X).astype(np.float64)
+        self.chances = p = outputs if squared_loss else expit(outputs)
+        c = self.shares * factors * (1 if squared_loss else p * (1 - p))
         if rng is not None and len(X) > CURVATURE_ROWS and c.sum() > 0:
             rows, c = systematic_sample(c, CURVATURE_ROWS, rng)
             X = X[rows]

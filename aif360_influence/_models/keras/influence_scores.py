@@ -91,13 +91,18 @@ def influence_scores(
     network = _network_of(model, examples.X.shape[1], _fixed_state(model))
     network.check_suits(classes=2)
     theta = flat_weights(model)
+    X, y, weights = examples
+    options: dict[str, Any] = {
+        "l2": l2,
+        "damping": damping,
+        "solver": solver,
+        "block_size": block_size,
+    }
     with single_blas_thread():
-        influence = Influence(
-            network, theta, examples, l2=l2, damping=damping, solver=solver, block_size=block_size
-        )
+        influence = Influence(network, theta, X, weights, **options)
         slopes = (expit(network.logits(theta, queries.X)) - queries.y) / len(queries.y)
         responses = influence.responses(network.pull_back(theta, queries.X, slopes[None]))[0]
-        return np.asarray((influence.chances - examples.y) * responses)
+        return np.asarray((influence.chances - y) * responses)
 
 
 def _as_examples(name: str, pair: Any) -> Examples:

@@ -23,7 +23,7 @@ from .influence import Influence
 from .mlp import MLP
 from .model_network import ModelNetwork, flat_weights
 from .network import Examples, Network
-from .wrapped import WrappedKerasClassifier
+from .wrapped import ByRecipe
 
 DAMPING = 1e-3
 # A recipe of so many epochs stops short of any optimum, so flat directions hardly move. With the
@@ -45,6 +45,11 @@ class NetworkLearner:
         return self.template._recipe().takes_any_order  # noqa: SLF001
 
     def fit(self, problem: Problem, edits: Edits, seed: int) -> TrainedNetwork:
+        if problem.amounts is not None:
+            raise ValueError(
+                "This network would be trained to predict classes. For an amount, give it with its "
+                "loss and its recipe, as keras.wrappers.SKLearnRegressor(model, fit_kwargs=...)."
+            )
         if self.needs_every_column:
             problem.table.check_all_encoded()
         recipe = self.template._recipe()  # noqa: SLF001
@@ -92,17 +97,9 @@ class TrainedNetwork:
     def attributor(
         self, rng: np.random.Generator, damping: float | None = None
     ) -> NetworkAttributor:
-        return _attributor(
-            self.fit.network,
-            self.fit.theta,
-            lambda table: self.fit.inputs(table.numbers),
-            self.problem,
-            self.edits,
-            self._class_weighted(),
-            l2=self.fit.l2,
-            damping=damping,
-            rng=rng,
-        )
+        fit, weights = self.fit, self._class_weighted()
+        parts = fit.network, fit.theta, lambda table: fit.inputs(table.numbers), fit.l2, weights
+        return NetworkAttributor(*parts, self.problem, self.edits, rng, damping)
 
     def moved_to(self, problem: Problem, edits: Edits, columns: Ints | None) -> TrainedNetwork:
         """This network for the same rows in another order. It was trained on ``X[:, columns]``."""
@@ -127,13 +124,33 @@ class TrainedNetwork:
         )
 
 
-@dataclass
 class NetworkAttributor:
     """Influence by GradientTape. ``inputs`` gives a table's rows as the network takes them."""
 
-    inputs: Callable[[Table], Floats]
-    influence: Influence
-    chances: Floats
+    def __init__(
+        self,
+        network: Network,
+        theta: Floats,
+        inputs: Callable[[Table], Floats],
+        l2: float,
+        weights: Floats,
+        problem: Problem,
+        edits: Edits,
+        rng: np.random.Generator,
+        damping: float | None,
+    ) -> None:
+        self.influence = Influence(
+            network,
+            theta,
+            inputs(problem.table),
+            weights,
+            l2=l2,
+            damping=damping or DAMPING,
+            factors=edits.factors,
+            rng=rng,
+            squared_loss=problem.amounts is not None,
+        )
+        self.inputs, self.chances = inputs, self.influence.chances
 
     def gradients(self, queries: Table, slopes: Floats) -> Floats:
         """Those of the k sums ``slopes @ logits(queries)``, in the weights."""
@@ -148,25 +165,6 @@ class NetworkAttributor:
         return network.push_forward(theta, self.inputs(queries), self.gradients(queries, slopes))
 
 
-def _attributor(
-    network: Network,
-    theta: Floats,
-    inputs: Callable[[Table], Floats],
-    problem: Problem,
-    edits: Edits,
-    weights: Floats,
-    *,
-    l2: float,
-    damping: float | None,
-    rng: np.random.Generator,
-) -> NetworkAttributor:
-    examples = Examples(inputs(problem.table), 1.0 * problem.labels.favored[edits.codes], weights)
-    influence = Influence(
-        network, theta, examples, l2=l2, damping=damping or DAMPING, factors=edits.factors, rng=rng
-    )
-    return NetworkAttributor(inputs, influence, influence.chances)
-
-
 def attributor_within(
     model: Any, problem: Problem, edits: Edits, rng: np.random.Generator, damping: float | None
 ) -> NetworkAttributor | None:
@@ -177,8 +175,10 @@ def attributor_within(
 
     labels, first = problem.labels, problem.table.take(slice(2))
     inner, rows = unwrap(model, input_for(model, first))
-    if isinstance(inner, WrappedKerasClassifier):
-        network: Network = ModelNetwork(inner.model_, rows.shape[1], labels.favored)
+    if isinstance(inner, ByRecipe):
+        own = ModelNetwork(inner.model_, rows.shape[1], labels.favored)
+        own.is_probability &= problem.amounts is None
+        network: Network = own
         theta, l2, damping = flat_weights(inner.model_), 0.0, damping or RECIPE_DAMPING
         by_code = (inner.fit_kwargs or {}).get("class_weight") or {}
         class_weight = {label: by_code.get(code, 1) for code, label in enumerate(labels.classes)}
@@ -195,9 +195,7 @@ def attributor_within(
     else:
         return None
     weights = problem.weights * _class_factors(class_weight, problem, edits)
-    return _attributor(
-        network, theta, inputs, problem, edits, weights, l2=l2, damping=damping, rng=rng
-    )
+    return NetworkAttributor(network, theta, inputs, l2, weights, problem, edits, rng, damping)
 
 
 def _edited(X: Floats, problem: Problem, edits: Edits) -> Examples:

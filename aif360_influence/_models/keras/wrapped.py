@@ -1,4 +1,4 @@
-"""A Keras model that comes with its own recipe, as ``keras.wrappers.SKLearnClassifier``."""
+"""A Keras model that comes with its own recipe, as ``keras.wrappers`` hold one."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import keras
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, softmax
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..._storage import public_name
@@ -26,23 +27,8 @@ _WRITERS = (
 _ROWS_AT_ONCE = 8_192
 
 
-@public_name
-class WrappedKerasClassifier(keras.wrappers.SKLearnClassifier):
-    """What a ``keras.wrappers.SKLearnClassifier`` becomes when this package trains it.
-
-    It trains by the same ``fit_kwargs``. Unlike Keras's class, it keeps them when it is cloned,
-    has ``predict_proba``, prints nothing, and never trains the Keras model that it was given.
-
-    Parameters
-    ----------
-    model, warm_start, model_kwargs, fit_kwargs
-        As for ``keras.wrappers.SKLearnClassifier``.
-
-    Attributes
-    ----------
-    model_ : keras.Model
-        The trained network.
-    """
+class ByRecipe(BaseEstimator):
+    """What our two wrappers share. Keras's own class does the training."""
 
     def __sklearn_clone__(self) -> Self:
         return type(self)(**self.get_params(deep=False))
@@ -63,20 +49,52 @@ class WrappedKerasClassifier(keras.wrappers.SKLearnClassifier):
             start = keras.models.clone_model(start)
             start.set_weights(self.model.get_weights())
         # Keras's own fit would write the options into the dict that the user gave.
-        trained = keras.wrappers.SKLearnClassifier(start, self.warm_start, self.model_kwargs)
+        trained = type(self).__bases__[-1](start, self.warm_start, self.model_kwargs)
         trained.fit(X, y, **options)
         self.__dict__.update(vars(trained) | self.get_params(deep=False), _gives_logits=None)
         return self
 
     @eagerly
-    def predict_proba(self, X: Any) -> Floats:
-        """Probabilities of shape (rows, classes), in the order of ``classes_``."""
+    def _outputs(self, X: Any) -> Floats:
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, ensure_all_finite=False)
-        if getattr(self, "_gives_logits", None) is None:
-            self._gives_logits = not output_of(self.model_, X.shape[1], add_up=False)[1]
         parts = [self.model_(X[rows], training=False) for rows in blocks(len(X), _ROWS_AT_ONCE)]
-        output = np.concatenate(parts).astype(np.float64).reshape(len(X), -1)
+        return np.concatenate(parts).astype(np.float64).reshape(len(X), -1)
+
+
+@public_name
+class WrappedKerasRegressor(ByRecipe, keras.wrappers.SKLearnRegressor):
+    """As :class:`WrappedKerasClassifier`, for a ``keras.wrappers.SKLearnRegressor``."""
+
+    def predict(self, X: Any) -> Floats:
+        """The amount of each row."""
+        return self._outputs(X).ravel()
+
+
+@public_name
+class WrappedKerasClassifier(ByRecipe, keras.wrappers.SKLearnClassifier):
+    """What a ``keras.wrappers.SKLearnClassifier`` becomes when this package trains it.
+
+    It trains by the same ``fit_kwargs``. Unlike Keras's class, it keeps them when it is cloned,
+    has ``predict_proba``, prints nothing, and never trains the Keras model that it was given.
+
+    Parameters
+    ----------
+    model, warm_start, model_kwargs, fit_kwargs
+        As for ``keras.wrappers.SKLearnClassifier``.
+
+    Attributes
+    ----------
+    model_ : keras.Model
+        The trained network.
+    """
+
+    @eagerly
+    def predict_proba(self, X: Any) -> Floats:
+        """Probabilities of shape (rows, classes), in the order of ``classes_``."""
+        output = self._outputs(X)
+        if getattr(self, "_gives_logits", None) is None:
+            self._gives_logits = not output_of(self.model_, np.shape(X)[1], add_up=False)[1]
         if output.shape[1] == 1:
             chances = expit(output) if self._gives_logits else output
             return np.hstack([1 - chances, chances])
@@ -93,9 +111,10 @@ class WrappedKerasClassifier(keras.wrappers.SKLearnClassifier):
         raise AttributeError("Use predict_proba, or model_ for the network's own outputs.")
 
 
-def wrapped(model: Any, classes: NDArray[Any] | None = None) -> WrappedKerasClassifier:
-    """Keras's wrapper as ours, fitted if that was. Or a trained model with these ``classes``."""
-    ours = WrappedKerasClassifier(None)
+def wrapped(model: Any, classes: NDArray[Any] | None = None) -> ByRecipe:
+    """Keras's wrapper as ours, fitted if that was. Or a trained model, of ``classes`` if any."""
+    of_classes = classes is not None or isinstance(model, keras.wrappers.SKLearnClassifier)
+    ours = (WrappedKerasClassifier if of_classes else WrappedKerasRegressor)(None)
     if isinstance(model, keras.Model):
         check_eager(model)
         ours.model_, ours.classes_ = model, classes
