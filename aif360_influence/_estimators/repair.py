@@ -94,10 +94,12 @@ def repair(
         70%, whom ``result.model.predict`` approves. With (0.1, 0.9), it is closed at every
         cut-off in that range. ``None`` keeps the share that the unrepaired model approves.
     max_loss : float, default=None
-        For a gap: the most AUC to give up, such as 0.01. The repair comes as near as that allows.
+        For a gap: the most AUC to give up, such as 0.01. The repair comes as near as that allows,
+        with a margin for error. ``None`` is 0.6 of the lead that the model's AUC has over 0.5.
     max_changed : float from 0 to 1, default=None
         The greatest share of rows to remove or relabel, or of the effective sample size to
-        lose to weights. ``None`` is 0.2 for ``"flips"``, and 0.35 for the other targets.
+        lose to weights. ``None`` is 0.2 for ``"flips"``, 0.35 for ``"label_bias"``, and no limit
+        for a gap.
     allow_flips : bool, default=False
         For a gap, where the model sees a protected column: whether the edits may teach it to use
         that column. That costs less accuracy, but treats like people differently.
@@ -120,7 +122,7 @@ def repair(
         fold and an edit.
     cv : int, splitter or iterable of splits, default=None
         As in scikit-learn, but no row may be held out twice. ``None`` is three stratified folds
-        or, past 150,000 rows, one.
+        or, past 150,000 rows, one, on which the model that is delivered for a gap does not train.
     sample_weight : array-like of shape (rows,), default=None
         How much each row counts, in training and in every measure.
     editable : boolean array-like of shape (rows,), default=None

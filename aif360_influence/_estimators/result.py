@@ -326,7 +326,7 @@ class Repair(Judged):
 
         Each has the share ``changed``, and on held-out rows its ``distance`` from the target, the
         least ``ratio`` of approval rates, ``accuracy``, ``auc`` and ``selection_rate``.
-        ``rehearsal`` is as in :attr:`measures_note`.
+        ``rehearsal`` says whether each fold's edits were chosen without its held-out rows.
         """
         return self._trade_off.table.copy()
 

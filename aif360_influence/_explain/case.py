@@ -120,7 +120,7 @@ class Case:
         return measure(self.evaluated_after) if self.changed.any() else self.before
 
     @property
-    def is_rehearsed(self) -> bool:
+    def is_cross_fitted(self) -> bool:
         """Whether each fold's edits were chosen without its held-out rows."""
         return bool(self.outcome.cross_fitted and self.changed.any())
 

@@ -160,5 +160,5 @@ def _row(point: Case) -> dict[str, object]:
         "distance": point.after.distance(target).estimate.value,
         "ratio": overall["disparate_impact"].value,
         **{name: overall[name].value for name in ("accuracy", "auc", "selection_rate")},
-        "rehearsal": point.is_rehearsed,
+        "rehearsal": point.is_cross_fitted,
     }

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from .._models.cutoff import TrainedWithCutoff
 from .._search.stop_reason import StopReason
 from .._utils.alerts import warn
 from ..exceptions import ModelWarning, RepairWarning
@@ -68,7 +69,17 @@ def summary(case: Case) -> list[Any]:
     if not case.is_measured:
         return [*done, "See summary() for the verdict, and measures on held-out rows."]
     table = worded(case.measures, ["before", "after"])
+    done[1:1] = _cutoff(case)
     return [case.verdict.sentence, *done, table, *strata_parts(case.strata), measures_note(case)]
+
+
+def _cutoff(case: Case) -> Iterator[str]:
+    if isinstance(case.trained, TrainedWithCutoff):
+        score = "a probability" if case.trained.gives_probabilities else "a score"
+        yield (
+            f"The model approves {score} above {case.trained.model.threshold:.4g}, which "
+            f"{percent(case.after.overall['selection_rate'].value)} of new rows should have."
+        )
 
 
 def concerns(case: Case) -> list[str]:
