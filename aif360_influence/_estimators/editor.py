@@ -31,7 +31,7 @@ from .._utils.arrays import Floats, Ints, Mask, blocks, rows_per_block
 from .._utils.checks import listing
 
 # So many of a large table's rows are enough to see drift.
-WATCHED_ROWS = 50_000
+WATCHED_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class Editor:
     ) -> Iterator[tuple[slice, Problem]]:
         """Encoded rows take far more memory than a table does, so a block is encoded at a time."""
         schema = Schema(self.columns, self.fields)
-        for part in blocks(len(codes), rows_per_block(len(schema.feature_names), 2**22)):
+        for part in blocks(len(codes), rows_per_block(len(schema.feature_names), 2**21)):
             given = frames.lined_up(frames.take_rows(X, part), schema.columns, schema.needed)
             table = Table(given, schema, frames.index_of(given))
             table.numbers = schema.numbers(given, schema.needed, new=True, order="F")
