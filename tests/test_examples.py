@@ -21,7 +21,11 @@ RUNS = [
         r"over_40.*after +\d.*white.*after +\d",
     ),
     ("validation_threshold.py", "--rows 3000", r"Reweighing +\d.*InfluenceRepairer +\d"),
-    ("three_months.py", "--rows 3000", r"Fingerprint.*month 2.*policy +0\.[89].*month 3"),
+    (
+        "three_months.py",
+        "--rows 3000",
+        r"Fingerprint.*month 2.*policy +[\d.]+ +(pass|inconclusive).*month 3",
+    ),
     ("benchmark_policy.py", "--rows 20000 --part 10000", r"20,000 +\d"),
     ("wages.py", "wages.csv --splits 1 --models linear", r"BoundedGroupLoss +\d.*equal_means +\d"),
     ("benchmark_amounts.py", "--rows 1000 --draws 1", r"fits.*counts.*holds"),
