@@ -176,16 +176,8 @@ def explain_person(explainer: Explainer, row: Any, about: str, count: int) -> Ex
         sides.append(_listed(problem, rows[signed[rows] > 0], pushes))
     decisions = _decisions(explainer.decider, {"person": person} | twins)
     cells = person.readable().astype(object).iloc[0]
-    return Explanation(
-        decisions,
-        sides[0],
-        sides[1],
-        _note(explainer, twin),
-        pushes,
-        cells,
-        twin,
-        (explainer, person),
-    )
+    (towards, against), note, source = sides, _note(explainer, twin), (explainer, person)
+    return Explanation(decisions, towards, against, note, pushes, cells, twin, source)
 
 
 def explain_in_repair(case: Case, row: Any, about: str, count: int, repaired: bool) -> Explanation:

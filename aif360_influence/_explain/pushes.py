@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -30,8 +30,7 @@ _SEEDS = 3
 _MOST_REMOVED = 0.1
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(NamedTuple):
     """Retraining moved ``agreed`` of ``people`` as forecast, and ``scale`` times as far in all."""
 
     scale: float

@@ -37,12 +37,6 @@ def layers_of(model: Any) -> list[Any]:
     return [model, *layers_of(model.estimator)] if is_wrapper else [model]
 
 
-def is_keras_wrapper(model: Any) -> bool:
-    """Whether it is one of ``keras.wrappers``' two models, which is told without Keras."""
-    name, module = type(model).__name__, type(model).__module__
-    return name in ("SKLearnClassifier", "SKLearnRegressor") and module.startswith("keras")
-
-
 def with_parts(model: Any, replacements: list[tuple[Any, Any]]) -> Any:
     """A copy of the model in which each of these parts, at any depth, gives way to another."""
     return (
@@ -52,7 +46,14 @@ def with_parts(model: Any, replacements: list[tuple[Any, Any]]) -> Any:
 
 def with_our_wrappers(model: Any) -> Any:
     """Keras's wrappers print, give no probabilities, and forget how to train when cloned."""
-    if not (theirs := list(filter(is_keras_wrapper, [model, *parameters_of(model).values()]))):
+    parts = model, *parameters_of(model).values()
+    if not (
+        theirs := [
+            each
+            for each in parts
+            if type(each).__module__.startswith("keras.src.wrappers") and hasattr(each, "predict")
+        ]
+    ):
         return model
     from .keras.wrapped import wrapped
 
@@ -77,17 +78,7 @@ def class_probabilities(model: Any, X: Any, **keywords: Any) -> Floats:
 
 def gives_margins(model: Any) -> bool:
     """Whether the classifier within states log-odds, and nothing around it calibrates them."""
-    if isinstance(model, Pipeline):
-        return gives_margins(model.steps[-1][1])
-    if hasattr(model, "best_estimator_"):
-        return gives_margins(model.best_estimator_)
-    if _is_vote_of_one(model):
-        return gives_margins(model.estimators_[0])
-    return getattr(model, "objective", None) == "binary:logitraw"
-
-
-def _is_vote_of_one(model: Any) -> bool:
-    return len(getattr(model, "named_estimators_", ())) == 1 and hasattr(model, "voting")
+    return getattr(unwrap(model)[0], "objective", None) == "binary:logitraw"
 
 
 def transformed(pipeline: Pipeline, X: Any) -> Any:
@@ -97,17 +88,17 @@ def transformed(pipeline: Pipeline, X: Any) -> Any:
     return X
 
 
-def unwrap(model: Any, X: Any) -> tuple[Any, Any]:
+def unwrap(model: Any, X: Any = None) -> tuple[Any, Any]:
     """The innermost classifier of a fitted model, and what it is given for ``X``."""
     if isinstance(model, Pipeline):
-        return unwrap(model.steps[-1][1], transformed(model, X))
+        return unwrap(model.steps[-1][1], None if X is None else transformed(model, X))
     if hasattr(model, "best_estimator_"):
         return unwrap(model.best_estimator_, X)
     if isinstance(model, FrozenEstimator):
         return unwrap(model.estimator, X)
     if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
         return unwrap(getattr(model, "estimator_", model.estimator), X)
-    if _is_vote_of_one(model):
+    if len(getattr(model, "named_estimators_", ())) == 1 and hasattr(model, "voting"):
         return unwrap(model.estimators_[0], X)
     return model, X
 

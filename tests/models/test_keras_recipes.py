@@ -108,13 +108,14 @@ def test_a_trained_model_is_explained_as_it_is(activation, favorable):
         ours.overturn()
 
 
+class Logarithm(keras.layers.Layer):
+    def call(self, X):
+        return keras.ops.log1p(X)
+
+
 INCOME = np.exp(10 + X[:, :1])
-RAW = {
-    "bins": lambda: keras.layers.Discretization(
-        np.exp(np.arange(8.5, 12, 0.5)).tolist(), output_mode="one_hot"
-    ),
-    "logarithm": lambda: keras.layers.Activation(keras.ops.log1p),
-}
+EDGES = np.exp(np.arange(8.5, 12, 0.25)).tolist()
+RAW = {"bins": lambda: keras.layers.Discretization(EDGES), "logarithm": Logarithm}
 
 
 @pytest.mark.parametrize("name", RAW)

@@ -92,14 +92,10 @@ def influence_scores(
     network.check_suits(classes=2)
     theta = flat_weights(model)
     X, y, weights = examples
-    options: dict[str, Any] = {
-        "l2": l2,
-        "damping": damping,
-        "solver": solver,
-        "block_size": block_size,
-    }
     with single_blas_thread():
-        influence = Influence(network, theta, X, weights, **options)
+        influence = Influence(
+            network, theta, X, weights, l2=l2, damping=damping, solver=solver, block_size=block_size
+        )
         slopes = (expit(network.logits(theta, queries.X)) - queries.y) / len(queries.y)
         responses = influence.responses(network.pull_back(theta, queries.X, slopes[None]))[0]
         return np.asarray((influence.chances - y) * responses)

@@ -44,15 +44,21 @@ class ByRecipe(BaseEstimator):
             factors, codes = options.pop("class_weight", None), np.unique(y, return_inverse=True)[1]
             by_class = [(factors or {}).get(code, 1.0) for code in range(codes.max() + 1)]
             options["sample_weight"] = np.asarray(sample_weight) * np.take(by_class, codes)
-        start = self.model
-        if self.warm_start and isinstance(start, keras.Model):
-            start = keras.models.clone_model(start)
-            start.set_weights(self.model.get_weights())
+        build = self._copy if isinstance(self.model, keras.Model) else self.model
         # Keras's own fit would write the options into the dict that the user gave.
-        trained = type(self).__bases__[-1](start, self.warm_start, self.model_kwargs)
+        trained = type(self).__bases__[-1](build, model_kwargs=self.model_kwargs)
         trained.fit(X, y, **options)
         self.__dict__.update(vars(trained) | self.get_params(deep=False), _gives_logits=None)
         return self
+
+    def _copy(self, **_: Any) -> keras.Model:
+        """Some versions of Keras leave a clone uncompiled."""
+        model = keras.models.clone_model(self.model)
+        if self.model.compiled:
+            model.compile_from_config(self.model.get_compile_config())
+        if self.warm_start:
+            model.set_weights(self.model.get_weights())
+        return model
 
     @eagerly
     def _outputs(self, X: Any) -> Floats:
