@@ -128,3 +128,21 @@ def test_a_pruners_network_takes_arrays_and_matches_a_frames_columns_by_name(fit
     np.testing.assert_array_equal(
         model.predict(frame.iloc[:, ::-1]), model.predict(biased.features)
     )
+
+
+@pytest.mark.parametrize("action", ["remove", "relabel", "reweight"])
+def test_the_forecast_of_a_gap_agrees_with_retraining(action):
+    problem, learner = made_up(2_000, weighted=False), as_learner(None, 4)
+    y, table, group = problem.labels.codes, problem.table, problem.table.numbers[:, 1] > 0
+    contrast = np.where(group, 1 / group.sum(), -1 / (~group).sum())
+    trained = learner.fit(problem, Edits.none(problem), seed=0)
+    p = expit(trained.logits(table))
+    slopes = (contrast * p * (1 - p))[None]
+    responses = trained.attributor(np.random.default_rng(0)).responses(table, slopes)[0]
+    rises = {"remove": p - y, "relabel": 1 - 2 * y, "reweight": (p - y) / 2}[action]
+    for count in (50, 100):
+        chosen = np.isin(np.arange(len(y)), np.flatnonzero(rises * responses > 0)[:count])
+        kept = {"remove": 0, "relabel": 1, "reweight": 0.5}[action]
+        edits = Edits(np.where(chosen & (kept == 1), 1 - y, y), np.where(chosen, kept, 1.0))
+        seen = contrast @ (expit(learner.fit(problem, edits, seed=0).logits(table)) - p)
+        assert seen == pytest.approx((rises * responses)[chosen].sum(), rel=0.3)
