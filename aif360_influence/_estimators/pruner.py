@@ -51,7 +51,7 @@ class InfluencePruner(Remover, BaseTransformer):
         Method "paper": stop at the first local minimum, as printed, or take the least
         discrimination of all steps up to ``max_removed``, as its authors did.
     damping : float, optional
-        Added to the curvature. By default 1e-2 for "paper"; for "greedy" 1e-4, where
+        Added to the curvature. By default 1e-2 for "paper"; for "greedy" 1e-3, where
         only a network uses it.
     guards : bool, default=True
         ``False`` allows a selection that takes a group's last row with some label, collapses the

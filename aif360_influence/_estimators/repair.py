@@ -98,8 +98,7 @@ def repair(
         with a margin for error. ``None`` is 0.6 of the lead that the model's AUC has over 0.5.
     max_changed : float from 0 to 1, default=None
         The greatest share of rows to remove or relabel, or of the effective sample size to
-        lose to weights. ``None`` is 0.2 for ``"flips"``, 0.35 for ``"label_bias"``, and no limit
-        for a gap.
+        lose to weights. ``None`` sets no limit.
     allow_flips : bool, default=False
         For a gap, where the model sees a protected column: whether the edits may teach it to use
         that column. That costs less accuracy, but treats like people differently.

@@ -19,8 +19,8 @@ from .case import Case
 from .listing import list_rows
 
 NAME, ANSWER = "check", "true label"
-# This share of the draw ignores the scores. However wrong they are, no row's chance is then
-# under half of what a uniform draw would give it.
+# This share of the draw ignores the scores. However wrong they are, no row is then drawn with
+# under half of the probability that a uniform draw would give it.
 UNIFORM_SHARE = 0.5
 
 
@@ -40,11 +40,11 @@ def make_check_sheet(case: Case, count: int) -> pd.DataFrame:
             f"check={count} is out of range. Give from {least}, the fewest to learn from, to "
             f"{len(free):,}, the number of unchecked rows."
         )
-    chances = _chances(case.outcome.scores[free], count)
-    # Systematic sampling gives exactly so many rows, each with exactly its chance.
-    drawn = rng.permutation(np.searchsorted(chances.cumsum(), rng.random() + np.arange(count)))
+    inclusion = _inclusion(case.outcome.scores[free], count)
+    # Systematic sampling gives exactly so many rows, each with its inclusion probability.
+    drawn = rng.permutation(np.searchsorted(inclusion.cumsum(), rng.random() + np.arange(count)))
     rows = free[drawn]
-    masked = _mask(case, rows, np.round(1000 / chances[drawn]).astype(int))
+    masked = _mask(case, rows, np.round(1000 / inclusion[drawn]).astype(int))
     ours = {
         NAME: [_name(case, f"c{row}-{mask:x}") for row, mask in zip(rows, masked, strict=True)],
         ANSWER: "",
@@ -77,7 +77,7 @@ def with_checks(task: Task, case: Case, answers: pd.Series, file: str) -> Task:
     return replace(task, problem=problem)
 
 
-def _chances(scores: Floats, count: int) -> Floats:
+def _inclusion(scores: Floats, count: int) -> Floats:
     """Neyman's allocation, which favours the labels most in doubt, mixed with a uniform one."""
     doubt = np.sqrt(scores * (1 - scores))
     sizes = UNIFORM_SHARE + (1 - UNIFORM_SHARE) * doubt / (doubt.mean() or 1)
@@ -99,12 +99,12 @@ def _pooled(problem: Problem, rows: Ints, weights: Floats) -> Floats:
 
 
 def _mask(case: Case, rows: Ints, numbers: Ints) -> Ints:
-    """Hide or recover a number for each row. A row's chance would tell the checker its label."""
+    """Hide or recover a number for each row. Its weight would tell the checker its label."""
     return np.asarray(numbers ^ [int(_digest(case, row)[:8], 16) for row in rows])
 
 
 def _name(case: Case, stem: str) -> str:
-    """A row's position and one over its chance, and a check that ties both to this table."""
+    """A row's position and sampling weight, and a check that ties both to this table."""
     return f"{stem}-{_digest(case, stem)[:6]}"
 
 

@@ -86,7 +86,7 @@ def _shares(bins: Ints, groups: Ints, weights: Floats) -> Floats:
     return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
 
-def _mean_auc(chances: Floats, groups: Ints, weights: Floats) -> Estimate:
+def _mean_auc(scores: Floats, groups: Ints, weights: Floats) -> Estimate:
     """Of each group against the rest, weighted by its size."""
-    each = [auc(column, groups == k, weights) for k, column in enumerate(chances.T)]
+    each = [auc(column, groups == k, weights) for k, column in enumerate(scores.T)]
     return Estimate(*np.average(each, axis=0, weights=np.bincount(groups, weights)).tolist())

@@ -35,7 +35,6 @@ FLIPS = Flips(
         *("tolerance", "method", "similarity", "damping", "guards"),
         *("pairs_per_row", "chunk_size", "stop"),
     ),
-    max_changed=0.2,
     needs_twins=True,
     in_search="On the training rows",
 )

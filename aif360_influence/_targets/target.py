@@ -24,7 +24,7 @@ class Target(ABC):
     options: tuple[str, ...]
     # The defaults for the greatest distance that meets it, and share of the rows to change.
     tolerance: float = 0.01
-    max_changed: float = 0.35
+    max_changed: float = 1.0
     # Whether ``distance`` reads the scores' ``flips``.
     needs_twins: bool = False
     # On what the search takes ``distance``, to open a sentence.

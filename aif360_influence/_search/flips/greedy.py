@@ -36,17 +36,14 @@ def edit_greedily(task: Task, show: Progress) -> Outcome:
     costs = {search.first.number: _cost(search, search.first)}
     reason = _descend(search, forecast, costs)
     ranked = [search.rounds[number] for number in sorted(costs, key=costs.__getitem__)]
+    ranked.sort(key=lambda each: each.worst_rate > task.tolerance)
     return search.conclude(ranked, forecast.gains(), reason)
 
 
 def _descend(search: Search, forecast: Forecast, costs: dict[int, float]) -> StopReason:
     """Take rounds while they make progress, and enter the cost of each in ``costs``."""
-    task, latest, stalls, is_network = (
-        search.task,
-        search.first,
-        0,
-        search.task.learner.differentiable,
-    )
+    task, latest, stalls = search.task, search.first, 0
+    is_network = task.learner.differentiable
     scores, floor = forecast.gains(), RARER_FLOOR * rarer_rate(search, latest.model)[0]
     while True:
         headroom = math.log(rarer_rate(search, latest.model)[0] / floor)

@@ -96,8 +96,8 @@ def _few_weights(gaps: Squares, rarer: Floor, ridge: float, bounds: tuple[float,
     """Solve for all rows, and then again for those that mattered, so that the list can be read."""
     spread = bounded_ridge(gaps, [rarer], ridge, np.zeros(len(rarer.slopes)), bounds)
     order = np.argsort(-np.abs(spread), kind="stable")
-    work = np.cumsum(spread[order] ** 2)
-    rows = order[: np.searchsorted(work, KEPT_SQUARES * work[-1:].sum()) + 1]
+    held = np.cumsum(spread[order] ** 2)
+    rows = order[: np.searchsorted(held, KEPT_SQUARES * held[-1:].sum()) + 1]
     fewer, floor = Squares(gaps.u, gaps.E[:, rows]), Floor(rarer.spare, rarer.slopes[rows])
     doses = np.zeros(len(spread))
     doses[rows] = bounded_ridge(fewer, [floor], ridge, doses[rows], bounds)

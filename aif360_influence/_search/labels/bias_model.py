@@ -50,6 +50,7 @@ def wrong_denials(compared: Comparison, denials: Comparison) -> tuple[Floats, fl
 def _averaged(fits: Floats, codes: Codes, denials: Comparison, depth: int) -> tuple[Floats, float]:
     """``fits`` holds the log-likelihood of each row's label, under each form and size."""
     posterior, p = LOG_PRIOR + fits.sum(axis=1), denials.expected
+    # A denial is right with probability (1 - p) / (1 - P).
     parts = (_recorded(p[rows]) for rows in blocks(len(p), MOST_ROWS))
     right = np.concatenate([[], *(softmax(posterior) @ (1 / (1 - part)) for part in parts)])
     wrong = (1 - (1 - p) * right).clip(0)
@@ -59,9 +60,8 @@ def _averaged(fits: Floats, codes: Codes, denials: Comparison, depth: int) -> tu
     # The marginal likelihood of each split.
     evidence = logsumexp(LOG_PRIOR[:, None, None] + sums, axis=0).sum(axis=0)
     best = np.argsort(-evidence, kind="stable")[:SPLITS]
-    shares = softmax(
-        np.r_[logsumexp(posterior), evidence[best] + np.log(SPLIT_ODDS / (len(splits) or 1))]
-    )
+    log_prior = np.log(SPLIT_ODDS / (len(splits) or 1))
+    shares = softmax(np.r_[logsumexp(posterior), log_prior + evidence[best]])
     wrong *= shares[0]
     for (column, last), share in zip(splits[best], shares[1:], strict=True):
         for side in (np.less_equal, np.greater):

@@ -19,12 +19,12 @@ from ..tilting import tilt
 from .cross_fit import MOST_ROWS, Codes, CrossFit, fit_logistic
 from .diagnosis import LABELS, LEAST_ERRORS, Diagnosis, of_errors, unsampled_labels
 
-# The prior mean and spread of the error model's intercept and slopes. For a denial with a chance P
-# of approval, a higher bar makes the log-odds of an error log P plus a constant, and a flat rate
-# log P - log(1 - P).
+# The prior mean and standard deviation of the error model's intercept and slopes. For a denial
+# whose probability of approval was P, a higher bar makes the log-odds of an error log P plus a
+# constant, and a flat rate log P - log(1 - P).
 ERROR_PRIOR = ((-3.0, 3.0), (1.0, 0.5), (0.5, 0.5))
-# The prior spreads of a group's effect and of all columns' together. The checked rows weigh them.
-GROUP_SPREADS, COLUMN_SPREADS = (0.5, 2.0), (0.1, 0.5, 1.5)
+# Prior standard deviations of a group's effect, and of all columns' together.
+GROUP_SDS, COLUMN_SDS = (0.5, 2.0), (0.1, 0.5, 1.5)
 # The error model reads at most this many columns.
 ERROR_COLUMNS = 200
 
@@ -39,19 +39,19 @@ def diagnose_checked(task: Task, progress: Progress) -> Diagnosis:
     logits = cross_fit.logits(favorable, everyone, everyone, dummies, dummies)
     progress("learnt the recorded labels")
 
-    # Each row's chance of an error if its label were unfavourable, and if it were favourable.
+    # Each row's probability of an error if its label were unfavourable, and if it were favourable.
     # Only the ``doubted`` part has evidence enough for edits.
     wrong, doubted = np.zeros((2, 2, len(problem)))
-    # A subject counts once. A row's chance of being checked depends only on what the error model
+    # A subject counts once. Whether a row is checked depends only on what the error model
     # sees, and so needs no weight.
     observations = 1 / np.bincount(problem.owners, sample).clip(1)[problem.owners]
     for label in np.unique(favorable[sample]).astype(int):
         known = sample & (favorable == label)
         evidence = groups, cross_fit.codes, mistaken, observations * known
-        chances = _chances_of_error(logits * (1 - 2 * label), *evidence)
-        wrong[label] = chances * np.isin(groups, groups[known])
+        found = _error_probabilities(logits * (1 - 2 * label), *evidence)
+        wrong[label] = found * np.isin(groups, groups[known])
         if len(np.unique(problem.owners[known & mistaken])) >= LEAST_ERRORS:
-            doubted[label] = chances * np.isin(groups, groups[known & mistaken])
+            doubted[label] = found * np.isin(groups, groups[known & mistaken])
     corrected = truth.labels.codes != problem.labels.codes
     locked = corrected & ~edits_from(1.0 * corrected, task.action, problem).changed(problem)
     errors = _error_rates(problem, truth.weights, sample, mistaken)
@@ -66,7 +66,7 @@ def diagnose_checked(task: Task, progress: Progress) -> Diagnosis:
     )
 
 
-def _chances_of_error(
+def _error_probabilities(
     logits: Floats, groups: Ints, codes: Codes, wrong: Mask, observations: Floats
 ) -> Floats:
     """For every row, if it had the recorded label of the checked rows that have ``observations``.
@@ -86,10 +86,10 @@ def _chances_of_error(
         scaled = ((codes[rows][:, columns] - centre) / spread).clip(-3, 3) / np.sqrt(len(columns))
         return np.c_[terms[rows], groups[rows, None] == present, scaled]
 
-    sample_rows, (means, spreads) = design(known), np.transpose(ERROR_PRIOR)
+    sample_rows, (means, sds) = design(known), np.transpose(ERROR_PRIOR)
     means, fits = np.r_[means, np.zeros(len(present) + len(columns))], []
-    for others in product(GROUP_SPREADS, COLUMN_SPREADS):
-        prior = means, np.r_[spreads, np.repeat(others, [len(present), len(columns)])]
+    for others in product(GROUP_SDS, COLUMN_SDS):
+        prior = means, np.r_[sds, np.repeat(others, [len(present), len(columns)])]
         fits.append(fit_logistic(sample_rows, 1.0 * wrong[known], observations[known], *prior))
     slopes, evidence = (np.array(each) for each in zip(*fits, strict=True))
     parts = (expit(design(rows) @ slopes.T) for rows in blocks(len(groups), MOST_ROWS))
@@ -97,7 +97,7 @@ def _chances_of_error(
 
 
 def _doses(task: Task, recorded: Floats, wrong: Floats) -> Floats:
-    """Tilt each group's unchecked rows from the recorded chance of approval to the true one."""
+    """Tilt each group's unchecked rows from the recorded rate of approval to the true one."""
     problem, doses = task.problem, np.zeros(len(recorded))
     true = recorded + (1 - recorded) * wrong[0] - recorded * wrong[1]
     unchecked = replace(problem, editable=~problem.is_checked)

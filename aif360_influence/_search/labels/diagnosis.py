@@ -57,7 +57,7 @@ def of_errors(errors: pd.DataFrame, *, drawn: bool) -> Iterator[str]:
     """What the estimates suppose, and a sentence for each group."""
     sample = "rows were picked for checking at random within each group and recorded label"
     if drawn:
-        sample = "a sheet's rows were left blank only at random. They allow for each row's chance"
+        sample = "a sheet's rows were left blank only at random. They allow for the unequal draw"
     yield (
         "A score is the probability that a label is wrong: 0 or 1 for a checked row, and else "
         f"learnt from those. The estimates suppose that the checks are right, and that {sample}."
