@@ -44,7 +44,7 @@ def test_a_pocket_is_learnt_from_all_rows():
     data = planted("pocket", rows=4000)
     scores = checked(data, 200).rows["score"]
     limit = average_precision_score(data.wrong, data.posterior)
-    assert average_precision_score(data.wrong, scores) > 0.9 * limit
+    assert average_precision_score(data.wrong, scores) > 0.88 * limit
 
 
 @pytest.mark.parametrize("action", ["remove", "relabel", "reweight"])

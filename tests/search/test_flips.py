@@ -184,13 +184,13 @@ def test_weights_move_on_a_minority_of_rows():
 
 
 def test_the_summary_says_when_held_out_rows_do_not_confirm_the_search():
-    # This tree learns its rows by heart, so new rows flip far more often than they do.
+    # This tree learns its rows by heart, so they say little of how often new rows flip.
     tree = DecisionTreeClassifier(random_state=0)
     X, y = loans()
     seen = flips(tree.fit(X, y), X)
     result = repaired(X, y, action="remove", model=tree, tolerance=seen / 8)
     words = " ".join(result.summary().split())
-    assert result.reached and result.measures["after"]["flips"] > seen / 8
+    assert result.reached and result.measures["after_high"]["flips"] > seen / 8
     assert not result.passed and words.startswith(result.verdict.capitalize())
     assert "was met" not in words
 

@@ -14,9 +14,9 @@ from .forecast import Forecast, by_outputs, for_network, rarer_rate
 from .picking import Limits, cost, pick
 from .search import Round, Search
 
-# A round is progress if it lowers the cost by this share. One that is not ends the search,
-# but above the tolerance it takes so many in a row.
-LEAST_GAIN, PATIENCE = 0.1, 4
+# A search ends after so many rounds in a row, or twice as many above the tolerance, that lower
+# the cost by less than this share.
+PATIENCE, LEAST_GAIN = 2, 0.1
 # Forecasts are linear, so a round may at most double the changed rows and add this share.
 ROUND_SHARE = 0.02
 # A round aims at this share of a tolerance that the user gave, so that a fresh model meets it.
@@ -48,6 +48,10 @@ def _descend(search: Search, forecast: Forecast, costs: dict[int, float]) -> Sto
     while True:
         headroom = math.log(rarer_rate(search, latest.model)[0] / floor)
         doses = search.within_guards(_propose(search, latest, forecast, headroom), scores)
+        if latest.worst_rate > task.tolerance and np.array_equal(doses, latest.doses):
+            # Before the target is given up, the gaps count double against the price of edits.
+            urgent = replace(forecast, u=2 * forecast.u, effects=2 * forecast.effects)
+            doses = search.within_guards(_propose(search, latest, urgent, headroom), scores)
         step = doses - latest.doses
         if not step.any() or not search.leaves_both_labels(doses):
             return _why_stuck(search, latest, StopReason.NOTHING_PAYS)
@@ -59,7 +63,7 @@ def _descend(search: Search, forecast: Forecast, costs: dict[int, float]) -> Sto
         if search.satisfies_the_user(latest):
             return StopReason.REACHED
         stalls = 0 if costs[latest.number] < (1 - LEAST_GAIN) * least else stalls + 1
-        if stalls >= (1 if latest.worst_rate <= task.tolerance else PATIENCE):
+        if stalls >= PATIENCE * (1 if latest.worst_rate <= task.tolerance else 2):
             return _why_stuck(search, latest, StopReason.STALLED)
         earlier, forecast = forecast, _forecast(search, latest)
         if not is_network:

@@ -21,7 +21,7 @@ from .forecast import Forecast
 
 # Changing a share k of the rows is as bad as a soft flip rate of ROW_PRICE * k. Cheaper rows are
 # spent on one seed's quirks. For weights, k is the root mean square of the doses.
-ROW_PRICE, WEIGHT_PRICE = 0.1, 0.015
+ROW_PRICE, WEIGHT_PRICE = 0.06, 0.015
 # The best weights move every row a little. Only the rows with this share of the squared doses move.
 KEPT_SQUARES = 0.9
 # A row over the budget weighs this many times a gap of the same share, which leaves few to trim.

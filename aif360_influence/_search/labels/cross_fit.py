@@ -26,11 +26,15 @@ FOLDS = 5
 # Each column is cut into at most this many bins, whose edges also bound the subgroups.
 BINS = 32
 # To take only seconds, the models learn from this many rows, and the trees from this many columns.
-MOST_ROWS, TREE_COLUMNS = 30_000, 24
-TREES = {"max_iter": 50, "learning_rate": 0.15, "max_leaf_nodes": 8, "l2_regularization": 5.0}
+MOST_ROWS, TREE_COLUMNS = 30_000, 64
+TREES = {"learning_rate": 0.15, "l2_regularization": 5.0, "max_features": 0.4}
 # The prior standard deviation of a column's slope: small, so that a few hundred rows give a
 # steady fit. That of a group's effect is large, so that it hardly shrinks.
 COLUMN_SD, GROUP_SD = 0.4, 1.5
+# The prior mean and standard deviation of each model's share. Few rows cannot tell which is better.
+STACKING_PRIOR = (0.5, 0.3)
+# A number's effect may bend in so many pieces. A bend that is missed can pass for bias.
+RAMPS = 6
 # A probability is held within about 1 in 1,000 of certainty.
 GREATEST_LOGIT = 7.0
 
@@ -39,12 +43,12 @@ GREATEST_LOGIT = 7.0
 class CrossFit:
     """``codes`` holds each row's bin in each column that varies and is not protected.
 
-    ``values[column, code]`` is a bin's median, standardised, so no wild value reaches a model.
+    ``values[column][code]`` are a bin's terms in the logistic regression.
     ``weights`` are the rows' own in the sample to learn from, and zero outside it.
     """
 
     codes: Codes
-    values: Floats
+    values: list[Floats]
     weights: Floats
     splits: Splits
     seed: int
@@ -71,9 +75,15 @@ class CrossFit:
             delayed(_predict)(X[train], y[train], weights[train], new[test], self.values, self.seed)
             for train, test in pairs
         )
-        logits = np.zeros(len(y))
-        logits[np.concatenate([test for _, test in pairs])] = np.concatenate(parts)
-        return logits.clip(-GREATEST_LOGIT, GREATEST_LOGIT)
+        both = np.zeros((len(y), 2))
+        both[np.concatenate([test for _, test in pairs])] = np.vstack(parts)
+        both = both.clip(-GREATEST_LOGIT, GREATEST_LOGIT)
+        design = np.c_[np.ones(len(y)), both - both[learnt].mean(axis=0)]
+        prior = np.transpose([(both[learnt].mean(), 3.0), STACKING_PRIOR, STACKING_PRIOR])
+        theta, _ = fit_logistic(design[learnt], 1.0 * y[learnt], weights[learnt], *prior)
+        # A negative share would let a row's own outcome speak, through the other folds' mean.
+        theta[1:] = theta[1:].clip(0)
+        return np.clip(design @ theta, -GREATEST_LOGIT, GREATEST_LOGIT)
 
 
 def fit_logistic(
@@ -99,23 +109,28 @@ def fit_logistic(
     return theta, float(fit + (np.log(precision).sum() - np.linalg.slogdet(information)[1]) / 2)
 
 
-def _predict(X: Codes, y: Mask, weights: Floats, new: Codes, values: Floats, seed: int) -> Floats:
-    """The mean of the logits of a logistic regression and of boosted trees."""
+def _predict(
+    X: Codes, y: Mask, weights: Floats, new: Codes, values: list[Floats], seed: int
+) -> Floats:
+    """The logits of a logistic regression and of boosted trees, in the shape (new rows, 2)."""
     if y.all() or not y.any() or not len(new):
-        return np.full(len(new), GREATEST_LOGIT if y.all() else -GREATEST_LOGIT)
+        return np.full((len(new), 2), GREATEST_LOGIT if y.all() else -GREATEST_LOGIT)
     width = len(values)
 
     def scaled(X: Codes) -> Floats:
-        numbers = values[np.arange(width), X[:, :width]]
-        return np.hstack([COLUMN_SD * numbers, GROUP_SD * X[:, width:]])
+        terms = [each[bins] for each, bins in zip(values, X.T, strict=False)]
+        return np.hstack([*terms, GROUP_SD * X[:, width:]])
 
     with single_blas_thread():
         linear = LogisticRegression(max_iter=1000).fit(scaled(X), y, weights)
     seen = np.r_[_strongest(X[:, :width], y, weights)[:TREE_COLUMNS], width : X.shape[1]]
-    trees = HistGradientBoostingClassifier(**TREES, early_stopping=False, random_state=seed)
+    # Trees of a fixed size would learn a small table by heart.
+    root = len(y) ** 0.5
+    size = {"max_iter": max(15, int(0.7 * root)), "max_leaf_nodes": max(4, int(root / 8))}
+    trees = HistGradientBoostingClassifier(**TREES, **size, early_stopping=False, random_state=seed)
     trees.fit(X[:, seen], y, weights if np.ptp(weights) else None)
     smooth = [linear.decision_function(scaled(new[rows])) for rows in blocks(len(new), MOST_ROWS)]
-    return np.asarray(np.concatenate(smooth) + trees.decision_function(new[:, seen])) / 2
+    return np.column_stack([np.concatenate(smooth), trees.decision_function(new[:, seen])])
 
 
 def _strongest(codes: Codes, y: Mask, weights: Floats) -> Ints:
@@ -128,7 +143,7 @@ def _strongest(codes: Codes, y: Mask, weights: Floats) -> Ints:
     return np.argsort(strengths, kind="stable")[::-1]
 
 
-def _binned(problem: Problem, sample: Ints) -> tuple[Codes, Floats]:
+def _binned(problem: Problem, sample: Ints) -> tuple[Codes, list[Floats]]:
     numbers, space = problem.table.numbers, problem.space
     hidden = space.copies.union(*(each.columns for each in space.protected)) if space else set()
     cuts = {k: _cut(numbers[sample, k]) for k in range(numbers.shape[1]) if k not in hidden}
@@ -138,13 +153,18 @@ def _binned(problem: Problem, sample: Ints) -> tuple[Codes, Floats]:
     for rows in blocks(len(numbers), rows_per_block(numbers.shape[1])):
         for place, (column, (edges, _)) in enumerate(cuts.items()):
             codes[rows, place] = np.searchsorted(edges, numbers[rows, column])
-    values = np.zeros((codes.shape[1], BINS))
-    for place, (_, medians) in enumerate(cuts.values()):
-        seen = medians[codes[sample, place]]
-        # A dummy keeps its unit, so that a rare level's slope is shrunk as much as any other.
-        unit = seen.std() if len(medians) > 2 else np.ptp(medians)
-        values[place, : len(medians)] = (medians - seen.mean()) / unit
-    return codes, values
+    terms = [_terms(codes[sample, k], medians) for k, (_, medians) in enumerate(cuts.values())]
+    return codes, terms or [np.zeros((1, 1))]
+
+
+def _terms(codes: Codes, medians: Floats) -> Floats:
+    """A row for each bin: a line through the medians, which no wild value bends, and some ramps."""
+    if len(medians) == 2:
+        return COLUMN_SD * np.c_[[0.0, 1.0]]
+    line = (medians - medians[codes].mean()) / medians[codes].std()
+    count = min(len(medians) - 1, RAMPS)
+    ramps = np.clip(np.linspace(0, count, len(medians))[:, None] - np.arange(count), 0, 1)
+    return np.asarray(COLUMN_SD * np.c_[line, ramps / 2])
 
 
 def _cut(column: Floats) -> tuple[Floats, Floats]:

@@ -62,21 +62,34 @@ def diagnose_unchecked(task: Task, progress: Progress) -> Diagnosis:
     progress("looked for counterparts")
     wrong, doses = np.zeros((2, len(problem)))
     if overlaps:
-        # Models that see the group predict everybody as one of the reference.
         dummies = np.column_stack([overlap.matched for overlap in overlaps.values()])
-        matched = dummies.any(axis=1)
-        learnt, none = matched | reference, np.zeros_like(dummies)
-        expected = expit(cross_fit.logits(approved, learnt, matched & ~approved, dummies, none))
-    for group, overlap in overlaps.items():
-        known = cross_fit.codes, overlap.matched, approved, cross_fit.weights
-        everyone = Comparison(*known, expected, overlap.propensity, problem.owners)
-        compared, denied = everyone.take(overlap.compared), overlap.matched & ~approved
-        found[group] = _tested(found[group], compared, len(overlaps), reverse)
-        wrong[denied], uneven = wrong_denials(compared, everyone.take(np.flatnonzero(denied)))
-        if found[group].evidence:
-            found[group] = _counted(found[group], wrong[denied], uneven, reverse)
-            rows = denied & (problem.weights > 0) & (wrong > NEGLIGIBLE)
-            doses[rows] = _doses(task.action, wrong[rows], expected[rows])
+        learnt, denied = dummies.any(axis=1) | reference, dummies.any(axis=1) & ~approved
+
+        def score(overlap: Overlap, expected: Floats) -> tuple[Comparison, float]:
+            known = cross_fit.codes, overlap.matched, approved, cross_fit.weights
+            everyone = Comparison(*known, expected, overlap.propensity, problem.owners)
+            compared, rows = (
+                everyone.take(overlap.compared),
+                np.flatnonzero(overlap.matched & denied),
+            )
+            wrong[rows], uneven = wrong_denials(compared, everyone.take(rows))
+            return compared, uneven
+
+        # First, models that see the group predict everybody as one of the reference.
+        expected = expit(
+            cross_fit.logits(approved, learnt, denied, dummies, np.zeros_like(dummies))
+        )
+        for group, overlap in overlaps.items():
+            compared, _ = score(overlap, expected)
+            found[group] = _tested(found[group], compared, len(overlaps), reverse)
+        # Then blind models learn from mended labels, so that every row teaches the standard.
+        expected = expit(cross_fit.logits(approved | _evenly(wrong, wrong), learnt, denied))
+        for group, overlap in overlaps.items():
+            (_, uneven), rows = score(overlap, expected), overlap.matched & denied
+            if found[group].evidence:
+                found[group] = _counted(found[group], wrong[rows], uneven, reverse)
+                rows &= (problem.weights > 0) & (wrong > NEGLIGIBLE)
+                doses[rows] = _doses(task.action, wrong[rows], expected[rows])
     names = pd.Index([groups.names[group] for group in found], name="group")
     effects = pd.DataFrame([vars(each) for each in found.values()], names)
     doubt = StopReason.NO_EVIDENCE if overlaps else StopReason.NO_COUNTERPARTS
@@ -157,21 +170,20 @@ def _doses(action: Action, wrong: Floats, deserved: Floats) -> Floats:
     shares, _ = action.dose_to_lower(due / (1 - wrong), due)
     if action.divisible:
         return shares
-    order, doses = np.argsort(-wrong, kind="stable"), np.zeros(len(wrong))
-    doses[order] = _whole_rows(shares[order], deserved[order] > DESERVING, wrong.sum())
-    return doses
-
-
-def _whole_rows(shares: Floats, deserving: Mask, least: float) -> Mask:
-    """Pick at least about ``least`` rows, of some that come likeliest to be wrong first.
-
-    Picking only from the top would mend rows that a model approves anyway, and leave the bias
-    where it turns decisions. So the picks are spread over the ``deserving`` rows by their shares.
-    """
+    # Picking only the likeliest would mend rows that a model approves anyway, and leave the bias
+    # where it turns decisions. So at least the number that is wrong is spread over deserving rows.
+    deserving, least = deserved > DESERVING, wrong.sum()
     if deserving.sum() <= least:
-        return np.arange(len(shares)) < round(least)
+        return 1.0 * (np.argsort(np.argsort(-wrong, kind="stable")) < round(least))
     shares = shares * deserving
     if shares.sum() < least:
         most = 1 / shares[deserving].min()
         shares = shares * brentq(lambda by: np.minimum(by * shares, 1).sum() - least, 1, most)
-    return np.diff(np.floor(np.minimum(shares, 1).cumsum() + 0.5), prepend=0) > 0
+    return 1.0 * _evenly(np.minimum(shares, 1), wrong)
+
+
+def _evenly(shares: Floats, wrong: Floats) -> Mask:
+    """A systematic sample, in the order of ``wrong``, that takes each row by its share."""
+    order, picked = np.argsort(-wrong, kind="stable"), np.zeros(len(wrong), bool)
+    picked[order] = np.diff(np.floor(shares[order].cumsum() + 0.5), prepend=0) > 0
+    return picked
