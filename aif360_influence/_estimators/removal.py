@@ -16,12 +16,12 @@ from .._search.stop_reason import StopReason
 from .._search.task import Outcome
 from .._storage.format_1 import stop_reason_in
 from .._tables.problem import Problem
-from .._targets import TARGETS
 from .._utils.arrays import Floats
 from .._utils.checks import check_number
 from .result import Repair, case_of
 
-MAX_REMOVED: float = TARGETS["flips"].max_changed
+# The pruner alone has a default budget, since the paper's grid is searched up to it.
+MAX_REMOVED = 0.2
 
 # The columns of a Repair's history that ``history_`` has under other names.
 HISTORY_NAMES = {"changed_rows": "removed_rows", "changed": "removed", "distance": "observed"}
