@@ -1,6 +1,6 @@
 """Take a Pipeline that never sees sex from audit to deployment, beside fairlearn.
 
-python examples/blind_pipeline.py    # needs the extra 'compare'
+python examples/blind_pipeline.py    # needs LightGBM, and the extra 'compare'
 """
 
 from __future__ import annotations
@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 from fairlearn.postprocessing import ThresholdOptimizer
 from fairlearn.reductions import DemographicParity, ExponentiatedGradient
+from lightgbm import LGBMClassifier
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OrdinalEncoder
@@ -41,7 +41,7 @@ def pipeline() -> Pipeline:
     encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan)
     text = make_column_selector(dtype_exclude="number")
     columns = make_column_transformer((encoder, text), remainder="passthrough")
-    trees = HistGradientBoostingClassifier(early_stopping=False, random_state=0)
+    trees = LGBMClassifier(verbose=-1, random_state=0)
     return Pipeline([("columns", columns), ("trees", trees)])
 
 
@@ -73,14 +73,14 @@ def main() -> None:
 
     results, runs = {}, {}
     for action in ("reweight", "relabel", "remove"):
-        started = time.perf_counter()
+        started = time.process_time()
         results[action] = result = repair(
             train.X, train.y, sensitive_features=train.sex, model=pipeline(), action=action, seed=0
         )
         # The deployed model is a plain Pipeline, which needs neither sex nor this package.
         deployed = pickle.loads(pickle.dumps(result.model))
         scores = test.scores(deployed.predict(test.X))
-        runs[action] = scores | {"seconds": time.perf_counter() - started}
+        runs[action] = scores | {"seconds": time.process_time() - started}
     runs["no repair"] = test.scores(result.full_model.predict(test.X))
     weighted = results["reweight"]
     lighter = [weighted.at(point).model for point in weighted.trade_off().index]
@@ -92,9 +92,9 @@ def main() -> None:
         for bound in options.bounds
     } | {"fairlearn's ThresholdOptimizer, which needs sex to predict": (group_thresholds,)}
     for name, (rival, *settings) in rivals.items():
-        started = time.perf_counter()
+        started = time.process_time()
         runs[name] = test.scores(rival(train, test, *settings))
-        runs[name]["seconds"] = time.perf_counter() - started
+        runs[name]["seconds"] = time.process_time() - started
         runs[name]["ours at that gap"] = np.interp(runs[name]["gap"], *curve.to_numpy().T)
     print("\nOn test rows, in %\n", pd.DataFrame(runs).T.round(1).to_string(na_rep=""))
 

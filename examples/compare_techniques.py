@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import argparse
 
-from sklearn.ensemble import HistGradientBoostingClassifier
+from lightgbm import LGBMClassifier
 
 from aif360_influence import compare
 from aif360_influence.datasets import EXPERIMENTS, load_experiment
@@ -22,13 +22,13 @@ def main() -> None:
     parser.add_argument("--blind", action="store_true", help="hide the group from the model")
     parser.add_argument("--target", help="what to aim at, such as equal_opportunity")
     parser.add_argument("--approval-rate", type=float, help="the share that all must approve")
-    parser.add_argument("--trees", action="store_true", help="boosted trees, not the network")
+    parser.add_argument("--trees", action="store_true", help="LightGBM, not the network")
     parser.add_argument("--results-dir", help="keep finished results here, and resume from them")
     parser.add_argument("--jobs", type=int, dest="n_jobs")
     parser.add_argument("--plot", help="a file for unfairness against accuracy")
     options = vars(parser.parse_args())
     dataset, plot = load_experiment(options.pop("experiment")), options.pop("plot")
-    model = HistGradientBoostingClassifier() if options.pop("trees") else None
+    model = LGBMClassifier(verbose=-1) if options.pop("trees") else None
 
     result = compare(dataset, model=model, seed=0, verbose=True, **options)
     print(result)

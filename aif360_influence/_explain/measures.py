@@ -279,15 +279,16 @@ class Measurement:
         return self.scores.ranks_rows
 
     def _flips(self, growth: float) -> Estimate:
-        """The worst attribute decides."""
+        """The worst attribute decides. A search picks a model that has few flips on its own rows,
+        so the interval also covers what the folds' models had on new ones."""
         assert self.scores.flips is not None
-        own, flips = self.counts(), self.weights @ self.scores.flips
+        own, flips = self.counts(), [self.weights @ self.scores.flips]
         if self.adjustment and self.adjustment.flips is not None:
-            flips = self.adjustment.flips.clip(0, 1) * self.weights.sum()
-        worst = Counts(own.weights[0, EVERYBODY], own.squares[0, EVERYBODY], flips.max())
+            flips.insert(0, self.adjustment.flips.clip(0, 1) * self.weights.sum())
+        worst = Counts(own.weights[0, EVERYBODY], own.squares[0, EVERYBODY], np.max(flips, axis=1))
         value, _, high = worst.estimates(None, growth)
-        low = worst.estimates(len(flips) if len(flips) > 1 else None, growth).low
-        return Estimate(value.item(), low.item(), high.item())
+        low = worst.estimates(len(flips[0]) if len(flips[0]) > 1 else None, growth).low
+        return Estimate(value[0].item(), low.min().item(), high.max().item())
 
     @cached_property
     def _passed(self) -> tuple[Ints | Mask, int]:

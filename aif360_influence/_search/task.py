@@ -57,7 +57,7 @@ class Task:
     @property
     def max_changed(self) -> float:
         given = self.options.max_changed
-        return self.target.max_changed if given is None else given
+        return 1.0 if given is None else given
 
     @cached_property
     def learner(self) -> Learner:

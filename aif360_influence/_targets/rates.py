@@ -28,8 +28,6 @@ class EqualRates(Target):
     among: tuple[Among, ...]
     as_ratio: bool = False
     method: str = "gaps"
-    # What a repair may cost is bounded in AUC instead.
-    max_changed: float = 1.0
     options: tuple[str, ...] = ("tolerance", "approval_rate", "max_loss", "allow_flips")
 
     def given(self, problem: Problem) -> Target:

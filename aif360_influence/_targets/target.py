@@ -22,9 +22,8 @@ class Target(ABC):
     method: str
     # The options that bear on it, beside those that bear on every target.
     options: tuple[str, ...]
-    # The defaults for the greatest distance that meets it, and share of the rows to change.
+    # The default for the greatest distance that meets it.
     tolerance: float = 0.01
-    max_changed: float = 1.0
     # Whether ``distance`` reads the scores' ``flips``.
     needs_twins: bool = False
     # On what the search takes ``distance``, to open a sentence.

@@ -199,3 +199,9 @@ def test_a_blind_model_is_refused():
     X, y = loans()
     with pytest.raises(ValueError, match="a blind model has no flips"):
         repaired(X.drop(columns="sex"), y, X["sex"])
+
+
+def test_a_tree_with_no_flips_on_its_own_rows_does_not_pass_for_that():
+    tree = DecisionTreeClassifier(random_state=0)
+    result = repaired(*loans(400, 1), model=tree, action="remove", tolerance=0.02)
+    assert flips(result.model, loans(20_000, 2)[0]) <= result.measures.loc["flips", "after_high"]

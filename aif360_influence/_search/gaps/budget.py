@@ -30,7 +30,8 @@ class Budget:
         self._task, self._before, given = task, before, task.options.max_loss
         self._max_loss = LOSS_OF_LEAD * abs(before.auc - 0.5) if given is None else given
         self._ceiling, self._reason = np.inf if given is None else given, StopReason.MAX_LOSS
-        self._spent, self._rises = [(0.0, 0.0)], 0
+        self._spent: list[tuple[float, float]] = []
+        self._rises = 0
         # What held the last policy back, if anything did.
         self.held_by: StopReason | None = None
 
@@ -49,15 +50,17 @@ class Budget:
         """Learn from a round, and say whether it left nothing to spend."""
         # The offsets take two rounds to catch up with the prices.
         self._rises = self._rises + 1 if self._raises_flips(found) else 0
-        lost, aim = self._lost(found), (1 + SPENT) / 2 * self._max_loss
+        lost = self._lost(found)
         if self._rises > 2:
             self._ceiling, self._reason = distortion / 3, StopReason.FLIPS
         elif self._reason is StopReason.MAX_LOSS and (lost > self._max_loss or self.held_by):
             # A loss that is lost in the noise says only that there is room for some more.
             self._spent.append((max(lost, self._max_loss / 3), distortion))
-            losses, distortions = np.sort(self._spent, axis=0).T
-            beyond = distortions[-1] * aim / max(losses[-1], 1e-9)
-            self._ceiling = np.interp(aim, losses, distortions, right=beyond)
+            # Between two rounds the loss is taken as a power of the distortion, and beyond them
+            # as a multiple.
+            losses, distortions = np.log(np.sort(self._spent, axis=0).T + 1e-12)
+            aim = np.log((1 + SPENT) / 2 * self._max_loss + 1e-12)
+            self._ceiling = np.exp(aim + np.interp(aim, losses, distortions - losses))
         if self.held_by is StopReason.MAX_LOSS:
             return lost >= SPENT * self._max_loss
         return self.held_by is not None
