@@ -160,7 +160,12 @@ def evaluate(
         at = _for_new_rows(task, folds, own, shares) if rate else shares
         own = replace(cut(own, at), flips=flips(trained, task.problem, at))
     if share is not None and task.problem.amounts is None:
-        trained = _with_cutoff(task, trained, at[-1], None if approved is None else folds.new)
+        known = np.concatenate([folds.new.values, own.values if own else []])
+        trained = _with_cutoff(task, trained, at[-1], known)
+        if approved is not None and trained.gives_probabilities:
+            # Edits bend a model's probabilities.
+            held_out = expit(folds.new.values), task.tested.labels.favorable, task.tested.weights
+            trained = replace(trained, calibration=calibration_of(*held_out))
     return Evaluation(task, folds, trained, own)
 
 
@@ -195,14 +200,14 @@ def _for_new_rows(task: Task, folds: Folds, own: Scores, shares: Floats) -> Floa
     return np.asarray(found.clip(*thresholds(own.values, whole, np.array([1, 0]))))
 
 
-def _with_cutoff(task: Task, plain: Trained, threshold: float, new: Scores | None) -> Trained:
-    """Edits bend a model's probabilities, so the ``new`` scores of a repaired one calibrate it."""
-    labels, tested = task.problem.labels, task.tested
-    model = TrainedWithCutoff(plain, float(threshold), labels.classes[labels.favored].tolist())
-    if not plain.gives_probabilities:
-        return model
-    model = replace(model, threshold=float(expit(threshold)))
-    if new is None:
-        return model
-    calibration = calibration_of(expit(new.values), tested.labels.favorable, tested.weights)
-    return replace(model, calibration=calibration)
+def _with_cutoff(task: Task, plain: Trained, threshold: float, known: Floats) -> TrainedWithCutoff:
+    """The model is cut on its own scale, midway between the two nearest ``known`` scores.
+
+    Midway in log-odds would not do: next to a certain row, that is a probability of 1.
+    """
+    if plain.gives_probabilities:
+        below, above = known[known <= threshold], known[known > threshold]
+        low, high = expit([below.max(initial=-np.inf), above.min(initial=np.inf)])
+        threshold = (low + high) / 2
+    labels = task.problem.labels
+    return TrainedWithCutoff(plain, float(threshold), labels.classes[labels.favored].tolist())

@@ -16,6 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 
 from aif360_influence import InfluenceRepairer, StopReason, from_dataframe, repair
 
@@ -181,3 +182,31 @@ def test_probabilities_close_the_true_gap():
     table = pd.DataFrame({"m": guess, "f": 1 - guess})
     result = run(sensitive_features=None, group_probabilities=table, approval_rate=0.5)
     assert gap(result.model.predict(NEW)) < 0.05 < 0.18 < gap(result.full_model.predict(NEW))
+
+
+@pytest.mark.parametrize(
+    ("shape", "rate"),
+    [({"max_depth": 2}, 0.1), ({"max_depth": 4}, 0.3), ({"min_samples_leaf": 3}, 0.3)],
+    ids=["few scores", "unstable", "certain"],
+)
+def test_the_figures_are_those_of_the_tree_that_is_delivered(shape, rate):
+    result = run(DecisionTreeClassifier(**shape), approval_rate=rate, target="disparate_impact")
+    approved, after = result.model.predict(NEW), result.measures.filter(like="after")
+    assert approved.any()
+    assert after["after"]["selection_rate"] == pytest.approx(approved.mean(), abs=0.025)
+    assert after["after_low"].iloc[0] <= gap(approved) <= after["after_high"].iloc[0]
+    assert f"a probability above {result.threshold:.4g}" in " ".join(result.summary().split())
+
+
+def test_a_proxy_that_lies_in_a_product_of_two_columns_is_found():
+    def crossed(rows, seed):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(rows, 3))
+        ahead = X[:, 0] * X[:, 1] + rng.normal(size=rows) / 2 > 0
+        return X, 2 * X[:, 2] + X[:, 0] * X[:, 1] + rng.logistic(size=rows) > 0, ahead
+
+    (X, y, ahead), (new, _, new_ahead) = crossed(4000, 0), crossed(20_000, 1)
+    trees = HistGradientBoostingClassifier(max_iter=30, learning_rate=0.3, max_leaf_nodes=8)
+    result = run(trees, X, y, sensitive_features=ahead, approval_rate=0.5, action="relabel")
+    before, after = (gap(m.predict(new), new_ahead) for m in (result.full_model, result.model))
+    assert after < 0.04 < 0.12 < before
