@@ -121,11 +121,13 @@ def evaluate(
     approved: float | None = None,
     trained: Trained | None = None,
     folds: Folds | None = None,
+    models: list[Trained] | None = None,
 ) -> Evaluation:
     """Train on each of ``task.training_sets`` with its ``edits``.
 
     For a repaired model, ``approved`` is the share that the unrepaired one approves. What is given
-    is not trained again: the delivered model, or the ``folds`` of edits that were much the same.
+    is not trained again: the delivered model, the folds' ``models``, or the whole ``folds`` of
+    edits that were much the same.
     """
     rate = task.options.approval_rate
     # The shares to approve: at each cut-off of a range, and then by the decisions.
@@ -142,8 +144,7 @@ def evaluate(
 
     if folds is None:
         sets = task.training_sets[: len(task.splits)]
-        fit = delayed(task.learner.fit)
-        models = parallel(task.options.n_jobs)(map(fit, sets, edits, repeat(task.model_seed)))
+        models = models or train_folds(task, edits)
         new = pooled(list(map(scores_of, models, task.test_sets)), task.splits)
         at = thresholds(new.values, task.tested.weights, shares)
         parts = list(map(flips, models, task.test_sets, repeat(at)))
@@ -167,6 +168,11 @@ def evaluate(
             held_out = expit(folds.new.values), task.tested.labels.favorable, task.tested.weights
             trained = replace(trained, calibration=calibration_of(*held_out))
     return Evaluation(task, folds, trained, own)
+
+
+def train_folds(task: Task, edits: Sequence[Edits]) -> list[Trained]:
+    fit, sets = delayed(task.learner.fit), task.training_sets[: len(task.splits)]
+    return parallel(task.options.n_jobs)(map(fit, sets, edits, repeat(task.model_seed)))
 
 
 def _without_cutoff(trained: Trained) -> Trained:

@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._actions import edits_from
+from ..._models.protocols import Trained
+from ..._models.scoring import pooled, scores_of
 from ..._tables.amounts import refuse_for_amounts
 from ..._tables.doubts import tame_range
 from ..._tables.problem import Edits, Problem
@@ -16,7 +19,7 @@ from ..._types import Contrasts, Scores
 from ..._types.scores import rates_in
 from ..._utils.alerts import argument
 from ..._utils.arrays import Floats
-from ..evaluation import Evaluation, evaluate
+from ..evaluation import Evaluation, evaluate, train_folds
 from ..gaps.prices import TRAINING_NOISE, Aims
 from ..options import Options
 from ..stop_reason import StopReason
@@ -24,7 +27,8 @@ from ..task import Outcome, Progress, Task
 from .planner import Planner
 from .policy import AmountPolicy
 
-ROUNDS = 3
+# Means are linear in the prices, so one correction does. Shares past cut-offs gain from another.
+ROUNDS = 2
 # One amount for all would close any gap. By default, a model gives up at most this share of the
 # variance that it explained.
 MAX_LOSS = 0.5
@@ -39,7 +43,8 @@ class Round:
 
     policy: AmountPolicy | None
     doses: Floats
-    evaluation: Evaluation
+    models: list[Trained]
+    held_out: Scores
     rates: Floats
     lost: float
 
@@ -47,7 +52,8 @@ class Round:
 def shift_amounts(task: Task, progress: Progress) -> Outcome:
     search = _Search(task, progress)
     reason = search.reason_not_to_start() or search.run()
-    before, best = search.rounds[0], search.best
+    best, before = search.best, search.delivered(search.rounds[0])
+    after = search.delivered(best) if best.policy else before
     history = pd.DataFrame(map(search.describe, search.rounds)).rename_axis("round")
     return Outcome(
         best.doses,
@@ -56,9 +62,9 @@ def shift_amounts(task: Task, progress: Progress) -> Outcome:
         [each.doses for each in search.rounds],
         reason,
         reached=reason in (StopReason.REACHED, StopReason.ALREADY_MET),
-        trained=best.evaluation.trained,
-        full=before.evaluation.trained,
-        evaluations=(before.evaluation, best.evaluation),
+        trained=after.trained,
+        full=before.trained,
+        evaluations=(before, after),
         policies=search.planner.for_each_set(best.policy) if best.policy else (),
     )
 
@@ -70,27 +76,28 @@ class _Search:
         self.task, self.progress, rate = task, progress, task.options.approval_rate
         self.max_loss = MAX_LOSS if task.options.max_loss is None else task.options.max_loss
         self.shares = np.full(1, 0.5) if rate is None else rates_in(rate)[::-1]
-        self.before = evaluate(task, [Edits.none(rows) for rows in task.training_sets])
-        scores = self.before.held_out.values
+        models, self.before = self._cross_validated(list(map(Edits.none, task.training_sets)))
+        scores = self.before.values
         self.centre, self.spread = np.median(scores), np.std(scores.clip(*tame_range(scores)))
         # The amount that counts as a rate of 1.
         self.unit = 2 * self.spread or 1.0 if rate is None else 1.0
-        self._contrasts: dict[int, Contrasts] = {}
+        target: Any = task.target
+        self.contrasts: Contrasts = target.contrasts(task.tested)
         self.rounds: list[Round] = []
-        self.best = self._add(None, np.zeros(len(task.problem)), self.before)
+        self.best = self._add(None, np.zeros(len(task.problem)), models, self.before)
 
     @cached_property
     def aims(self) -> Aims:
         tested, tolerance = self.task.tested, self.task.tolerance / self.unit
-        return Aims(self._contrasts_in(tested), tested.subjects, tolerance, self.rounds[0].rates)
+        return Aims(self.contrasts, tested.subjects, tolerance, self.rounds[0].rates)
 
     @cached_property
     def planner(self) -> Planner:
-        return Planner(self.task, self.before.held_out.values, self.shares, self.spread)
+        return Planner(self.task, self.before.values, self.shares, self.spread)
 
     def reason_not_to_start(self) -> StopReason | None:
-        task, scores = self.task, self.before.held_out.values
-        if not self._contrasts_in(task.tested).pairs.size:
+        task, scores = self.task, self.before.values
+        if not self.contrasts.pairs.size:
             return StopReason.TOO_FEW_ROWS
         # Between splits, even a constant model's scores differ.
         parts = (np.searchsorted(task.tested_rows, test) for _, test in task.splits)
@@ -106,15 +113,18 @@ class _Search:
         task, planner, aims = self.task, self.planner, self.aims
         measured, forecast = self._rates_if_blind()[:, :-1], planner.forecast(planner.unpriced)
         gain, ceiling, start = 1.0, self.max_loss * self._explained, measured
-        for _ in range(ROUNDS):
+        for _ in range(ROUNDS + (not planner.of_means)):
             policy = planner.solve(aims, start - gain * forecast, gain)
             if is_held := (distortion := planner.distortion(policy)) > ceiling:
                 policy = replace(policy, strength=np.sqrt(ceiling / distortion))
             policy = planner.keeping_total(policy)
-            found = evaluate(task, planner.edits(policy))
-            latest = self._add(policy, planner.doses(policy), found)
+            found = self._cross_validated(planner.edits(policy))
+            latest = self._add(policy, planner.doses(policy), *found)
             self.best = min(self.best, latest, key=self._rank)
-            if latest is self.best and aims.miss(latest.rates) <= TRAINING_NOISE:
+            if (
+                latest is self.best
+                and aims.miss(latest.rates) <= TRAINING_NOISE * len(forecast) ** 0.5
+            ):
                 break
             if latest.lost > self.max_loss or (is_held and latest.lost > 0):
                 ceiling = 0.9 * planner.distortion(policy) * self.max_loss / latest.lost
@@ -133,22 +143,36 @@ class _Search:
         is_held = is_held or latest.lost > self.max_loss
         return StopReason.MAX_LOSS if is_held else StopReason.STALLED
 
+    def delivered(self, chosen: Round) -> Evaluation:
+        """Only the rounds that are kept train on all the rows."""
+        task = self.task
+        edits = edits_from(chosen.doses, task.action, task.problem)
+        return evaluate(task, [edits], models=chosen.models)
+
+    def _cross_validated(self, edits: list[Edits]) -> tuple[list[Trained], Scores]:
+        task = self.task
+        models = train_folds(task, edits)
+        new = pooled(list(map(scores_of, models, task.test_sets)), task.splits)
+        return models, new.cut(task.options.approval_rate, task.tested.weights)
+
     def describe(self, each: Round) -> dict[str, Any]:
         tested = self.task.tested
         return {
             "changed": float(np.mean(each.doses != 0)),
             "distance": self._distance(each),
-            "r2": r_squared(tested, tested.labels.sign * each.evaluation.held_out.values),
+            "r2": r_squared(tested, tested.labels.sign * each.held_out.values),
             "chosen": each is self.best,
         }
 
-    def _add(self, policy: AmountPolicy | None, doses: Floats, found: Evaluation) -> Round:
+    def _add(
+        self, policy: AmountPolicy | None, doses: Floats, models: list[Trained], new: Scores
+    ) -> Round:
         weights = self.task.tested.weights / self.task.tested.weights.sum()
-        rises = self._errors(found.held_out.values) - self._errors(self.before.held_out.values)
+        rises = self._errors(new.values) - self._errors(self.before.values)
         # With the margin of one standard error, as the rows are only a sample.
         rise = weights @ rises + np.linalg.norm(weights * (rises - weights @ rises))
         lost = float(rise / (self._explained or 1))
-        self.rounds.append(Round(policy, doses, found, found.expected(self._rates), lost))
+        self.rounds.append(Round(policy, doses, models, new, self._rates(new), lost))
         self.progress(f"gap {self._distance(self.rounds[-1]):.3g}")
         return self.rounds[-1]
 
@@ -162,34 +186,28 @@ class _Search:
     @cached_property
     def _explained(self) -> float:
         """The variance that the model explains. One that overfits explains less than it varies."""
-        weights, scores = self.task.tested.weights, self.before.held_out.values
+        weights, scores = self.task.tested.weights, self.before.values
         level = np.full(len(scores), np.average(scores, weights=weights))
         explained = np.average(self._errors(level) - self._errors(scores), weights=weights)
         return float(explained if explained > 0 else self.spread**2)
 
-    def _contrasts_in(self, rows: Problem) -> Contrasts:
-        target: Any = self.task.target
-        if id(rows) not in self._contrasts:
-            self._contrasts[id(rows)] = target.contrasts(rows)
-        return self._contrasts[id(rows)]
-
-    def _rates(self, rows: Problem, scores: Scores) -> Floats:
+    def _rates(self, scores: Scores) -> Floats:
         decided: Any = scores.approvals[:, ::-1]
         if self.task.options.approval_rate is None:
             decided = 0.5 + (scores.values[:, None] - self.centre) / self.unit
-        rates = self._contrasts_in(rows).rates(decided)
+        rates = self.contrasts.rates(decided)
         return np.column_stack([np.where(np.isnan(rates), self.shares, rates).T, self.shares])
 
     def _rates_if_blind(self) -> Floats:
         """No forecast shows what an end to the direct effects will do, so that is measured."""
-        tested, scores = self.task.tested, self.before.held_out
+        tested, scores = self.task.tested, self.before
         if not self.task.forbids_flips:
             return self.rounds[0].rates
         blind = replace(scores, values=scores.values - self.planner.direct_effects())
-        return self._rates(tested, blind.cut(self.task.options.approval_rate, tested.weights))
+        return self._rates(blind.cut(self.task.options.approval_rate, tested.weights))
 
     def _distance(self, each: Round) -> float:
-        first, second = each.rates.T[self._contrasts_in(self.task.tested).pairs]
+        first, second = each.rates.T[self.contrasts.pairs]
         return float(self.unit * max((first - second).ravel(), default=np.nan))
 
     def _rank(self, each: Round) -> tuple[bool, bool, float]:
