@@ -121,10 +121,7 @@ class _Search:
             found = self._cross_validated(planner.edits(policy))
             latest = self._add(policy, planner.doses(policy), *found)
             self.best = min(self.best, latest, key=self._rank)
-            if (
-                latest is self.best
-                and aims.miss(latest.rates) <= TRAINING_NOISE * len(forecast) ** 0.5
-            ):
+            if latest is self.best and aims.miss(latest.rates) <= TRAINING_NOISE:
                 break
             if latest.lost > self.max_loss or (is_held and latest.lost > 0):
                 ceiling = 0.9 * planner.distortion(policy) * self.max_loss / latest.lost
