@@ -21,7 +21,7 @@ from .._utils.alerts import warn
 from .._utils.arrays import Floats
 from ..exceptions import RepairWarning
 from . import wording
-from .amounts import Amounts, Figures, group_table, kinds_of_mean
+from .amounts import CONSTANT, Amounts, Figures, group_table, kinds_of_mean
 from .case import Case, measure
 from .measures import Measurement, side_by_side
 from .text import amount, held_out, percent, worded
@@ -36,7 +36,8 @@ class AmountCase(Case):
     @cached_property
     def figures(self) -> tuple[Figures, Figures]:
         before, after = map(self._delivered, (self.evaluated_before, self.evaluated_after))
-        return self._judged(before, after)
+        is_constant = self.outcome.stop_reason is StopReason.CONSTANT_MODEL
+        return self._judged(before, after, CONSTANT * is_constant)
 
     def figures_on(self, other: Problem, doubt: str) -> tuple[Figures, Figures]:
         """Of the delivered models, on other rows."""
@@ -117,7 +118,7 @@ def _ending(case: AmountCase) -> str:
     task, outcome, history = case.task, case.outcome, case.outcome.history
     why = {
         StopReason.MAX_LOSS: "Coming nearer would cost more explained variance than is allowed.",
-        StopReason.CONSTANT_MODEL: "The model gives every row the same amount.",
+        StopReason.CONSTANT_MODEL: f"The search did not start: {CONSTANT}.",
     }.get(outcome.stop_reason, outcome.stop_reason.sentence)
     show = amount if task.options.approval_rate is None else percent
     before, after = history["distance"].iloc[0], history["distance"][history["chosen"]].iloc[0]

@@ -26,6 +26,7 @@ from .measures import Measurement, as_table
 from .text import amount, percent, with_ends
 from .verdict import Verdict, inferred_subjects, outcome_of, rows_to_settle
 
+CONSTANT = "everybody gets the same amount, so equal treatment shows nothing"
 QUANTILES = {"p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
 _HEADINGS = {
     "mean": "mean",
@@ -216,7 +217,7 @@ class Amounts:
         distance, clearest, least_sure = self.distance(target)
         show, controls = percent if self.shares else amount, self.problem.rules.controls
         if not np.ptp(self.values):
-            doubt = "everybody gets the same amount, so equal treatment shows nothing"
+            doubt = CONSTANT
         outcome = "inconclusive" if doubt else outcome_of(distance, tolerance)
         measure = target.measure + (f", given {listing(controls)}," if controls else "")
         found = f"the {measure} is {with_ends(distance, show)}"
@@ -231,7 +232,8 @@ class Amounts:
             said = [f"Fail: {found}, over {limit}.", self._in_words(clearest, show)]
         else:
             said = [f"Inconclusive: {found}, and may be on either side of {limit}."]
-            said.append(self._in_words(clearest if distance.low > 0 else least_sure, show))
+            gap, which = (clearest, "clearest") if distance.low else (least_sure, "least certain")
+            said.append(self._in_words(gap, show, which))
             if needed := rows_to_settle(self, target, tolerance):
                 said.append(f"About {needed:,} rows in all would settle it.")
         if controls:
@@ -246,14 +248,13 @@ class Amounts:
         said.append(f"The verdict covers {extent} of the {len(self):,} rows.")
         return Verdict(outcome, distance[:], tolerance, needed, covered, " ".join(said))
 
-    def _in_words(self, gap: Gap | None, show: Any) -> str:
+    def _in_words(self, gap: Gap | None, show: Any, which: str = "clearest") -> str:
         if gap is None:
             return "There are no two groups to compare."
         first, second = (f"'{self._names[k]}'" for k in gap.groups)
         if gap.rates:
-            return (
-                f"That for {first} is {show(gap.rates[0] - gap.rates[1])} more than for {second}."
-            )
+            size = show(gap.rates[0] - gap.rates[1])
+            return f"In the {which} gap, {first} is {size} above {second}."
         if not self._means[-1][0].estimable[gap.groups]:
             return f"The controls alone tell {first} from {second}, so nobody is alike in both."
         return f"The gap between {first} and {second} rests on too few people to be shown."

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._actions import ACTIONS
 from .._estimators.removal import HISTORY_NAMES
 from .._estimators.result import Repair, case_of
+from .._explain.amount_case import FOR_CLASSES, AmountCase
 from .._explain.wording import HEAVY_CHANGE
 from .._targets import TARGETS
 from .._utils.drawing import axes_for
@@ -228,6 +229,8 @@ def plot_groups(rates: pd.DataFrame, ax: Axes) -> None:
 
 def changes_of(result: Repair) -> pd.DataFrame:
     """The result's ``changes``, where ``share`` counts rows unless weights were changed."""
+    if isinstance(case_of(result), AmountCase):
+        raise ValueError(FOR_CLASSES)
     changes = result.changes.reset_index()
     if not ACTIONS[result.action].divisible:
         return changes.assign(share=changes["changed"] / changes["rows"])

@@ -33,7 +33,7 @@ def test_one_command_prints_both_gaps_of_the_salaries(data_dir, capsys):
     roles = f"--separator space --amount sl --protected sx {controls}"
     assert run(f"audit {Path(data_dir, 'salary.dat')} {roles}") == 0
     out = " ".join(capsys.readouterr().out.split())
-    assert "'sx: male' is 3,340 more" in out and "'sx: female' is 1,166 more" in out
+    assert "'sx: male' is 3,340 above" in out and "'sx: female' is 1,166 above" in out
 
 
 def test_an_audit_exits_by_a_tolerance_in_the_amounts_unit(capsys):

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.model_selection import cross_validate
@@ -114,6 +115,10 @@ def test_where_less_is_better_the_lowest_amounts_are_the_approved_share():
     prices = result.model.predict(NEW_X)
     assert widest(prices, [0.2]) < 0.04 < widest(prices, [0.8]) and result.threshold is None
     assert result.groups.loc["group: b", "role"] == "reference"
+
+
+def test_one_amount_for_everybody_is_no_pass():
+    assert repaired(model=DummyRegressor(), tolerance=100).verdict == "inconclusive"
 
 
 def test_the_budget_is_a_share_of_the_variance_explained():

@@ -26,8 +26,8 @@ from .policy import AmountPolicy, Predictions
 
 # Forecast decisions are softened over this share of the rows, as a model follows only roughly.
 SOFTNESS = 0.05
-# In standard deviations of the scores. It binds when the columns cannot tell the groups apart.
-GREATEST_PRICE = 2.0
+# The aims bound each price as a probability, of which 1 is so many standard deviations of a score.
+PRICE_UNIT = 3.0
 _MOST_DECIMALS = 4
 
 
@@ -124,14 +124,14 @@ class Planner:
         """The least prices at which ``start``, plus ``gain`` times the forecast, meets the aims."""
         prices, cutoffs = [], self.unpriced.thresholds.copy()
         for k, softness in enumerate(self._softness):
-            A, most = aims.A[k], GREATEST_PRICE * self.spread / softness
+            A, most = aims.A[k], aims.greatest_prices * PRICE_UNIT * self.spread / softness
             limits = np.append((aims.b[k] - A @ start[k]) / gain, self.shares[k])
             found = self._multipliers((self._sample.blind - cutoffs[k]) / softness, A, limits, most)
             prices.append(softness * found[:-1] @ A)
             cutoffs[k] += softness * found[-1]
         return replace(self.unpriced, thresholds=cutoffs, prices=np.array(prices))
 
-    def _multipliers(self, margins: Floats, A: Floats, limits: Floats, most: float) -> Floats:
+    def _multipliers(self, margins: Floats, A: Floats, limits: Floats, most: Floats) -> Floats:
         """Solve the dual problem of the limits ``A @ rates`` and, last, of the share above."""
         contrasts = self._sample.contrasts
 
@@ -140,7 +140,7 @@ class Planner:
             got = np.append(A @ (self._weights * decided @ contrasts), self._weights @ decided)
             return float(self._weights @ integral + at @ limits), limits - got
 
-        bounds = [*[(0, most)] * len(A), (None, None)]
+        bounds = [*((0, each) for each in most), (None, None)]
         options = {"maxiter": 200, "gtol": 1e-4, "ftol": 1e-12}
         return np.asarray(minimize(dual, 0 * limits, jac=True, bounds=bounds, options=options).x)
 
