@@ -20,7 +20,7 @@ from .._storage.format_1 import model_hash
 from .._tables.problem import Edits
 from .._targets import TARGETS
 from .._types.scores import as_approval_rate
-from .._utils.alerts import warn
+from .._utils.alerts import argument, warn
 from .._utils.arrays import draw_seed
 from .._utils.checks import check_choice, check_count, check_number, check_seed, listing
 from ..exceptions import ModelWarning
@@ -185,7 +185,7 @@ def _checked_target(target: str | None, blind: bool, has_rate: bool) -> str | No
             f"Use blind=False, or a target such as {DEFAULT_TARGET!r}."
         )
     if has_rate and "approval_rate" not in TARGETS[target].options:
-        raise ValueError(f"approval_rate is for the targets {list(GAPS)}, and not {target!r}.")
+        raise ValueError(f"{argument('approval_rate')} is for {list(GAPS)}, and not {target!r}.")
     return target
 
 

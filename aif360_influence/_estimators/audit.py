@@ -326,7 +326,7 @@ def _check_cut(scores: Any, decisions: Any, threshold: Any, approval_rate: Appro
     if threshold is not None:
         check_number("threshold", threshold, -math.inf)
     if scores is None and approval_rate is not None:
-        raise ValueError("approval_rate cuts scores, and there are only decisions. Leave it out.")
+        raise ValueError(f"{argument('approval_rate')} cuts scores. Give some, or leave it out.")
     one_rate = approval_rate if isinstance(approval_rate, float) else None
     rules = {"decisions": decisions, "threshold": threshold, "approval_rate": one_rate}
     if len(given := [name for name, rule in rules.items() if rule is not None]) > 1:

@@ -13,6 +13,7 @@ from .._tables.problem import Problem
 from .._targets import TARGETS
 from .._types.counts import LEAST_SHOWN
 from .._types.small_cells import aliases_of, renaming
+from .._utils.alerts import argument
 from .._utils.arrays import draw_seed
 from .._utils.checks import listing
 from .._utils.isolation import root_logger_untouched, single_blas_thread
@@ -78,6 +79,6 @@ def _refuse_what_has_no_meaning(task: Task) -> None:
         if value is not None and name not in task.target.options:
             served = [key for key, target in TARGETS.items() if name in target.options]
             raise ValueError(
-                f"{name} has no meaning for target={options.target!r}. Leave it out, or choose "
-                f"from {listing(served)}."
+                f"{argument(name)} has no meaning for {argument('target', options.target)}. Leave "
+                f"it out, or choose from {listing(served)}."
             )

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._tables.problem import Problem
 from .._types import Scores
+from .._utils.alerts import argument
 from .rates import STATISTICAL_PARITY
 from .target import Target
 
@@ -31,8 +32,8 @@ class LabelBias(Target):
     def check(self, problem: Problem) -> None:
         if problem.groups.guess or len(problem.groups.by_attribute) > 1:
             raise ValueError(
-                "target='label_bias' judges each row's label within one recorded group. Leave "
-                "out group_probabilities= and combine='each'."
+                "'label_bias' judges each row's label within one recorded group. Leave out "
+                f"{argument('group_probabilities')} and {argument('combine', 'each')}."
             )
         (_check_reference if problem.checked is None else _check_sample)(problem)
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 from .._tables.problem import Problem
 from .._types import Contrasts, Scores
+from .._utils.alerts import argument
 from .target import Target
 
 # Every two groups of an attribute are compared.
@@ -53,7 +54,7 @@ class EqualRates(Target):
     def check(self, problem: Problem) -> None:
         if "approved" in self.among:
             raise ValueError(
-                "target='predictive_parity' is for audits: precision depends on who is approved, "
+                "'predictive_parity' is for audits: precision depends on who is approved, "
                 "so no edit of a row has a fixed effect on it. Repair for 'predictive_equality'."
             )
         most = MAX_GROUPS if problem.groups.strata is None else MAX_GROUPS_IN_STRATA
@@ -61,7 +62,8 @@ class EqualRates(Target):
             if (count := problem.groups.compared[groups].sum()) > most:
                 raise ValueError(
                     f"There are {count:,} groups to compare in {attribute!r}; the limit is "
-                    f"{most}. Merge some, cut a number into bands, or give combine='each'."
+                    f"{most}. Merge some, cut a number into bands, or give "
+                    f"{argument('combine', 'each')}."
                 )
 
     def check_tolerance(self, tolerance: float) -> None:

@@ -10,8 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq, minimize
-from scipy.special import expit
+from scipy.optimize import brentq
 
 from ..._actions import edits_from
 from ..._tables.doubts import tame_range
@@ -19,7 +18,7 @@ from ..._tables.problem import Edits
 from ..._types.scores import thresholds
 from ..._utils.arrays import Floats
 from ..gaps.predictors import sample
-from ..gaps.prices import Aims
+from ..gaps.prices import Aims, logistic, multipliers
 from ..gaps.regression import Regression
 from ..task import Task
 from .policy import AmountPolicy, Predictions
@@ -62,15 +61,15 @@ class Planner:
         policy = AmountPolicy(
             seeing, blind, self._contrasts[-1], shares, prices, *domain, task.model_seed, spread
         )
-        each = zip(self.for_each_set(policy), task.training_sets, strict=True)
-        self._predicted = [own.predict(rows.table.numbers) for own, rows in each]
-        self._whole = policy.predict(problem.table.numbers) if task.holds_out else None
-        self._whole, self._draws = self._whole or self._predicted[-1], policy.draws(problem)
+        each = zip(self.for_each_set(policy), task.training_sets[: len(task.splits)], strict=False)
+        self._of_splits = [own.predict(rows.table.numbers) for own, rows in each]
+        self._whole, self._draws = policy.predict(problem.table.numbers), policy.draws(problem)
         part = np.arange(len(problem))[sample(len(problem), 10_000)]
         self._sample = Predictions(*(each[part] for each in self._whole))
         self._weights = problem.weights[part] / problem.weights[part].sum()
         self.unpriced = replace(policy, thresholds=self._above(shares))
         self._softness = np.full(1, 2 * spread)
+        self._decide = _linear if self.of_means else logistic
         if not self.of_means:
             widths = (self._above(shares - 0.08) - self._above(shares + 0.08)) / 0.16
             self._softness = SOFTNESS * np.maximum(widths, spread / 10)
@@ -79,8 +78,9 @@ class Planner:
         return tuple(replace(policy, contrasts=each) for each in self._contrasts)
 
     def edits(self, policy: AmountPolicy) -> list[Edits]:
+        """For each split's training rows."""
         task = self.task
-        each = zip(self._predicted, task.training_sets, strict=True)
+        each = zip(self._of_splits, task.training_sets, strict=False)
         return [edits_from(policy.doses(rows, known), task.action, rows) for known, rows in each]
 
     def doses(self, policy: AmountPolicy) -> Floats:
@@ -88,7 +88,6 @@ class Planner:
 
     def direct_effects(self) -> Floats:
         """For the tested rows, the part of the score that a protected column accounts for."""
-        assert self._whole is not None
         return np.asarray((self._whole.scores - self._whole.blind)[self.task.tested_rows])
 
     def distortion(self, policy: AmountPolicy) -> float:
@@ -98,7 +97,6 @@ class Planner:
 
     def keeping_total(self, policy: AmountPolicy) -> AmountPolicy:
         problem, predicted = self.task.problem, self._whole
-        assert predicted is not None
         moves, weights = policy.moves(predicted), problem.weights * problem.candidates
 
         def gained(offset: float) -> float:
@@ -114,9 +112,8 @@ class Planner:
         def rates(own: AmountPolicy) -> Floats:
             contrasts = self._sample.contrasts
             margins = self._sample.blind[:, None] - contrasts @ own.prices.T - own.thresholds
-            return np.asarray(
-                self._decided(margins / self._softness)[1].T * self._weights @ contrasts
-            )
+            decided = self._decide(margins / self._softness)[1]
+            return np.asarray(decided.T * self._weights @ contrasts)
 
         return policy.strength * rates(policy) + (1 - policy.strength) * rates(self.unpriced)
 
@@ -126,32 +123,19 @@ class Planner:
         for k, softness in enumerate(self._softness):
             A, most = aims.A[k], aims.greatest_prices * PRICE_UNIT * self.spread / softness
             limits = np.append((aims.b[k] - A @ start[k]) / gain, self.shares[k])
-            found = self._multipliers((self._sample.blind - cutoffs[k]) / softness, A, limits, most)
+            margins = (self._sample.blind - cutoffs[k]) / softness
+            rows = self._sample.contrasts, self._weights, margins
+            found = multipliers(*rows, A, limits, most, self._decide)
             prices.append(softness * found[:-1] @ A)
             cutoffs[k] += softness * found[-1]
         return replace(self.unpriced, thresholds=cutoffs, prices=np.array(prices))
 
-    def _multipliers(self, margins: Floats, A: Floats, limits: Floats, most: Floats) -> Floats:
-        """Solve the dual problem of the limits ``A @ rates`` and, last, of the share above."""
-        contrasts = self._sample.contrasts
-
-        def dual(at: Floats) -> tuple[float, Floats]:
-            integral, decided = self._decided(margins - contrasts @ (at[:-1] @ A) - at[-1])
-            got = np.append(A @ (self._weights * decided @ contrasts), self._weights @ decided)
-            return float(self._weights @ integral + at @ limits), limits - got
-
-        bounds = [*((0, each) for each in most), (None, None)]
-        options = {"maxiter": 200, "gtol": 1e-4, "ftol": 1e-12}
-        return np.asarray(minimize(dual, 0 * limits, jac=True, bounds=bounds, options=options).x)
-
-    def _decided(self, margins: Floats) -> tuple[Floats, Floats]:
-        """The integral of a soft decision, and the decision."""
-        if self.of_means:
-            return margins * (margins + 1) / 2, margins + 0.5
-        return np.logaddexp(0, margins), expit(margins)
-
     def _above(self, shares: Floats) -> Floats:
         return thresholds(self._sample.blind, self._weights, shares.clip(0, 1))
+
+
+def _linear(margins: Floats) -> tuple[Floats, Floats]:
+    return margins * (margins + 1) / 2, margins + 0.5
 
 
 def _decimals(amounts: Floats) -> int | None:

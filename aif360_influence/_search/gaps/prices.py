@@ -5,6 +5,7 @@ Rates come in arrays of shape (cut-offs, rates), with the share approved in a la
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -127,24 +128,9 @@ class Forecast:
             A, most = aims.A[k], aims.greatest_prices / softness
             limits = np.append(aims.b[k] / gain[k] - A @ start[k, :-1], self.shares[k])
             margins = (policy.unpriced(self.predicted) - policy.cutoffs[k]) / softness
-            prices.append(softness * self._multipliers(margins, A, limits, most) @ A)
+            found = multipliers(self.predicted.contrasts, self.weights, margins, A, limits, most)
+            prices.append(softness * found[:-1] @ A)
         return self.priced(policy, np.array(prices))
-
-    def _multipliers(self, margins: Floats, A: Floats, limits: Floats, most: Floats) -> Floats:
-        """Solve the dual problem of the limits ``A @ rates`` and, last, of the share approved."""
-        contrasts = self.predicted.contrasts
-
-        def dual(at: Floats) -> tuple[float, Floats]:
-            priced = margins - contrasts @ (at[:-1] @ A) - at[-1]
-            approved = self.weights * expit(priced)
-            got = np.append(A @ (approved @ contrasts), approved.sum())
-            return float(self.weights @ np.logaddexp(0, priced) + at @ limits), limits - got
-
-        bounds = [*((0, each) for each in most), (None, None)]
-        options = {"maxiter": 200, "gtol": 2e-4, "ftol": 1e-12}
-        return np.asarray(
-            minimize(dual, 0 * limits, jac=True, bounds=bounds, options=options).x[:-1]
-        )
 
     def _cut(self, values: Floats, k: int) -> float:
         """The threshold at which the soft decisions of cut-off ``k`` approve its share."""
@@ -160,3 +146,30 @@ class Forecast:
     def _softness(self) -> Floats:
         cutoffs = thresholds(self.predicted.blind, self.weights, self.shares)
         return SOFTNESS * (cutoffs * (1 - cutoffs)).clip(1e-4)
+
+
+def logistic(margins: Floats) -> tuple[Floats, Floats]:
+    """The integral of a soft decision, and the decision."""
+    return np.logaddexp(0, margins), expit(margins)
+
+
+def multipliers(
+    contrasts: Floats,
+    weights: Floats,
+    margins: Floats,
+    A: Floats,
+    limits: Floats,
+    most: Floats,
+    decide: Callable[[Floats], tuple[Floats, Floats]] = logistic,
+) -> Floats:
+    """Solve the dual problem of the limits ``A @ rates`` and, last, of the share approved."""
+
+    def dual(at: Floats) -> tuple[float, Floats]:
+        integral, decided = decide(margins - contrasts @ (at[:-1] @ A) - at[-1])
+        approved = weights * decided
+        got = np.append(A @ (approved @ contrasts), approved.sum())
+        return float(weights @ integral + at @ limits), limits - got
+
+    bounds = [*((0, each) for each in most), (None, None)]
+    options = {"maxiter": 200, "gtol": 2e-4, "ftol": 1e-12}
+    return np.asarray(minimize(dual, 0 * limits, jac=True, bounds=bounds, options=options).x)
