@@ -249,8 +249,8 @@ def first_lines(lines: Iterable[str], separator: str, start: int, width: int) ->
         joined = [cell.splitlines() for cell in cells if last > first]
         if any(parts[1:] and _are_rows(parts, separator, len(cells)) for parts in joined):
             raise TableError(
-                f'Lines {first} to {last} are rows, but a quote (") in the first and the last '
-                "joins them into one. Delete those quotes, or close each in its own line."
+                f"Lines {first} to {last} are rows, but a quote left open on line {first} joins "
+                "them into one. Delete stray quotes, or close each in its own line."
             )
     return firsts
 

@@ -53,11 +53,17 @@ def test_case_spaces_and_numbers_held_as_text_change_nothing():
     assert_same_rows(convert(messy), convert(clean))
 
 
-@pytest.mark.parametrize(("column", "typed"), [("sex", "male."), ("sex", "male;"), ("deny", "no.")])
-def test_a_value_that_looks_like_a_named_one_warns(column, typed):
+@pytest.mark.parametrize(("column", "mark"), [("sex", "."), ("sex", ";"), ("deny", ".")])
+def test_a_last_mark_makes_no_difference(column, mark):
     table = loans_table()
-    table.loc[0, column] = typed
-    with pytest.warns(UserWarning, match=rf"{typed!r} \(1\)") as caught:
+    table.loc[:5, column] += mark
+    assert_same_rows(convert(table), convert(loans_table()))
+
+
+def test_a_misspelt_value_is_named_at_the_users_line():
+    table = loans_table()
+    table.loc[0, "sex"] = "mael"
+    with pytest.warns(UserWarning, match=r"'mael' \(1\)") as caught:
         convert(table)
     assert caught[0].filename == __file__
 
