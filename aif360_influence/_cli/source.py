@@ -184,7 +184,11 @@ class Source:
             return column
         # Beside an amount, a number is a straight line and not a stratum for each value.
         column = read_column(column, self.cells, categorical=is_code or not self.options.amount)
-        return column if is_code else self._plain(column)
+        column = column if is_code else self._plain(column)
+        is_number = (
+            not is_code and column.dtype == "category" and column.cat.categories.dtype.kind in "iuf"
+        )
+        return self._plain(pd.to_numeric(column.astype(object))) if is_number else column
 
     def _cut(self, outcome: pd.Series) -> pd.Series:
         matches = matching_any(outcome, self.options.favorable, self.cells)

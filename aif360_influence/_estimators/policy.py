@@ -323,10 +323,12 @@ def _statement(case: Case, editor: Editor) -> list[str]:
     if editor.rule is None:
         return [aim, "It changes no row."]
     does = f"Some rows are {task.action.done}"
-    if task.action.divisible:
+    if task.problem.amounts is not None:
+        does = "Amounts are shifted up or down"
+    elif task.action.divisible:
         low, high = case.edits.factors.min(), case.edits.factors.max()
         does = (
-            f"Rows are reweighted, on the repair's own table by factors of {low:.2f} to {high:.2f}"
+            f"Rows are reweighted, on the repair's own table by factors of {low:.2g} to {high:.2g}"
         )
     reads = listing(dict.fromkeys(each.name.partition("=")[0] for each in editor.fields), 30)
     return [aim, f"{does}. Each edit depends on nothing but the row's label and its {reads}."]

@@ -172,10 +172,50 @@ class Amounts:
             means = self._means[kind][1]
             return Gap(None, (i, j), None if np.isnan(values[place]) else (means[i], means[j]))
 
+        # Exact ends would give away the amounts of a small group, so they go out to a power of two.
+        with np.errstate(divide="ignore"):
+            low, high = np.log2(np.clip([lows, highs], 0, None))
+        lows = np.where(np.isnan(values) & (lows > 0), 2 ** np.floor(low), lows)
+        highs = np.where(np.isnan(values), 2 ** np.ceil(high), highs)
         ends = Estimate(
             float(np.fmax.reduce(values)), max(float(lows.max()), 0), float(highs.max())
         )
         return Distance(ends, gap(lows.argmax()), gap(highs.argmax()))
+
+    def _stratum_over(self, tolerance: float) -> str:
+        """Of the stratum that is most plainly over the tolerance, if any is.
+
+        Opposite gaps cancel in the adjusted one. All the strata's gaps share the chance of error.
+        """
+        problem, (means, adjusted, _, _) = self.problem, self._means[-1]
+        if self.shares or problem.categories is None or not problem.level_names:
+            return ""
+        levels, strata = np.unique(problem.categories, axis=0, return_inverse=True)
+        rows = pd.DataFrame({"stratum": strata.ravel(), "who": problem.owners})
+        each = zip(problem.groups.known.T, means.residuals(self.values), strict=True)
+        cells = pd.concat(
+            _cells(rows.assign(group=codes), residuals, problem.weights)
+            for codes, residuals in each
+        )
+        pairs = pd.DataFrame(problem.groups.pairs.T, columns=["group", "group_b"])
+        both = pairs.merge(cells).merge(cells.add_suffix("_b").assign(stratum=cells["stratum"]))
+        if both.empty:
+            return ""
+        gaps = both["mean"] - both["mean_b"] + adjusted[both["group"]] - adjusted[both["group_b"]]
+        # A few amounts can be alike by luck, so neither side varies less than the two together.
+        sizes, variances = (both[[k, f"{k}_b"]].to_numpy().T for k in ("size", "variance"))
+        variances = np.maximum(variances, np.average(variances, axis=0, weights=sizes))
+        t = stdtrit(sizes.min(axis=0) - 1, 1 - (1 - CONFIDENCE) / len(both))
+        lows = gaps - t * np.sqrt((variances / sizes).sum(axis=0))
+        if not lows[place := lows.idxmax()] > tolerance:
+            return ""
+        stratum, first, second = both[["stratum", "group", "group_b"]].loc[place]
+        names = (own[k] for own, k in zip(problem.level_names, levels[stratum], strict=True))
+        return (
+            f"in '{', '.join(names)}' the mean for '{self._names[first]}' is {amount(gaps[place])} "
+            f"over that for '{self._names[second]}', and at least {amount(lows[place])} allowing "
+            "for all that were looked at."
+        )
 
     def _r_squared(self) -> Estimate:
         """With the interval of the delta method."""
@@ -226,6 +266,9 @@ class Amounts:
         limit, needed = f"the tolerance of {show(tolerance)}", None
         if doubt:
             said = [f"Inconclusive: {doubt}. Against {limit}, {found}."]
+        elif outcome != "fail" and (over := self._stratum_over(tolerance)):
+            outcome = "fail"
+            said = [f"Fail: one stratum is plainly over {limit}: {over} Over all strata {found}."]
         elif outcome == "pass":
             said = [f"Pass: {found}, within {limit}."]
         elif outcome == "fail":
@@ -253,7 +296,7 @@ class Amounts:
             return "There are no two groups to compare."
         first, second = (f"'{self._names[k]}'" for k in gap.groups)
         if gap.rates:
-            size = show(gap.rates[0] - gap.rates[1])
+            size = show(gap.rates[0] - gap.rates[1]).replace("%", " points")
             return f"In the {which} gap, {first} is {size} above {second}."
         if not self._means[-1][0].estimable[gap.groups]:
             return f"The controls alone tell {first} from {second}, so nobody is alike in both."
@@ -284,6 +327,18 @@ def kinds_of_mean(problem: Problem) -> list[Means]:
     return [replace(means, covariates=None, categories=None), means][
         : 1 + bool(problem.rules.controls)
     ]
+
+
+def _cells(rows: pd.DataFrame, values: Floats, weights: Floats) -> pd.DataFrame:
+    """The mean, variance and effective size of each group in each stratum, if it may be shown."""
+    keys = ["stratum", "group"]
+    sums = rows.assign(w=weights, wv=weights * values, wvv=weights * values**2)
+    people = sums.groupby([*keys, "who"]).sum()
+    sums = people.assign(ww=people["w"] ** 2).groupby(keys).sum()
+    size, mean = sums["w"] ** 2 / sums["ww"], sums["wv"] / sums["w"]
+    variance = (sums["wvv"] / sums["w"] - mean**2).clip(0) * size / (size - 1)
+    found = pd.DataFrame({"size": size, "mean": mean, "variance": variance})
+    return found[size >= LEAST_SHOWN].reset_index()
 
 
 def _quantiles(values: Floats, weights: Floats) -> Floats:

@@ -61,6 +61,9 @@ def sums_of(
         values = X[:, column]
         outside = (values < terms.low[whole]) | (values > terms.high[whole])
         found.append(("outside", problem.table.names[column], *_sums(weights[outside], 0.0)))
+    if isinstance(rule, AmountPolicy) and problem.amounts is not None:
+        outside = problem.amounts != problem.amounts.clip(rule.low, rule.high)
+        found.append(("outside", problem.labels.name, *_sums(weights[outside], 0.0)))
     return pd.DataFrame(found, columns=["kind", "line", "rows", "w", "wv", "ww", "wwv", "wwvv"])
 
 

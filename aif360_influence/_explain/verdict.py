@@ -233,6 +233,8 @@ def _remedy(
     if needed:
         return f"About {needed:,} rows in all would settle it, if the rates stay as they are."
     if gap and gap.rates and np.isnan(gap.rates).any():
+        if measured.groups.strata is not None:
+            return "No stratum has such rows of both. Merge strata, or give other controls."
         return "Add such rows for that group, or leave it out on purpose."
     if measured.groups.guess and measured.groups.guess.unchecked:
         return "More rows would hardly settle it; the true groups of some rows might."

@@ -89,7 +89,7 @@ class Options(RepairSettings, PruneSettings):
             TARGETS[self.target].check_tolerance(self.tolerance)
         self.approval_rate = as_approval_rate(self.approval_rate)
         if self.max_loss is not None:
-            check_number("max_loss", self.max_loss, 0, 0.5)
+            check_number("max_loss", self.max_loss, 0, 1)
         if self.max_changed is not None:
             check_number("max_changed", self.max_changed, 0, 1)
         check_choice("allow_flips", self.allow_flips, (True, False))

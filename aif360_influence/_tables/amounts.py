@@ -16,7 +16,7 @@ from .alignment import columns_in
 from .columns import CellFormat, is_text, read_column
 from .doubts import warn_of_wild_values
 from .errors import TableError
-from .problem import Labels, Problem
+from .problem import Labels, Problem, phrase
 
 
 def refuse_for_amounts(given: dict[str, Any], opening: str = "Amounts take") -> None:
@@ -70,13 +70,17 @@ def with_controls(problem: Problem, given: Any, index: pd.Index | None) -> Probl
             f"{argument('control_features')}."
         )
     numbers, levels = [np.zeros((len(problem), 0))], [np.zeros((len(problem), 0), int)]
+    words = []
     for raw in columns:
         column = read_column(raw, CellFormat())
         if is_text(column) or column.hasnans:
-            levels.append(frames.codes_of(column if is_text(column) else column.isna()))
+            text = column.astype(object) if is_text(column) else pd.Series("known", column.index)
+            codes, found = pd.factorize(text.mask(column.isna(), "(blank)"))
+            levels.append(codes)
+            words.append(tuple(phrase(raw.name, level) for level in found))
         if not is_text(column) and column.nunique() > 1:
             numbers.append(((column - column.mean()) / column.std()).fillna(0).to_numpy())
     covariates, codes = np.column_stack(numbers), np.column_stack(levels)
     check_size(0, covariates.shape[1] + int((codes.max(axis=0) + 1).sum()))
-    rules = replace(problem.rules, controls=names)
-    return replace(problem, covariates=covariates, categories=codes, rules=rules)
+    problem = replace(problem, rules=replace(problem.rules, controls=names))
+    return replace(problem, covariates=covariates, categories=codes, level_names=tuple(words))

@@ -98,7 +98,7 @@ def read_checked(values: pd.Series, labels: Labels) -> Ints:
             raise TableError(
                 f"{listing([value])}, in row {listing(values.index[cells == position][:1])} of "
                 f"{values.name or 'checked'!r}, is not a label. Write one of "
-                f"{listing(labels.words or labels.classes, 12)}, or leave the cell blank."
+                f"{listing(labels.words or labels.classes, 12)}."
             )
         found.append(matches[0] if matches else -1)
     return np.array([*found, -1])[cells]

@@ -110,6 +110,8 @@ class Problem:
     amounts: Floats | None = None
     covariates: Floats | None = None
     categories: Ints | None = None
+    # For each column of ``categories``, what its codes stand for.
+    level_names: tuple[tuple[str, ...], ...] = ()
 
     def __len__(self) -> int:
         return len(self.weights)

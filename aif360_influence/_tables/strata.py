@@ -99,7 +99,8 @@ def _levels(raw: pd.Series, people: float) -> tuple[Ints, pd.Index]:
         how = f"pd.qcut(table[{raw.name!r}], 5)" if dates is None else "the year or the month"
         raise TableError(
             f"The control {raw.name!r} has {len(levels):,} different values, so few rows share "
-            f"one. Give a column of bands, such as {how}. If they are codes, give them as text."
+            f"one. Give a column of bands, such as {how}. If they are codes, give them as text, "
+            "or name them with --categorical in the command."
         )
     if dates is not None or not is_text:
         order = (levels if dates is None else dates).argsort()

@@ -49,12 +49,16 @@ class Means:
         labels = (None,) * len(self.groups.names)
         return Contrasts(sparse.csc_array(self.shares), labels, pairs[:, self.estimable[*pairs]])
 
+    def residuals(self, values: Floats) -> list[Floats]:
+        """Those of each attribute's regression."""
+        weighted = self.weights * values
+        return [values - f.design @ (f.inverse @ (f.design.T @ weighted)) for f in self._fits]
+
     def covariance(self, values: Floats, subjects: Ints | None) -> Floats:
         """That of the means, whatever each row's variance (HC3), with a subject's rows summed."""
         terms = []
-        for fit in self._fits:
+        for fit, residuals in zip(self._fits, self.residuals(values), strict=True):
             X, leverages = fit.design, np.empty(len(values))
-            residuals = values - X @ (fit.inverse @ (X.T @ (self.weights * values)))
             for rows in blocks(len(values), rows_per_block(X.shape[1])):
                 leverages[rows] = (X[rows] * (X[rows] @ fit.inverse)).sum(axis=1)
             left = 1 - self.weights * leverages

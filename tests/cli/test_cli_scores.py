@@ -222,3 +222,10 @@ def test_scores_need_no_library_of_models(tmp_path):
 def test_groups_with_a_number_in_their_names_are_no_amounts(name, audited):
     table = TABLE.assign(area=np.resize(["a", "b", *map(name.format, range(40))], len(TABLE)))
     assert len(audited(f"{CUT} --protected area", table)["groups"]) == 42
+
+
+def test_a_control_with_many_fractions_is_refused_as_in_python(tmp_path, capsys):
+    TABLE.to_csv(path := tmp_path / "in.csv", index=False)
+    arguments = ["audit", str(path), *shlex.split(f"{CUT} --protected sex --control white")]
+    assert main(arguments) == 2 and "Give a column of bands" in capsys.readouterr().err
+    assert main([*arguments, "--categorical", "white"]) == 0

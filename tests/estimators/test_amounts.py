@@ -125,6 +125,7 @@ def test_the_budget_is_a_share_of_the_variance_explained():
     result = repaired(max_loss=0.05)
     before, after = (each.score(NEW_X, NEW_PAY) for each in (result.full_model, result.model))
     assert 0.01 < 1 - after / before <= 0.05 and result.stop_reason == "max_loss"
+    assert repaired(max_loss=0.9).reached
 
 
 def test_a_model_that_sees_the_group_is_not_taught_to_use_it():
@@ -257,6 +258,29 @@ def test_one_persons_pay_is_never_shown_and_still_counts(tmp_path):
     assert "Zed" not in told and "7777" not in told and "7,777" not in told
     assert found.verdict == "inconclusive" and found.distance == pytest.approx(lead(y, groups))
     assert pay_audit(y, groups, tolerance=1e5, leave_out="Zed").passed
+
+
+def test_the_interval_does_not_give_away_a_small_groups_pay():
+    groups = np.where(PAY.index < 3, "Zed", "a")
+    audits = (pay_audit(PAY.mask(PAY.index < 3, pay), groups) for pay in (7000, 7400))
+    told = [each.to_dict()["interval"] for each in audits]
+    assert told[0] == told[1] and told[0][0] < 7000 - PAY.mean() < told[0][1]
+
+
+def test_opposite_gaps_in_two_jobs_do_not_cancel_to_a_pass():
+    job = pd.Series(np.resize(["cook", "nurse"], len(X)), name="job")
+    fair = 3000 + 500 * X["skill"] + 100 * X["age"]
+    options = {"control_features": X[["skill"]].assign(job=job), "tolerance": 200}
+    assert pay_audit(fair, **options).passed
+    found = pay_audit(fair + (GROUP == "a") * np.where(job == "cook", 400, -420), **options)
+    assert found.distance < 50 and found.verdict == "fail"
+    assert "in 'job: nurse' the mean for 'group: b' is 4" in found.headline
+
+
+def test_a_policy_holds_no_extreme_amount_and_sees_another_unit(result, tmp_path):
+    result.policy.save(path := tmp_path / "policy.json")
+    assert not any(f" {pay}," in path.read_text("utf-8") for pay in (PAY.min(), PAY.max()))
+    assert "'pay' are outside" in " ".join(result.policy.drift(X, 12 * PAY))
 
 
 def test_a_regressor_is_audited_as_it_is_or_out_of_fold():

@@ -205,3 +205,9 @@ def test_verdicts_within_strata_are_seldom_wrong():
     found = pd.DataFrame(simulate(each, strata, 20_000, 4) for each, strata in cases)
     assert found[["false pass", "false failure"]].mean().max() <= 5
     assert found["covered"].mean() >= 90 and found["pass"][:3].min() == 100
+
+
+def test_strata_that_part_the_groups_ask_for_other_controls():
+    sex = np.repeat(["f", "m"], 50)
+    found = audit(decisions=np.arange(100) % 2, sensitive_features=sex, control_features=sex)
+    assert found.verdict == "inconclusive" and "give other controls" in found.headline

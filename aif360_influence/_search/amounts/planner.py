@@ -15,6 +15,7 @@ from scipy.optimize import brentq
 from ..._actions import edits_from
 from ..._tables.doubts import tame_range
 from ..._tables.problem import Edits
+from ..._types.counts import LEAST_SHOWN
 from ..._types.scores import thresholds
 from ..._utils.arrays import Floats
 from ..gaps.predictors import sample
@@ -56,7 +57,10 @@ class Planner:
             self._contrasts.append(terms.fit(own.table.take(part).numbers, targets, weights))
 
         assert problem.amounts is not None
-        domain = *tame_range(problem.amounts), _decimals(problem.amounts)
+        # A policy is shown to others, and the very highest amount is one person's.
+        tame = np.sort(problem.amounts.clip(*tame_range(problem.amounts)))
+        few = min(LEAST_SHOWN - 1, len(tame) // 4)
+        domain = float(tame[few]), float(tame[-1 - few]), _decimals(problem.amounts)
         prices = np.zeros((len(shares), targets.shape[1]))
         policy = AmountPolicy(
             seeing, blind, self._contrasts[-1], shares, prices, *domain, task.model_seed, spread
