@@ -86,6 +86,10 @@ class Comparison:
 
         The splits share rows, so the t interval is widened as Nadeau and Bengio (2003) advise;
         one split gives none. ``splits``, ``collapsed`` and ``errors`` count the runs.
+
+        Parameters
+        ----------
+        confidence : float
         """
         check_confidence(confidence)
         by_technique = self.runs.groupby("technique", sort=False)

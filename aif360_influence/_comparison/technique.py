@@ -46,6 +46,10 @@ class Trial:
 
         The measures ``removed`` and ``changed`` set ``dataset`` against :attr:`train`, by
         instance name. For a technique that never calls this, they are NaN.
+
+        Parameters
+        ----------
+        dataset : BinaryLabelDataset
         """
         if self._hidden and list(dataset.feature_names) != list(self.train.feature_names):
             raise ValueError(
@@ -92,6 +96,10 @@ class Technique(ABC):
 
         That is any classifier that :class:`IndividualFairnessMetric` accepts: it takes features
         in the form of ``trial.train``'s and gives labels 1/0, or probabilities from a function.
+
+        Parameters
+        ----------
+        trial : Trial
         """
 
 

@@ -43,7 +43,12 @@ class _RankedTransformer(BaseTransformer):
     scores_: Floats = field(init=False)
 
     def fit(self, dataset: BinaryLabelDataset) -> Self:
-        """Rank the training rows and plan the change."""
+        """Rank the training rows and plan the change.
+
+        Parameters
+        ----------
+        dataset : BinaryLabelDataset
+        """
         check_seed(self.seed)
         check_trainable(dataset)
         groups = Groups.resolve(dataset, self.unprivileged_groups, self.privileged_groups)

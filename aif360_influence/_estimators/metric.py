@@ -156,6 +156,12 @@ class IndividualFairnessMetric(ClassificationMetric):
 
         It covers the choice of individuals, each counted once however many twins it has. It
         does not cover the luck of training.
+
+        Parameters
+        ----------
+        pool, attribute
+            As for :meth:`individual_discrimination`.
+        confidence : float
         """
         rate = self.individual_discrimination(pool, attribute)
         check_confidence(confidence)
@@ -170,6 +176,12 @@ class IndividualFairnessMetric(ClassificationMetric):
         The columns are the first member's features, the flipped ``attribute``, its
         ``twin_value``, the ``decision`` and the ``twin_decision``. With a ``similarity`` above 0,
         ``twin:<name>`` holds each of the twin's numbers. Observed pairs keep their instance names.
+
+        Parameters
+        ----------
+        pool, attribute
+            As for :meth:`individual_discrimination`.
+        limit : int or None
         """
         check_choice("pool", pool, self._pools)
         if limit is not None:
@@ -272,7 +284,13 @@ class IndividualFairnessTextExplainer(MetricTextExplainer):
     def individual_discrimination(
         self, pool: str = "observed", attribute: str | None = None
     ) -> str:
-        """The rate, in words."""
+        """The rate, in words.
+
+        Parameters
+        ----------
+        pool, attribute
+            As for the metric.
+        """
         rate = self.metric.individual_discrimination(pool, attribute)
         pairs = _pairs(pool, attribute)
         return f"Individual discrimination (share of differing decisions for {pairs}): {rate:.2%}"
@@ -280,7 +298,14 @@ class IndividualFairnessTextExplainer(MetricTextExplainer):
     def individual_discrimination_interval(
         self, pool: str = "observed", attribute: str | None = None, confidence: float = 0.95
     ) -> str:
-        """The interval, in words."""
+        """The interval, in words.
+
+        Parameters
+        ----------
+        pool, attribute
+            As for :meth:`individual_discrimination`.
+        confidence : float
+        """
         low, high = self.metric.individual_discrimination_interval(pool, attribute, confidence)
         return (
             f"{100 * confidence:g}% interval of individual discrimination "
@@ -290,7 +315,14 @@ class IndividualFairnessTextExplainer(MetricTextExplainer):
     def discriminatory_pairs(
         self, pool: str = "observed", attribute: str | None = None, limit: int | None = 5
     ) -> str:
-        """The first few pairs, a line each."""
+        """The first few pairs, a line each.
+
+        Parameters
+        ----------
+        pool, attribute
+            As for :meth:`individual_discrimination`.
+        limit : int or None
+        """
         pairs = self.metric.discriminatory_pairs(pool, attribute, limit)
         lines = [
             f"{name}: {pair['decision']}, but {pair['twin_decision']} with "

@@ -137,11 +137,22 @@ class InfluencePruner(Remover, BaseTransformer):
     def fit_transform(
         self, dataset: BinaryLabelDataset, removable: ArrayLike | None = None
     ) -> BinaryLabelDataset:
-        """:meth:`fit`, then :meth:`transform`."""
+        """:meth:`fit`, then :meth:`transform`.
+
+        Parameters
+        ----------
+        dataset, removable
+            As for :meth:`fit`.
+        """
         return self.fit(dataset, removable).transform(dataset)
 
     def predict(self, dataset: BinaryLabelDataset) -> BinaryLabelDataset:
-        """A copy of ``dataset`` with the labels and scores that :attr:`model_` predicts."""
+        """A copy of ``dataset`` with the labels and scores that :attr:`model_` predicts.
+
+        Parameters
+        ----------
+        dataset : BinaryLabelDataset
+        """
         model, (favorable, unfavorable) = self.model_, self._coding
         return with_predictions(dataset, model, self._feature_names, [favorable], [unfavorable])
 

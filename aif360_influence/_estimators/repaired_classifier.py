@@ -153,25 +153,45 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class of each row."""
+        """The class of each row.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+        """
         check_is_fitted(self)
         return self.estimator_.predict(X)
 
     @available_if(_estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> NDArray[Any]:
-        """Probabilities of shape (rows, classes), in the order of ``classes_``."""
+        """Probabilities of shape (rows, classes), in the order of ``classes_``.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+        """
         check_is_fitted(self)
         return self.estimator_.predict_proba(X)
 
     @available_if(_estimator_has("predict_log_proba"))
     def predict_log_proba(self, X: Any) -> NDArray[Any]:
-        """The logarithms of :meth:`predict_proba`."""
+        """The logarithms of :meth:`predict_proba`.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+        """
         check_is_fitted(self)
         return self.estimator_.predict_log_proba(X)
 
     @available_if(_estimator_has("decision_function"))
     def decision_function(self, X: Any) -> NDArray[Any]:
-        """The estimator's own scores."""
+        """The estimator's own scores.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+        """
         check_is_fitted(self)
         return self.estimator_.decision_function(X)
 

@@ -122,7 +122,12 @@ class RepairedRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The amount for each row of ``X``, which needs no protected value."""
+        """The amount for each row of ``X``, which needs no protected value.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+        """
         check_is_fitted(self)
         return self.estimator_.predict(X)
 

@@ -161,12 +161,24 @@ class InfluenceRepairer(RepairSettings, BaseTransformer):
     def fit_transform(
         self, dataset: BinaryLabelDataset, editable: ArrayLike | None = None, **by_row: Any
     ) -> BinaryLabelDataset:
-        """:meth:`fit`, then :meth:`transform`."""
+        """:meth:`fit`, then :meth:`transform`.
+
+        Parameters
+        ----------
+        dataset, editable, **by_row
+            As for :meth:`fit`.
+        """
         return self.fit(dataset, editable, **by_row).transform(dataset)
 
     def predict(self, dataset: BinaryLabelDataset, *, repaired: bool = True) -> BinaryLabelDataset:
         """A copy of ``dataset`` with the labels and scores that :attr:`model_` predicts or, if not
-        ``repaired``, that :attr:`full_model_` does."""
+        ``repaired``, that :attr:`full_model_` does.
+
+        Parameters
+        ----------
+        dataset : BinaryLabelDataset
+        repaired : bool
+        """
         labels, model = self._labels, self.model_ if repaired else self.full_model_
         sides = labels.classes[labels.favored].tolist(), labels.classes[~labels.favored].tolist()
         return with_predictions(dataset, model, self.feature_names_, *sides)

@@ -409,12 +409,22 @@ class Repair(Judged):
         return TradeOff.of(self._of_classes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the result to a pickle, whole or not at all. It holds all the training rows."""
+        """Write the result to a pickle, whole or not at all. It holds all the training rows.
+
+        Parameters
+        ----------
+        path : path
+        """
         save(self, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Repair:
-        """Open what :meth:`save` wrote. A pickle can run code: open only files that you trust."""
+        """Open what :meth:`save` wrote. A pickle can run code: open only files that you trust.
+
+        Parameters
+        ----------
+        path : path
+        """
         return load(cls, path)
 
     def __getstate__(self) -> Fields:

@@ -122,7 +122,13 @@ class InfluenceSampler(Remover, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         removable: ArrayLike | None = None,
     ) -> tuple[Any, Any]:
-        """The kept rows of ``X`` and ``y``, in order, with their types, dtypes and index."""
+        """The kept rows of ``X`` and ``y``, in order, with their types, dtypes and index.
+
+        Parameters
+        ----------
+        X, y, sample_weight, removable
+            As for :meth:`fit`.
+        """
         rows = self.fit(X, y, sample_weight, removable).sample_indices_
         return _safe_indexing(X, rows), _safe_indexing(y, rows)
 

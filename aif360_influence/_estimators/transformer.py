@@ -27,6 +27,10 @@ class BaseTransformer(Transformer, BaseEstimator):
         """A copy of the fitted rows, in the order given, with the changes made.
 
         Any other dataset, such as the test set, comes back as an unchanged copy with a warning.
+
+        Parameters
+        ----------
+        dataset : BinaryLabelDataset
         """
         fitted = self._rows
         check_dataset(dataset, multiclass=True)

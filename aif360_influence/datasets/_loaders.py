@@ -47,6 +47,10 @@ def load_adult(protected: Protected = "sex") -> BinaryLabelDataset:
 
     Incomplete rows, ``relationship`` and ``education-num`` are dropped. Age, hours, capital gain
     and capital loss become bins 0 to 4. ``protected`` is "sex" (male), "race" (White) or both.
+
+    Parameters
+    ----------
+    protected : str or list of str
     """
     return _adult(_read_adult(), protected)
 
@@ -56,6 +60,10 @@ def load_german(protected: Protected = "sex") -> BinaryLabelDataset:
 
     ``protected`` is "sex" (male), "age" (over 25) or both. Code A92 is taken as female, as the
     data's own notes say, though that coding is disputed.
+
+    Parameters
+    ----------
+    protected : str or list of str
 
     Examples
     --------
@@ -74,6 +82,12 @@ def load_student(protected: Protected = "sex", *, data_dir: Folder = None) -> Bi
     """Student performance (Cortez and Silva, 2008): 649 pupils; ``G3 >= 12`` is favourable.
 
     The earlier grades ``G1`` and ``G2`` nearly give the label away. Male is privileged.
+
+    Parameters
+    ----------
+    protected : str or list of str
+    data_dir : path, optional
+        A folder that holds the file, so that nothing is downloaded.
     """
     table = pd.read_csv(locate("student", data_dir), sep=";")
     return _dataset(table, "G3", ">=12", protected, {"sex": "M"})
@@ -87,6 +101,13 @@ def load_compas(
     With ``label="two_year_recid"`` no re-offence is favourable, and the days in custody partly
     leak it; with ``"decile_score"``, a score under 5. ``protected`` is "race" (Caucasian),
     "sex" (female) or both.
+
+    Parameters
+    ----------
+    protected : str or list of str
+    label : {"two_year_recid", "decile_score"}
+    data_dir : path, optional
+        A folder that holds the file, so that nothing is downloaded.
     """
     favorable = {"two_year_recid": 0, "decile_score": "<5"}
     check_choice("label", label, favorable)
@@ -105,6 +126,12 @@ def load_default(protected: Protected = "sex", *, data_dir: Folder = None) -> Bi
     """Credit-card default (Yeh, 2009): 30,000 clients; no default is favourable.
 
     Male is privileged.
+
+    Parameters
+    ----------
+    protected : str or list of str
+    data_dir : path, optional
+        A folder that holds the file, so that nothing is downloaded.
     """
     table = read_default(data_dir).rename(columns={"SEX": "sex"})
     table["sex"] = np.where(table["sex"] == 1, "male", "female")
@@ -115,6 +142,12 @@ def load_salary(protected: Protected = "sex", *, data_dir: Folder = None) -> Bin
     """Faculty salaries (Weisberg, 1985): 52 professors; $23,719 or more is favourable.
 
     Male is privileged.
+
+    Parameters
+    ----------
+    protected : str or list of str
+    data_dir : path, optional
+        A folder that holds the file, so that nothing is downloaded.
     """
     names = {"sx": "sex", "rk": "rank", "yr": "years_in_rank", "dg": "degree"}
     names |= {"yd": "years_since_degree", "sl": "salary"}
@@ -140,6 +173,12 @@ def load_experiment(name: str, *, data_dir: Folder = None) -> BinaryLabelDataset
 
     "D1" is Adult by sex, and "D2" its White and Black rows by race. "D3" is German credit and
     "D4" Student. "D5" is COMPAS by re-offence and "D6" by score. "D7" is Default, "D8" Salary.
+
+    Parameters
+    ----------
+    name : str
+    data_dir : path, optional
+        A folder that holds the file, so that nothing is downloaded.
     """
     check_choice("name", name, EXPERIMENTS)
     return _EXPERIMENTS[name](data_dir)

@@ -78,7 +78,13 @@ class StudyResults:
         return best.set_index(["experiment", "technique"]).sort_index()[list(SHOWN)]
 
     def plot(self, measure: str = "uniform", similarity: float = 0.0) -> Figure:
-        """A box plot of ``measure`` over all settings, as in the paper's Figures 2 to 5."""
+        """A box plot of ``measure`` over all settings, as in the paper's Figures 2 to 5.
+
+        Parameters
+        ----------
+        measure : {"uniform", "observed", "filtered_accuracy", "accuracy", "parity", "removed"}
+        similarity : float
+        """
         check_choice("measure", measure, SHOWN)
         panels = list(self._at(similarity).groupby("experiment"))
         columns = min(2, len(panels))
@@ -102,7 +108,12 @@ class StudyResults:
 
 
 def load_study(results_dir: str | os.PathLike[str]) -> StudyResults:
-    """Open the results that :func:`run_study` has written so far."""
+    """Open the results that :func:`run_study` has written so far.
+
+    Parameters
+    ----------
+    results_dir : path
+    """
     store = Store(results_dir)
     settings, records = store.settings, store.records()
     if settings.get("kind") != "study" or not records:

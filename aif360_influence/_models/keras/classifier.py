@@ -85,7 +85,12 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """The logit of ``classes_[1]`` for each row; with more classes, log-probabilities."""
+        """The logit of ``classes_[1]`` for each row; with more classes, log-probabilities.
+
+        Parameters
+        ----------
+        X : array of shape (rows, features)
+        """
         fit = self._fit()
         if len(self.classes_) > 2:
             return np.log(self.predict_proba(X).clip(min=np.finfo(float).tiny))
@@ -93,7 +98,12 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         return logits if self._favored[1] else -logits
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Probabilities of shape (rows, classes), in the order of ``classes_``."""
+        """Probabilities of shape (rows, classes), in the order of ``classes_``.
+
+        Parameters
+        ----------
+        X : array of shape (rows, features)
+        """
         fit = self._fit()
         if len(self.classes_) == 2:
             return np.asarray(expit(np.outer(self.decision_function(X), [-1, 1])))
@@ -112,6 +122,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
 
         With more than two, which only ``repair`` trains, it is the most probable class on the
         more probable side, favourable or not.
+
+        Parameters
+        ----------
+        X : array of shape (rows, features)
         """
         check_is_fitted(self)
         if len(self.classes_) == 2:
