@@ -76,7 +76,7 @@ def with_controls(problem: Problem, given: Any, index: pd.Index | None) -> Probl
         if is_text(column) or column.hasnans:
             text = column.astype(object) if is_text(column) else pd.Series("known", column.index)
             codes, found = pd.factorize(text.mask(column.isna(), "(blank)"))
-            levels.append(codes)
+            levels.append(codes[:, None])
             words.append(tuple(phrase(raw.name, level) for level in found))
         if not is_text(column) and column.nunique() > 1:
             numbers.append(((column - column.mean()) / column.std()).fillna(0).to_numpy())
