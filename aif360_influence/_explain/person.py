@@ -191,8 +191,11 @@ def explain_in_repair(case: Case, row: Any, about: str, count: int, repaired: bo
     decisions = pd.DataFrame(
         {f"{name}_{when}".removeprefix("favorable_"): each[name] for name, (when, each) in both}
     )
-    for rows in (found.towards, found.against):
-        rows.rename(columns={"changed": "changed (feature)"}, inplace=True)
+    towards, against = (
+        rows.rename(columns={"changed": "changed (feature)"})
+        for rows in (found.towards, found.against)
+    )
+    for rows in (towards, against):
         rows.insert(2, "changed", case.changed[rows["position"]])
     note = f"This is about the {'repaired' if repaired else 'original'} model. {found.note}"
     if problem.space is None:
@@ -200,7 +203,7 @@ def explain_in_repair(case: Case, row: Any, about: str, count: int, repaired: bo
             " No column of X was named as protected. If the model does not see the group, a twin "
             "gets the same decisions."
         )
-    return replace(found, decisions=decisions, note=note)
+    return replace(found, decisions=decisions, towards=towards, against=against, note=note)
 
 
 def _listed(problem: Problem, rows: Ints, pushes: Floats) -> pd.DataFrame:

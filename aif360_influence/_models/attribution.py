@@ -15,6 +15,7 @@ import pandas as pd
 from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit, logit
+from sklearn.utils import check_array
 
 from .._utils.arrays import Floats, Ints, blocks, rows_per_block
 from .adapter import predicts_amounts
@@ -222,7 +223,8 @@ def _leaves(model: Any, X: Any) -> Iterable[Any]:
     if hasattr(model, "booster_"):
         leaves = model.predict(X, pred_leaf=True)
     elif find := getattr(model, "apply", getattr(model, "calc_leaf_indexes", None)):
-        leaves = find(X)
+        # scikit-learn's classic boosters pass X on to trees that were fitted without its names.
+        leaves = find(check_array(X, accept_sparse=True) if hasattr(model, "init_") else X)
     else:
         # scikit-learn's histogram trees do not number their leaves, but each has its own value.
         stages = itertools.chain(

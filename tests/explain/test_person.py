@@ -205,6 +205,18 @@ def test_a_repairs_explanation_is_that_of_its_model():
     assert result.explain(ANNA).overturn()["position"].equals(plain.overturn()["position"])
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_repairs_explanation_marks_the_changed_rows_and_warns_of_nothing():
+    table = pd.DataFrame(X, columns=["a", "b", "changed"])
+    model = ensemble.GradientBoostingClassifier(n_estimators=5)
+    result = repair(
+        table, y, sensitive_features=np.arange(600) % 2, model=model, tolerance=0.5, seed=0
+    )
+    rows = result.explain(table[:1]).against
+    assert rows["changed"].tolist() == result.rows["changed"][rows.index].tolist()
+    assert rows["changed (feature)"].tolist() == table["changed"][rows.index].tolist()
+
+
 def test_a_column_that_the_model_never_saw_stays_out_of_its_retraining():
     table = pd.DataFrame(X, columns=list("abc"))
     model, wider = LogisticRegression().fit(table, y), table.assign(outcome=y).iloc[:, ::-1]
