@@ -76,6 +76,11 @@ def test_every_fit_of_a_repair_follows_the_recipe(target, tmp_path, capsys):
     assert capsys.readouterr().out == ""
     if target == "flips":
         assert "traced through the network's gradients" in result.explain(X[:1]).note
+    else:
+        new = np.random.default_rng(1).normal(size=(2000, 3)) * [1, 1, 0]
+        rates = [result.model.predict(new + np.array([0, g, g])).mean() for g in (0, 1)]
+        said = result.measures.loc[target]
+        assert said["after_low"] <= np.ptp(rates) <= said["after_high"]
         result.save(tmp_path / "repair.pkl")
         np.testing.assert_allclose(
             Repair.load(tmp_path / "repair.pkl").model.predict_proba(X),
