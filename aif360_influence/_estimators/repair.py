@@ -95,7 +95,8 @@ def repair(
         cut-off in that range. ``None`` keeps the share that the unrepaired model approves.
     max_loss : float, default=None
         For a gap: the most AUC to give up, such as 0.01. The repair comes as near as that allows,
-        with a margin for error. ``None`` is 0.6 of the lead that the model's AUC has over 0.5.
+        with a margin for error. ``None`` is 0.6 of the lead that the model's AUC has over 0.5,
+        or 0.45 of it if the model sees the group.
         For amounts it is a share of the variance explained, and ``None`` is half.
     max_changed : float from 0 to 1, default=None
         The greatest share of rows to remove or relabel, or of the effective sample size to

@@ -187,16 +187,16 @@ def measure(found: Evaluation) -> Measurement:
     number sets its sampling error, as in McNemar's test.
     """
     rows, new = found.task.tested, found.held_out
-    seen = found.own.take(found.task.tested_rows) if found.own else new
+    delivered = found.own.take(found.task.tested_rows) if found.own else new
     measured = Measurement.of(rows, new)
     shifts = found.expected(lambda own, scores: Measurement.of(own, scores).rates) - measured.rates
-    discordant = [*(new.approvals != seen.approvals).T][: len(new.cutoffs)]
-    discordant.append(new.decisions != seen.decisions)
+    discordant = [*(new.approvals != delivered.approvals).T][: len(new.cutoffs)]
+    discordant.append(new.decisions != delivered.decisions)
     counts = [[measured.count(measured.among(k), each) for each in discordant] for k in LABELS]
     variances = [[share(own.rates, own.sizes)[0, :, 0] for own in each] for each in counts]
     errors = np.sqrt(variances).transpose(0, 2, 1) * np.eye(shifts.shape[1])[:, None, :, None]
     truth = rows.labels.favorable, rows.weights, rows.subjects
     auc_shift = found.auc - auc(new.values, *truth).value
-    auc_variance = auc_difference_variance(new.values, seen.values, *truth)
+    auc_variance = auc_difference_variance(new.values, delivered.values, *truth)
     flips = None if new.flips is None else found.flips
     return replace(measured, adjustment=Adjustment(shifts, errors, auc_shift, auc_variance, flips))

@@ -87,8 +87,11 @@ class Evaluation:
 
     @cached_property
     def _less_optimism(self) -> float:
-        """More rows are each fitted less closely, at most in proportion to their number. The fall
-        in AUC on own rows shows by what share: none for a forest, and nearly a third for a line."""
+        """The share of the folds' optimism that the delivered model lacks, as it has more rows.
+
+        If the folds' AUC is 0.96 on their own rows and 0.90 on new ones, and the delivered model's
+        is 0.95 on its own, that is a sixth. It is at most the share of rows that a fold lacks.
+        """
         new, delivered, folds = self._areas
         if not folds > new:
             return 0.0
@@ -197,9 +200,12 @@ def _for_new_rows(task: Task, folds: Folds, own: Scores, shares: Floats) -> Floa
     A model is too sure of its own rows. So at any threshold, the share is that on its own rows,
     plus what the folds' models showed between their own rows and new ones.
     """
-    *seen, whole = (rows.weights / rows.weights.sum() for rows in task.training_sets)
+    *of_splits, whole = (rows.weights / rows.weights.sum() for rows in task.training_sets)
+    of_folds = np.concatenate(of_splits) / len(of_splits)
+    # The delivered model is set beside the folds' on the same rows, so that their noise cancels.
+    rows = np.concatenate([train for train, _ in task.splits])
     tested = task.tested.weights / task.tested.weights.sum()
-    weights = np.concatenate([tested, *(-each / len(seen) for each in seen), whole])
+    weights = np.concatenate([tested, -of_folds, np.bincount(rows, of_folds, len(whole))])
     values = np.concatenate([each.values for each in (folds.new, *folds.own, own)])
     found = thresholds(values, weights, shares)
     # Equal scores get one decision, and that must still approve some and refuse some.

@@ -11,11 +11,14 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import TimeSeriesSplit
+from sklearn.preprocessing import scale
 from sklearn.svm import LinearSVC
 
 from aif360_influence import StopReason, repair
 from aif360_influence._search import task as task_module
 from aif360_influence._search.gaps import planner
+from aif360_influence.datasets import adult_table
 from aif360_influence.exceptions import RepairWarning
 
 ACTIONS = ["remove", "relabel", "reweight"]
@@ -88,7 +91,7 @@ def test_the_default_network_is_repaired_through_its_gradients(monkeypatch):
     monkeypatch.setattr(planner, "influence_on_rates", noting)
     result = repair(X[:2000], y[:2000], sensitive_features=group[:2000], seed=0)
     # The influence on the gap is that of looking like a group, which the area shows.
-    assert np.corrcoef(traced[-1] @ [-1, 1], X["area"][:2000])[0, 1] > 0.6
+    assert np.corrcoef(traced[0] @ [-1, 1], X["area"][:2000])[0, 1] > 0.6
     assert np.ptp(rates(result.model)) < 0.3 * np.ptp(rates(result.full_model))
 
 
@@ -224,3 +227,25 @@ result.summary(), result.explain(X[:1, :2])
 print(result.rows["changed"].any(), "tensorflow" in sys.modules)
 """
     assert run_python("-c", code).split() == ["True", "False"]
+
+
+def test_a_linear_model_that_approves_few_is_repaired_with_every_default():
+    table = adult_table()
+    X = scale(table[["age", "education-num", "hours-per-week", "capital-gain"]])
+    columns = X, np.array(table["income"] == ">50K"), np.array(table["sex"])
+    result = run(data=[each[:4000] for each in columns])
+    new = [each[4000:] for each in columns]
+    assert np.ptp(rates(result.model, new)) < 0.035 < 0.07 < np.ptp(rates(result.full_model, new))
+
+
+def test_splits_in_order_of_time_keep_the_share_approved():
+    result = run(cv=TimeSeriesSplit(3), approval_rate=0.3)
+    shares = result.measures.loc["selection_rate", ["before", "after"]]
+    assert shares.tolist() == pytest.approx([0.3, 0.3], abs=0.002)
+
+
+def test_a_policy_holds_no_wild_value_of_one_person(tmp_path):
+    wild = X.assign(gain=np.where(np.arange(len(X)) < 6, 1000.0, 0))
+    wild.loc[0, "gain"] = 987654
+    run(data=(wild, y, group)).policy.save(tmp_path / "policy.json")
+    assert "987654" not in (tmp_path / "policy.json").read_text()

@@ -14,8 +14,8 @@ from .planner import Planner
 from .policy import Policy
 
 # Random scores would close any gap. By default, a model loses at most this share of the lead
-# that its AUC has over theirs.
-LOSS_OF_LEAD = 0.6
+# that its AUC has over theirs. Flat scores flip easily, so one that sees the group loses less.
+LOSS_OF_LEAD, LOSS_OF_LEAD_IF_SEEING = 0.6, 0.45
 # A round that spends this share of ``max_loss`` has spent it. The next aims halfway from there.
 SPENT = 0.85
 # So few flips count as none, as they do for a repair of flips.
@@ -28,7 +28,8 @@ class Budget:
 
     def __init__(self, task: Task, before: Evaluation) -> None:
         self._task, self._before, given = task, before, task.options.max_loss
-        self._max_loss = LOSS_OF_LEAD * abs(before.auc - 0.5) if given is None else given
+        share = LOSS_OF_LEAD_IF_SEEING if task.forbids_flips else LOSS_OF_LEAD
+        self._max_loss = share * abs(before.auc - 0.5) if given is None else given
         self._ceiling, self._reason = np.inf if given is None else given, StopReason.MAX_LOSS
         self._spent: list[tuple[float, float]] = []
         self._rises = 0

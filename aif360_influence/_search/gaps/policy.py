@@ -21,8 +21,8 @@ from .predictors import Predictions, Predictors
 from .regression import Regression
 
 # Far from the cut-offs a move changes no decision and only costs AUC. It fades to nothing over so
-# many log-odds, beyond its own length.
-FADING = 3.0
+# many log-odds, plus so many times its own length: a linear model follows only a broad move far.
+FADING, FADING_LENGTHS = 3.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,8 @@ class Policy:
 
 def _faded(margins: Floats, moves: Floats) -> Floats:
     """How far past an outer cut-off a row lands, if it would be so moved at the cut-off itself."""
-    margins = np.maximum(margins, 0)
-    return np.asarray(margins - moves * np.minimum(margins / (FADING + np.abs(moves)), 1))
+    margins, widths = np.maximum(margins, 0), FADING + FADING_LENGTHS * np.abs(moves)
+    return np.asarray(margins - moves * np.minimum(margins / widths, 1))
 
 
 def _logit(probabilities: Floats) -> Floats:

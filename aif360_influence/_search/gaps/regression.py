@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg
 
+from ..._types.counts import LEAST_SHOWN
 from ..._utils.arrays import Floats, Ints, blocks, rows_per_block
 
 # A column's effect bends at its quantiles, in so many pieces. A wide table gets fewer.
@@ -36,11 +37,13 @@ class Regression:
     def on(cls, X: Floats, columns: Ints) -> Regression:
         """One that is not yet fitted, with its knots from these rows."""
         pieces = np.clip(MOST_PIECES_IN_ALL // max(len(columns), 1), 1, PIECES)
-        ranks = np.linspace(0.005, 0.995, pieces + 1) * (len(X) - 1)
+        # No knot is an extreme, and no term is about a handful of people, as either could be known.
+        few = min(LEAST_SHOWN - 1, len(X) // 4)
+        ranks = (np.linspace(0.005, 0.995, pieces + 1) * (len(X) - 1)).clip(few, len(X) - 1 - few)
         whole, parts = [], []
         for column, values in zip(columns, np.sort(X.T[columns]), strict=True):
             knots = np.unique(values[ranks.round().astype(int)])
-            knots = knots if len(knots) > 1 else np.unique(values[[0, -1]])
+            knots = knots if len(knots) > 1 else np.unique(values[[few, -1 - few]])
             whole += [(column, knots[0], knots[-1])] * (len(knots) > 1)
             parts += [(column, *knots[k : k + 2]) for k in range(len(knots) - 1) if len(knots) > 2]
         which, low, high = np.reshape(whole + parts, (-1, 3)).T

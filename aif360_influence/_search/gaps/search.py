@@ -29,7 +29,7 @@ ROUNDS, PATIENCE = 6, 2
 GREATEST_GAIN = 3.0
 # A rate that moves by so much says as much about the gain as all that came before.
 TELLING_MOVE = 0.02
-# Edits over a range reinforce one another, so the first guess is not that of the action.
+# The first guess of the gain over a range, where the edits for the cut-offs add up.
 GAIN_OVER_RANGE = 0.75
 # A gap is chased if it passes the tolerance by so many standard errors.
 WORTH_CHASING = 0.5
@@ -159,6 +159,7 @@ class _Search:
         return folds if self.aims.miss(origin.rates) <= SMALL_CORRECTION else None
 
     def _rates(self, problem: Problem, scores: Scores) -> Floats:
+        """A row for each cut-off. The lowest, which approves most, comes first."""
         rate = self.task.options.approval_rate
         rates = self.target.contrasts(problem).rates(scores.approvals)
         own = [np.average(scores.decisions, weights=problem.weights)]
@@ -166,7 +167,7 @@ class _Search:
         return np.column_stack([np.where(np.isnan(rates), shares, rates).T, shares])[::-1]
 
     def _rates_if_blind(self, each: Round) -> Floats:
-        """No forecast shows what an end to the direct effects will do, so that is measured."""
+        """The rates if the model made no use of a protected column, as a first policy asks."""
         if (effects := each.evaluation.effects) is None:
             return each.rates
         tested, scores = self.task.tested, each.evaluation.held_out
@@ -195,9 +196,13 @@ class _Search:
         return each.distance <= self.task.tolerance and not self._strays(each)
 
     def _rank(self, each: Round) -> tuple[bool, bool, float]:
-        """The best round is within budget, then within the tolerance, then nearest the aim."""
-        overspends = bool(each.policy) and self.budget.is_passed(each.evaluation)
-        return overspends, not self._meets(each), self._miss(each)
+        """The best round is within budget, then within the tolerance, then nearest the aim.
+
+        Edits must gain more than training again could by luck.
+        """
+        if each.policy is None:
+            return False, not self._meets(each), self._miss(each) - TRAINING_NOISE
+        return self.budget.is_passed(each.evaluation), not self._meets(each), self._miss(each)
 
     def _miss(self, each: Round) -> float:
         flips = each.evaluation.flips.max() if self.task.forbids_flips else 0
@@ -210,9 +215,10 @@ class _Search:
         errors = WORTH_CHASING if self.budget.held_by else critical_value()
         if self.aims.within_noise(self.best.rates, errors) and not self._strays(self.best):
             return StopReason.NOISE
-        if not self.task.problem.candidates.all() and self.budget.held_by != StopReason.BUDGET:
-            return StopReason.NO_CANDIDATES
-        return self.budget.held_by or StopReason.STALLED
+        few_may_change = self.task.problem.candidates.mean() < 0.5
+        return self.budget.held_by or (
+            StopReason.NO_CANDIDATES if few_may_change else StopReason.STALLED
+        )
 
     def _row(self, each: Round) -> dict[str, float]:
         task, found = self.task, each.evaluation
