@@ -12,7 +12,7 @@ class Remove:
     done = "removed"
     doses = (0.0, 1.0)
     divisible = False
-    gain = 0.65
+    gain = 0.55
 
     def push(self, favorable: Mask, chances: Floats) -> Floats:
         return chances - favorable

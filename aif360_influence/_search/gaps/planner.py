@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 from scipy.special import logit
+from sklearn.pipeline import Pipeline
 
 from ..._actions import edits_from
 from ..._models.adapter import GREATEST_LOGIT
@@ -16,7 +17,7 @@ from ..._types.scores import thresholds
 from ..._utils.arrays import Floats
 from ..evaluation import Evaluation
 from ..task import Task
-from .policy import Policy
+from .policy import BROAD_FADING, FADING, Policy
 from .predictors import Predictions, Predictors, influence_on_rates, sample
 from .prices import Forecast
 from .regression import Regression
@@ -45,7 +46,8 @@ class Planner:
         self.forecast = Forecast(predicted, weights / weights.sum(), shares)
         prices = np.zeros((len(shares), predicted.contrasts.shape[1]))
         action, seed = task.options.action, task.model_seed
-        blank = Policy(action, self._predictors[-1], shares, shares, prices, seed)
+        fading = BROAD_FADING if _is_stiff(task, before) else FADING
+        blank = Policy(action, self._predictors[-1], shares, shares, prices, seed, fading=fading)
         self.unpriced = self.forecast.priced(blank, prices)
 
     def for_each_set(self, policy: Policy) -> tuple[Policy, ...]:
@@ -103,6 +105,12 @@ class Planner:
             return float(np.diff(logit(shares))[0])
         logits = found.held_out.values.clip(-GREATEST_LOGIT, GREATEST_LOGIT)
         return float(-np.diff(thresholds(logits, self.task.tested.weights, shares))[0])
+
+
+def _is_stiff(task: Task, before: Evaluation) -> bool:
+    model = before.folds.models[0].model
+    last = model[-1] if isinstance(model, Pipeline) else model
+    return task.learner.differentiable or hasattr(last, "coef_")
 
 
 def _predictors(task: Task, before: Evaluation, X: Floats) -> list[Predictors]:

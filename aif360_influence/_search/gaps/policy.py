@@ -20,9 +20,8 @@ from ..tilting import LEAST_PROBABILITY, mean_doses, rounded
 from .predictors import Predictions, Predictors
 from .regression import Regression
 
-# Far from the cut-offs a move changes no decision and only costs AUC. It fades to nothing over so
-# many log-odds, plus so many times its own length: a linear model follows only a broad move far.
-FADING, FADING_LENGTHS = 3.0, 5.0
+# A move fades over so many log-odds. A line, or a small network, follows only a broad one far.
+FADING, BROAD_FADING = 3.0, 30.0
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,9 @@ class Policy:
     offset: Regression | None = None
     # Log-odds added to the cut-offs, so that the model's own threshold approves as many as before.
     intercept: float = 0.0
+    # Far from the cut-offs a move changes no decision and only costs AUC. It fades to nothing over
+    # so many log-odds, beyond its own length.
+    fading: float = FADING
 
     def doses(self, problem: Problem, predicted: Predictions | None = None) -> Floats:
         """For each row, the share of its weight to take, or 1 if it is relabelled or removed."""
@@ -62,8 +64,8 @@ class Policy:
         over, lengths = np.maximum(margins, 0), np.abs(margins) + 1e-12
         parts = (over[:, :-1] + over[:, 1:]) / (lengths[:, :-1] + lengths[:, 1:])
         wanted = cutoffs[0] + parts @ np.diff(cutoffs)
-        wanted += _faded(margins[:, -1], cutoffs[-1] - own[:, -1])
-        wanted -= _faded(-margins[:, 0], own[:, 0] - cutoffs[0])
+        wanted += _faded(margins[:, -1], cutoffs[-1] - own[:, -1], self.fading)
+        wanted -= _faded(-margins[:, 0], own[:, 0] - cutoffs[0], self.fading)
         if self.offset:
             wanted -= self.blinding * self.offset.predict(X)[:, 0]
         return np.asarray(expit(wanted))
@@ -73,9 +75,9 @@ class Policy:
         return predicted.probabilities + self.blinding * (predicted.blind - predicted.probabilities)
 
 
-def _faded(margins: Floats, moves: Floats) -> Floats:
+def _faded(margins: Floats, moves: Floats, fading: float) -> Floats:
     """How far past an outer cut-off a row lands, if it would be so moved at the cut-off itself."""
-    margins, widths = np.maximum(margins, 0), FADING + FADING_LENGTHS * np.abs(moves)
+    margins, widths = np.maximum(margins, 0), fading + np.abs(moves)
     return np.asarray(margins - moves * np.minimum(margins / widths, 1))
 
 

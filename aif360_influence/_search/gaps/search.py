@@ -20,7 +20,7 @@ from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
 from .budget import Budget
 from .planner import Planner
-from .policy import Policy
+from .policy import FADING, Policy
 from .prices import TRAINING_NOISE, Aims
 
 # Two or three rounds usually do. Later ones mostly chase the noise of training.
@@ -29,8 +29,8 @@ ROUNDS, PATIENCE = 6, 2
 GREATEST_GAIN = 3.0
 # A rate that moves by so much says as much about the gain as all that came before.
 TELLING_MOVE = 0.02
-# The first guess of the gain over a range, where the edits for the cut-offs add up.
-GAIN_OVER_RANGE = 0.75
+# The first guess of the gain for broad edits, which a model follows further than local weights.
+BROAD_GAIN = 0.75
 # A gap is chased if it passes the tolerance by so many standard errors.
 WORTH_CHASING = 0.5
 # A miss of up to so much is corrected by training the delivered model alone, and not the folds.
@@ -94,9 +94,8 @@ class _Search:
         aims, budget, latest = self.aims, self.budget, self.first
         self.planner = planner = Planner(self.task, self.before.evaluation, aims.shares)
         policy, measured = planner.unpriced, self._rates_if_blind(latest)
-        gain = np.full(
-            len(aims.shares), self.task.action.gain if len(aims.shares) == 1 else GAIN_OVER_RANGE
-        )
+        is_local = len(aims.shares) == 1 and policy.fading == FADING
+        gain = np.full(len(aims.shares), self.task.action.gain if is_local else BROAD_GAIN)
         for _ in range(ROUNDS):
             last, policy = policy, planner.forecast.solve(policy, aims, measured, gain)
             policy = budget.afford(planner, policy)
