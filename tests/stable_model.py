@@ -1,9 +1,9 @@
-"""A model for stored fixtures. It holds only arrays, so it opens with any scikit-learn."""
+"""Models for stored fixtures. They hold only arrays, so they open with any scikit-learn."""
 
 import numpy as np
 from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.linear_model import LogisticRegression
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 
 class Logistic(ClassifierMixin, BaseEstimator):
@@ -19,3 +19,13 @@ class Logistic(ClassifierMixin, BaseEstimator):
 
     def predict(self, X):
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class Linear(RegressorMixin, BaseEstimator):
+    def fit(self, X, y, sample_weight=None):
+        fitted = LinearRegression().fit(np.asarray(X, float), y, sample_weight)
+        self.slopes_, self.offset_ = fitted.coef_, fitted.intercept_
+        return self
+
+    def predict(self, X):
+        return np.asarray(X, float) @ self.slopes_ + self.offset_
