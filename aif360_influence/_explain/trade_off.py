@@ -136,7 +136,8 @@ def _points(case: Case) -> list[Case]:
 def _lighter(case: Case) -> list[Case]:
     """The search's own lighter repairs or, if it made none, parts of the chosen one."""
     outcome, chosen = case.outcome, int(np.argmax(case.outcome.history["chosen"]))
-    found = list(outcome.path or outcome.rounds[1:chosen])
+    rounds = [each for each in outcome.rounds[1:chosen] if case.with_doses(each).size < case.size]
+    found = list(outcome.path or rounds)
     if len(found) < 2:
         edited = np.flatnonzero(outcome.doses)
         by_blame = edited[np.argsort(-outcome.scores[edited], kind="stable")]

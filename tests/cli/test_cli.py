@@ -87,7 +87,7 @@ def test_gzip_and_cells_of_several_lines(tmp_path, removed_ids):
         (CLEAN, ["--columns", "id,sex,income,debt,job,deny"], "leave out --columns"),
         (CLEAN.replace("nurse", "nursé").encode("cp1252"), [], "--encoding cp1252"),
         (CLEAN + "Total,3\n", [], "Line 202 has 2 cell"),
-        (CLEAN.replace(",no\n", ',"no\n', 1), [], "quote left open on line"),
+        (CLEAN.replace(",no\n", ',"no\n', 1), [], "but a quote .* joins them into one"),
         ("", [], "has nothing"),
         (CLEAN, ["--label", "denied"], "no column 'denied'. Its columns: 'id', 'sex'"),
         (CLEAN, ["--privileged", "men"], "'men' matches no row.*'female', 'male'"),

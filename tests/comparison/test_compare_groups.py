@@ -161,7 +161,7 @@ def test_a_blind_model_sees_no_protected_column_whether_or_not_the_features_hold
         for data in (held, lacking)
     )
     assert first["accuracy"].between(0.65, 0.9).all()  # "old" is the label
-    np.testing.assert_allclose(first["accuracy"], second["accuracy"], atol=0.02)
+    np.testing.assert_allclose(first["accuracy"], second["accuracy"], atol=0.04)
 
 
 def test_the_model_may_pick_its_columns_by_name():

@@ -53,7 +53,9 @@ def test_estimator_checks_pass_through_real_repairs():
         "check_estimators_empty_data_messages": "refused in other words",
     }
     with warnings.catch_warnings(action="ignore"):
-        check_estimator(WithGroups(LogisticRegression(), seed=0), expected_failed_checks=expected)
+        # The checks ask for an accuracy that a whole repair of so wide a gap would cost.
+        light = WithGroups(LogisticRegression(), max_changed=0.1, seed=0)
+        check_estimator(light, expected_failed_checks=expected)
     assert WithGroups.repairs >= 5
 
 
@@ -83,12 +85,14 @@ def test_a_grid_search_of_a_pipeline_routes_the_groups_and_the_editable_rows():
         "repairedclassifier__estimator__tol": [1e-3],
     }
     with sklearn.config_context(enable_metadata_routing=True):
-        pipeline = make_pipeline(StandardScaler(), classifier().set_fit_request(editable=True))
+        pipeline = make_pipeline(
+            StandardScaler(), classifier(approval_rate=0.5).set_fit_request(editable=True)
+        )
         search = GridSearchCV(pipeline, grid, cv=2, scoring=lambda *given: -gap(*given))
         with pytest.warns(RepairWarning):
             search.fit(X, y, sensitive_features=group, editable=group == 0)
     best = search.best_estimator_[-1]
-    assert (best.max_changed, best.estimator_.tol) == (0.3, 1e-3)
+    assert (best.max_changed, best.estimator_.estimator.tol) == (0.3, 1e-3)
     assert set(group[best.result_.rows["changed"]]) == {0}
 
 

@@ -42,7 +42,10 @@ def mended():
 def test_measures_agree_with_other_libraries(result):
     case = case_of(result)
     for measured in case.before, case.after:
-        ours, seen = replace(measured, adjustment=None).table["value"], measured.scores
+        ours, seen = (
+            replace(measured, adjustment=None).table("statistical_parity")["value"],
+            measured.scores,
+        )
         arguments = Y, seen.decisions * 1
         assert ours["accuracy"] == pytest.approx(np.mean(seen.decisions == Y))
         assert ours["auc"] == pytest.approx(roc_auc_score(Y, seen.values))
@@ -92,8 +95,8 @@ def test_summary_names_the_target_and_what_was_measured(result, mended):
         ["statistical_parity", "accuracy"], ["before", "after"]
     ].stack():
         assert f"{figure:.1%} (" in words
-    assert "describe a rehearsal" in words
-    assert "describe the delivered edits" in mended.measures_note
+    assert "chosen without that row" in words and "moved to the delivered model" in words
+    assert "chosen with those rows in view" in mended.measures_note
 
 
 def test_the_supposition_goes_with_a_probability_of_bias(mended, tmp_path):

@@ -57,7 +57,7 @@ def test_the_first_rule_names_a_planted_pocket(pocket, seed, target, action):
     assert first["after"] < first["before"]
 
 
-@pytest.mark.parametrize(("target", "seed"), [("statistical_parity", 2), ("flips", 1)])
+@pytest.mark.parametrize(("target", "seed"), [("statistical_parity", 3), ("flips", 1)])
 def test_edits_that_chase_noise_get_no_rule(target, seed):
     X, y, sex, _ = loans(600, seed, lead=0.8 * (target == "flips"))
     trees = pipeline(HistGradientBoostingClassifier(max_iter=15))

@@ -69,7 +69,9 @@ class Regression:
         means, roots = weights @ terms / len(X), np.sqrt(weights)[:, None]
         terms -= means
         terms *= roots
-        gram = terms.T @ terms + PENALTY * np.eye(len(means))
+        # Beyond its two terms, a product varies a quarter as much as they do.
+        scales = np.where(np.arange(len(means)) < len(self.columns), 1, 1 / 4)
+        gram = terms.T @ terms + PENALTY * np.diag(scales**2)
         slopes = linalg.solve(gram, terms.T @ (roots * targets), assume_a="pos")
         intercepts = weights @ targets / len(X) - means @ slopes
         return replace(self, coefficients=np.vstack([intercepts, slopes]))

@@ -178,8 +178,8 @@ class _Search:
         return np.asarray(each.rates + blind - seeing)
 
     def _is_final(self, latest: Round, is_spent: bool) -> bool:
-        # A round that raised flips may be the nearest, and the next may undo those.
-        nearest = min(self.rounds, key=self._miss)
+        # The nearest round may have raised flips or moved the share, which the next ones undo.
+        nearest = min(self.rounds, key=lambda each: each.distance)
         if self.best.policy and not {self.best, nearest} & set(self.rounds[-PATIENCE:]):
             return True
         # The widest of several misses is wider by chance.
