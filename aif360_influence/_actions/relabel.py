@@ -10,19 +10,19 @@ from .._utils.arrays import Floats, Mask
 
 class Relabel:
     done = "relabelled"
-    doses = (0.0, 1.0)
+    edit_sizes = (0.0, 1.0)
     divisible = False
     gain = 1.1
 
-    def push(self, favorable: Mask, chances: Floats) -> Floats:
+    def push(self, favorable: Mask, probabilities: Floats) -> Floats:
         return 1.0 - 2.0 * favorable
 
-    def dose_to_lower(self, chances: Floats, wanted: Floats) -> tuple[Floats, Floats]:
-        return 1 - wanted / chances, np.zeros(len(chances))
+    def size_to_lower(self, probabilities: Floats, wanted: Floats) -> tuple[Floats, Floats]:
+        return 1 - wanted / probabilities, np.zeros(len(probabilities))
 
-    def apply(self, problem: Problem, doses: Floats) -> Edits:
+    def apply(self, problem: Problem, edit_sizes: Floats) -> Edits:
         labels = problem.labels
-        return Edits(np.where(doses > 0, labels.opposite, labels.codes), np.ones(len(problem)))
+        return Edits(np.where(edit_sizes > 0, labels.opposite, labels.codes), np.ones(len(problem)))
 
 
 class Shift(Relabel):
@@ -30,10 +30,12 @@ class Shift(Relabel):
 
     done = "given another amount"
 
-    def apply(self, problem: Problem, doses: Floats) -> Edits:
+    def apply(self, problem: Problem, edit_sizes: Floats) -> Edits:
         assert problem.amounts is not None
-        new = problem.amounts + doses
+        new = problem.amounts + edit_sizes
         # A sum of cents is off in its last binary digit.
-        is_round = (doses != 0) & (abs(new - new.round(4)) <= 1e-14 * (abs(new) + abs(doses)))
+        is_round = (edit_sizes != 0) & (
+            abs(new - new.round(4)) <= 1e-14 * (abs(new) + abs(edit_sizes))
+        )
         new = np.where(is_round, new.round(4), new)
         return Edits(problem.labels.codes, np.ones(len(problem)), new)

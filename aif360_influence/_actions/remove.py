@@ -10,16 +10,18 @@ from .._utils.arrays import Floats, Mask
 
 class Remove:
     done = "removed"
-    doses = (0.0, 1.0)
+    edit_sizes = (0.0, 1.0)
     divisible = False
     gain = 0.55
 
-    def push(self, favorable: Mask, chances: Floats) -> Floats:
-        return chances - favorable
+    def push(self, favorable: Mask, probabilities: Floats) -> Floats:
+        return probabilities - favorable
 
-    def dose_to_lower(self, chances: Floats, wanted: Floats) -> tuple[Floats, Floats]:
+    def size_to_lower(self, probabilities: Floats, wanted: Floats) -> tuple[Floats, Floats]:
         # Keeping a share of one label's rows multiplies its odds by that share.
-        return 1 - wanted * (1 - chances) / (chances * (1 - wanted)), np.zeros(len(chances))
+        return 1 - wanted * (1 - probabilities) / (probabilities * (1 - wanted)), np.zeros(
+            len(probabilities)
+        )
 
-    def apply(self, problem: Problem, doses: Floats) -> Edits:
-        return Edits(problem.labels.codes, 1.0 - doses)
+    def apply(self, problem: Problem, edit_sizes: Floats) -> Edits:
+        return Edits(problem.labels.codes, 1.0 - edit_sizes)

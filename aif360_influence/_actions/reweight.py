@@ -1,4 +1,4 @@
-"""Multiply a row's weight by one minus its dose. A negative dose adds weight."""
+"""Multiply a row's weight by one minus its size. A negative size adds weight."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ LEAST_FACTOR, GREATEST_FACTOR = 0.001, 4.0
 
 class Reweight(Remove):
     done = "reweighted"
-    doses = (1 - GREATEST_FACTOR, 1 - LEAST_FACTOR)
+    edit_sizes = (1 - GREATEST_FACTOR, 1 - LEAST_FACTOR)
     divisible = True
 
-    def apply(self, problem: Problem, doses: Floats) -> Edits:
-        return super().apply(problem, np.clip(doses, *self.doses))
+    def apply(self, problem: Problem, edit_sizes: Floats) -> Edits:
+        return super().apply(problem, np.clip(edit_sizes, *self.edit_sizes))

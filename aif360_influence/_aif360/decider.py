@@ -70,7 +70,7 @@ class Decider:
             return self._from_algorithm(datasets.unlabelled(self.dataset, X, groups))[0]
         if self.threshold is None:
             return self._ask(self._model.decide, X, rows)
-        return self._ask(self._model.chances, X, rows) > self.threshold
+        return self._ask(self._model.probabilities, X, rows) > self.threshold
 
     def classify_dataset(self) -> tuple[Mask, Floats]:
         """The decisions on the dataset itself, and their probabilities."""
@@ -88,7 +88,9 @@ class Decider:
                 "it learnt the labels that from_dataframe has since recoded, pass table=."
             )
             warn(ModelWarning(message))
-        return decisions, np.concatenate([self._ask(self._model.chances, *part) for part in parts])
+        return decisions, np.concatenate(
+            [self._ask(self._model.probabilities, *part) for part in parts]
+        )
 
     @property
     def _model(self) -> FittedModel:

@@ -195,7 +195,7 @@ def with_predictions(
         predicted.labels = as_labels(dataset, fitted.decide(table))
     else:
         predicted.labels = fitted.predict(table)[:, None].astype(float)
-    predicted.scores = fitted.chances(table)[:, None]
+    predicted.scores = fitted.probabilities(table)[:, None]
     return predicted
 
 

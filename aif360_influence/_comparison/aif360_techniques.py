@@ -135,13 +135,13 @@ def meta_fair(split: Split) -> Fitted:
     # Its default aims at the false discovery rate, which is not measured here.
     algorithm = inprocessing.MetaFairClassifier(type="sr", seed=split.seed).fit(train)
 
-    def chances(X: Floats) -> Floats:
+    def probabilities(X: Floats) -> Floats:
         # It approves the scores over a half, which are not confined to 0 to 1. A row far from
         # the training rows scores NaN, and is refused.
         scores = algorithm.predict(dataset(X)).scores.ravel()
         return np.nan_to_num(expit(scores - 0.5))
 
-    return Fitted(chances, split.train)
+    return Fitted(probabilities, split.train)
 
 
 def gerry_fair(split: Split) -> Fitted:

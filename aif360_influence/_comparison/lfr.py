@@ -75,8 +75,8 @@ class Objective:
 
         residuals = gram @ M - products
         errors = self.norms + (M * (residuals - products)).sum(axis=0)
-        chances = np.clip(w @ M, EPSILON, 1 - EPSILON)
-        likelihoods = np.where(self.y == 1, chances, 1 - chances)
+        probabilities = np.clip(w @ M, EPSILON, 1 - EPSILON)
+        likelihoods = np.where(self.y == 1, probabilities, 1 - probabilities)
         gaps = M @ self.contrast
         value = (
             self.error_weights @ errors

@@ -75,8 +75,8 @@ class Editor:
         if self.rule is None:
             return Edits.none(problem)
         if isinstance(self.rule, AmountPolicy):
-            return edits_from(self.rule.doses(problem), Shift(), problem)
-        edits = edits_from(self.rule.doses(problem), ACTIONS[self.rule.action], problem)
+            return edits_from(self.rule.edit_sizes(problem), Shift(), problem)
+        edits = edits_from(self.rule.edit_sizes(problem), ACTIONS[self.rule.action], problem)
         labels = problem.labels
         # The commonest class of the other side is that of the repair's rows, and not of these.
         kept, opposite = edits.codes == labels.codes, self.opposites[1 * labels.favorable]

@@ -74,7 +74,7 @@ class _RankedTransformer(BaseTransformer):
         labels = Labels(is_favorable(dataset) * 1, np.array([0, 1]), np.array([False, True]))
         seed = draw_seed(np.random.default_rng(self.seed))
         model = fit_copy(ranker, table, labels.codes, relative(dataset.instance_weights), seed)
-        return FittedModel.of(model, labels, seed).chances(table)
+        return FittedModel.of(model, labels, seed).probabilities(table)
 
     @abstractmethod
     def _plan(self, ranked: list[list[Ints]], weights: Floats) -> dict[str, Any]:

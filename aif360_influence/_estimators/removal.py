@@ -55,8 +55,8 @@ class Remover(PruneSettings):
 
     def _rebuilt(self, problem: Problem, removed: Any) -> Repair:
         """The result that an estimator lost in a pickle, from its selection and the rows."""
-        task, doses = prepare(problem, self._options()), np.zeros(len(problem))
-        doses[removed] = 1
+        task, edit_sizes = prepare(problem, self._options()), np.zeros(len(problem))
+        edit_sizes[removed] = 1
         history = self.history_.rename(columns={old: new for new, old in HISTORY_NAMES.items()})
         if kept := vars(self).get("result_"):
             reason, reached, notes, record = kept.stop_reason, kept.reached, kept.notes, kept.record
@@ -65,7 +65,9 @@ class Remover(PruneSettings):
             reason, record = StopReason(name), make_record(task)
             within = history["distance"][history["chosen"]].item() <= task.tolerance
             reached = bool(within) and reason is not StopReason.CONSTANT_MODEL
-        outcome = Outcome(doses, self.scores_, history, [0 * doses, doses], reason, reached, notes)
+        outcome = Outcome(
+            edit_sizes, self.scores_, history, [0 * edit_sizes, edit_sizes], reason, reached, notes
+        )
         return Repair(Case(task, outcome, record))
 
 

@@ -1,8 +1,8 @@
 """A result as a record of plain tables, arrays, options and the user's models, and back.
 
 The record is a stored format, and names no class of ours. A private type may gain a field that
-has a default, lose one, or rename one through ``KEYS``. A field that holds another private type
-is converted here, once in each direction.
+has a default, or lose one. A field that is renamed, or that holds another private type, is
+converted here, once in each direction.
 """
 
 from __future__ import annotations
@@ -27,9 +27,6 @@ from .._types import Membership, Scores
 from .._types.membership import Guess
 
 Built = TypeVar("Built")
-
-# The record's key for a field, where it is not the field's name.
-KEYS = {"doses": "edit_sizes"}
 
 
 def to_record(case: Case) -> Fields:
@@ -83,16 +80,15 @@ def _plain(value: Any, **converted: Any) -> Any:
     """A dataclass as a dict, with the ``converted`` fields in place of its own. None stays."""
     if value is None:
         return None
-    found = {each.name: getattr(value, each.name) for each in fields(value)} | converted
-    return {KEYS.get(name, name): each for name, each in found.items()}
+    return {each.name: getattr(value, each.name) for each in fields(value)} | converted
 
 
 def _built(cls: type[Built], part: Fields | None, **converted: Any) -> Built:
     """The reverse of ``_plain``. A key that ``cls`` has no field for is passed over."""
     if part is None:
         return None  # type: ignore[return-value]
-    keys = {each.name: KEYS.get(each.name, each.name) for each in fields(cls)}  # type: ignore[arg-type]
-    return cls(**{name: part[key] for name, key in keys.items() if key in part} | converted)
+    names = {each.name for each in fields(cls)} & part.keys()  # type: ignore[arg-type]
+    return cls(**{name: part[name] for name in names} | converted)
 
 
 def _plain_problem(problem: Problem) -> Fields:

@@ -109,7 +109,7 @@ def _headline(case: AmountCase) -> str:
     done = f"Repair for {aim}: {count:,} of {len(case.changed):,} amounts were shifted"
     if not count:
         return f"{done}."
-    mean = np.abs(case.outcome.doses[case.changed]).mean()
+    mean = np.abs(case.outcome.edit_sizes[case.changed]).mean()
     return f"{done}, by {amount(mean)} on average, and their total was kept."
 
 

@@ -41,7 +41,7 @@ class Case:
 
     @cached_property
     def edits(self) -> Edits:
-        return edits_from(self.outcome.doses, self.task.action, self.task.problem)
+        return edits_from(self.outcome.edit_sizes, self.task.action, self.task.problem)
 
     @cached_property
     def changed(self) -> Mask:
@@ -82,7 +82,7 @@ class Case:
         if not self.changed.any():
             return self.evaluated_before
         each = zip(outcome.policies, task.training_sets, strict=False)
-        edits = [edits_from(policy.doses(rows), task.action, rows) for policy, rows in each]
+        edits = [edits_from(policy.edit_sizes(rows), task.action, rows) for policy, rows in each]
         approved = self.before.overall["selection_rate"].value
         return evaluate(task, edits or task.in_each_set(self.edits), approved, outcome.trained)
 
@@ -147,13 +147,13 @@ class Case:
             return None
         return ByGroup(self.after, self.before).strata(self.task.options.target)
 
-    def with_doses(self, doses: Floats, policies: tuple[Policy, ...] = ()) -> Case:
+    def with_edit_sizes(self, edit_sizes: Floats, policies: tuple[Policy, ...] = ()) -> Case:
         """Other edits to the same rows. What is known of the unedited model carries over."""
         if self.outcome.evaluations:
             _ = self.before, self.evaluated_before
         outcome = replace(
             self.outcome,
-            doses=doses,
+            edit_sizes=edit_sizes,
             trained=None,
             evaluations=None,
             policies=policies,
@@ -163,7 +163,7 @@ class Case:
 
     def unedited(self) -> Case:
         """No edits at all, not even those that a reviewer confirmed."""
-        case, problem = self.with_doses(np.zeros(len(self.changed))), self.task.problem
+        case, problem = self.with_edit_sizes(np.zeros(len(self.changed))), self.task.problem
         if problem.confirmed is None:
             return case
         freed = replace(

@@ -187,7 +187,7 @@ class Explainer:
         attributor = own or STAND_IN.fit(problem, edits, self.seed).attributor(rng)
         # To first order, leaving a row out does what moving its label to the model's output would.
         y = problem.labels.favored[edits.codes] if problem.amounts is None else self._targets
-        moves = edits.factors * (y - attributor.chances)
+        moves = edits.factors * (y - attributor.probabilities)
         return Tracer(
             lambda people, slopes: moves * attributor.responses(people, slopes[None])[0],
             "the network's gradients" if own else "a network that stands in for the model",

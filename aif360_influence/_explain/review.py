@@ -71,11 +71,11 @@ def _settling(case: Case, confirm: Mask, reject: Mask) -> Task:
         )
         warn(RepairWarning(message))
     confirm = confirm & case.changed
-    proposed = np.where(problem.candidates, case.outcome.doses, _settled(case))
-    doses = np.where(confirm, proposed, np.where(reject, 0.0, _settled(case)))
+    proposed = np.where(problem.candidates, case.outcome.edit_sizes, _settled(case))
+    edit_sizes = np.where(confirm, proposed, np.where(reject, 0.0, _settled(case)))
     editable = problem.editable & ~confirm & ~reject
     rejected = reject if problem.rejected is None else reject | (problem.rejected & ~confirm)
-    problem = replace(problem, editable=editable, confirmed=doses, rejected=rejected)
+    problem = replace(problem, editable=editable, confirmed=edit_sizes, rejected=rejected)
     return replace(case.task, problem=problem, options=case.searched or case.task.options)
 
 

@@ -68,7 +68,7 @@ class TradeOff:
         outcome = replace(
             case.outcome,
             history=self.table.assign(chosen=self.table.index == point).rename_axis("round"),
-            rounds=[each.outcome.doses for each in self.points],
+            rounds=[each.outcome.edit_sizes for each in self.points],
             path=(),
             path_policies=(),
             stop_reason=StopReason.PICKED,
@@ -128,7 +128,7 @@ def _points(case: Case) -> list[Case]:
     """After a review, every point but the first has the confirmed edits."""
     if not case.changed.any():
         return [case]
-    confirmed = case.with_doses(np.zeros(len(case.changed)))
+    confirmed = case.with_edit_sizes(np.zeros(len(case.changed)))
     is_a_step = 0 < confirmed.changed.sum() < case.changed.sum()
     return [case.unedited(), *([confirmed] if is_a_step else []), *_lighter(case), case]
 
@@ -136,20 +136,23 @@ def _points(case: Case) -> list[Case]:
 def _lighter(case: Case) -> list[Case]:
     """The search's own lighter repairs or, if it made none, parts of the chosen one."""
     outcome, chosen = case.outcome, int(np.argmax(case.outcome.history["chosen"]))
-    rounds = [each for each in outcome.rounds[1:chosen] if case.with_doses(each).size < case.size]
+    rounds = [
+        each for each in outcome.rounds[1:chosen] if case.with_edit_sizes(each).size < case.size
+    ]
     found = list(outcome.path or rounds)
     if len(found) < 2:
-        edited = np.flatnonzero(outcome.doses)
+        edited = np.flatnonzero(outcome.edit_sizes)
         by_blame = edited[np.argsort(-outcome.scores[edited], kind="stable")]
-        rank = np.ones(len(outcome.doses))
+        rank = np.ones(len(outcome.edit_sizes))
         rank[by_blame] = np.arange(1, len(edited) + 1) / max(len(edited), 1)
-        found = [outcome.doses * (rank <= part) for part in (0.25, 0.5, 0.75)]
+        found = [outcome.edit_sizes * (rank <= part) for part in (0.25, 0.5, 0.75)]
     picks = np.unique(np.linspace(0, len(found) - 1, MOST_LIGHTER).round().astype(int))
     tried = dict(enumerate(outcome.path_policies))
     by_size = {
-        each.size: each for each in (case.with_doses(found[k], tried.get(k, ())) for k in picks)
+        each.size: each
+        for each in (case.with_edit_sizes(found[k], tried.get(k, ())) for k in picks)
     }
-    least, most = case.with_doses(0 * outcome.doses).size, case.size
+    least, most = case.with_edit_sizes(0 * outcome.edit_sizes).size, case.size
     return [by_size[size] for size in sorted(by_size) if least < size < most]
 
 

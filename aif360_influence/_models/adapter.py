@@ -95,14 +95,14 @@ class FittedModel:
     def decide(self, table: Table, **keywords: Any) -> Mask:
         """Whether the model's own ``predict`` favours each row, wherever it cuts its scores."""
         if not self.gives_labels:
-            return self.chances(table) > 0.5
+            return self.probabilities(table) > 0.5
         if (log_odds := self._log_odds(table)) is not None:
             return log_odds > 0
         if self.gives_probabilities and _predicts_the_likeliest(self.model):
             return self._probabilities(table, keywords)[1].copy()
         return self.favors(self.predict(table, **keywords), f"{self._name} predicts")
 
-    def chances(self, table: Table, **keywords: Any) -> Floats:
+    def probabilities(self, table: Table, **keywords: Any) -> Floats:
         """The probability of a favourable label; 0 or 1 from a model that gives none."""
         if not self.gives_labels:
             # A network takes only numbers, so text and blanks reach it in our encoding.
@@ -116,7 +116,7 @@ class FittedModel:
         if (log_odds := self._log_odds(table)) is not None:
             return log_odds
         if self.gives_probabilities or not self.has_scores:
-            return np.asarray(logit(self.chances(table)).clip(-CERTAIN, CERTAIN))
+            return np.asarray(logit(self.probabilities(table)).clip(-CERTAIN, CERTAIN))
         columns, good = self._by_class("decision_function", table, {})
         return np.asarray(columns[:, good].max(axis=1) - columns[:, ~good].max(axis=1))
 

@@ -15,7 +15,7 @@ class Attributor(Protocol):
     """Traces a trained model's logits to its training rows."""
 
     # The probability of the favourable label that goes with each training row's responses.
-    chances: Floats
+    probabilities: Floats
 
     def responses(self, queries: Table, slopes: Floats) -> Floats:
         """How the k sums ``slopes @ logits(queries)`` move as each training label rises by 1.

@@ -205,7 +205,9 @@ def _for_new_rows(task: Task, folds: Folds, own: Scores, shares: Floats) -> Floa
     # The delivered model is set beside the folds' on the same rows, so that their noise cancels.
     rows = np.concatenate([train for train, _ in task.splits])
     tested = task.tested.weights / task.tested.weights.sum()
-    weights = np.concatenate([tested, -of_folds, np.bincount(rows, of_folds, len(whole))])
+    weights: Floats = np.hstack(
+        [tested, -of_folds, np.bincount(rows, of_folds, len(whole))], dtype=float
+    )
     values = np.concatenate([each.values for each in (folds.new, *folds.own, own)])
     found = thresholds(values, weights, shares)
     # Equal scores get one decision, and that must still approve some and refuse some.

@@ -11,20 +11,20 @@ from .tuning import SPARED_SHARE
 
 
 def sparing_last_rows(
-    doses: Floats, action: Action, problem: Problem, scores: Floats | None = None
+    edit_sizes: Floats, action: Action, problem: Problem, scores: Floats | None = None
 ) -> Floats:
     """Take back edits that would nearly empty a group of a class, those of least score first.
 
     A weight is bounded above zero, so an action that comes in parts empties nothing.
     """
     if action.divisible:
-        return doses
-    edited = (doses > 0) & problem.candidates
+        return edit_sizes
+    edited = (edit_sizes > 0) & problem.candidates
     sizes = np.bincount(problem.strata, problem.weights > 0)
     excess = np.bincount(problem.strata, edited) - sizes + np.ceil(SPARED_SHARE * sizes)
-    doses = doses.copy()
+    edit_sizes = edit_sizes.copy()
     for stratum in np.flatnonzero(excess > 0):
         rows = np.flatnonzero(edited & (problem.strata == stratum))
         order = rows if scores is None else rows[np.argsort(scores[rows], kind="stable")]
-        doses[order[: int(excess[stratum])]] = 0
-    return doses
+        edit_sizes[order[: int(excess[stratum])]] = 0
+    return edit_sizes

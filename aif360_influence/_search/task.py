@@ -138,10 +138,10 @@ class Outcome:
 
     ``history`` has a row a round, with at least ``changed`` (as ``Edits.share``), ``distance``,
     ``accuracy``, ``selection_rate`` and ``chosen``; round 0 is without edits. ``rounds`` holds
-    the edits of each, as doses.
+    the edits of each, as sizes.
     """
 
-    doses: Floats
+    edit_sizes: Floats
     scores: Floats
     history: pd.DataFrame
     rounds: list[Floats]
@@ -159,7 +159,7 @@ class Outcome:
     cross_fitted: bool = False
     # Tables that only one target has, such as the "effects" of label bias.
     findings: dict[str, pd.DataFrame] = field(default_factory=dict)
-    # The doses of lighter repairs, lightest first, where the rounds do not pass through such.
+    # The sizes of lighter repairs, lightest first, where the rounds do not pass through such.
     path: tuple[Floats, ...] = ()
     path_policies: tuple[tuple[Policy, ...], ...] = ()
     # What the search found, in a sentence or two that follow the reason why it ended.

@@ -132,12 +132,12 @@ def doubly_robust(
         predictors = np.c_[predictors, np.log(probabilities + 0.001), probabilities]
         supposes += _calibration(recorded[known], probabilities[known], names)
     predicted: Floats = recorded
-    chances: Floats = np.ones(len(codes))
+    propensities: Floats = np.ones(len(codes))
     if not known.all():
         folds = np.random.default_rng(0).permutation(subjects.max() + 1)[subjects] % _FOLDS
         predicted = _cross_fitted(predictors, codes, folds, len(names))
-        chances = _cross_fitted(predictors, 1 * known, folds, 2)[:, 1]
-    corrections = known / np.maximum(chances, known.mean() / _MOST_WEIGHT)
+        propensities = _cross_fitted(predictors, 1 * known, folds, 2)[:, 1]
+    corrections = known / np.maximum(propensities, known.mean() / _MOST_WEIGHT)
     weights = predicted + corrections[:, None] * (recorded - predicted)
     return Guess(weights, recorded if probabilities is None else probabilities, supposes, False)
 
@@ -174,5 +174,5 @@ def _classifier() -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    # A strong penalty, as noise in the inverse chances costs more than a flatter fit does.
+    # A strong penalty, as noise in the inverse propensities costs more than a flatter fit does.
     return make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=300))

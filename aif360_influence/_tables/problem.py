@@ -83,7 +83,7 @@ class Problem:
     """What a repair works on. It never changes: a search only chooses :class:`Edits` to it.
 
     ``space`` is there if the model sees protected columns, and marks them, so that twins can be
-    made. ``confirmed`` holds the doses (see ``Action``) of edits that a reviewer has settled,
+    made. ``confirmed`` holds the sizes (see ``Action``) of edits that a reviewer has settled,
     and ``rejected`` marks the rows that a reviewer has ruled out. Neither kind is ``editable``.
     """
 

@@ -58,10 +58,10 @@ def test_the_forecast_of_the_gaps_is_what_retraining_gives(action):
     full = twins.soft_rates(twins.logits(search.first.model)).item()
     order = np.argsort(forecast.gains())
     for rows in (order[:4], order[-4:]):
-        doses = task.action.doses[1] * np.isin(np.arange(400), rows)
-        model = search.retrain(doses, task.model_seed).model
+        edit_sizes = task.action.edit_sizes[1] * np.isin(np.arange(400), rows)
+        model = search.retrain(edit_sizes, task.model_seed).model
         change = twins.soft_rates(twins.logits(model)).item() - full
-        expected = np.linalg.norm(forecast.after(doses)) - full
+        expected = np.linalg.norm(forecast.after(edit_sizes)) - full
         assert abs(change) > 0.01 and change == pytest.approx(expected, rel=0.3)
 
 
@@ -119,11 +119,11 @@ def test_twins_reach_a_pipeline_as_text():
 @pytest.mark.parametrize("method", ["greedy", "paper"])
 def test_confirmed_edits_stay_and_rejected_rows_are_left_alone(method):
     task = task_for("relabel", model=LogisticRegression(), method=method)
-    first = np.flatnonzero(run(task).doses)
+    first = np.flatnonzero(run(task).edit_sizes)
     confirmed, rejected = (np.isin(np.arange(400), rows) for rows in (first[:3], first[3:8]))
     problem = replace(task.problem, editable=~(confirmed | rejected), confirmed=1.0 * confirmed)
-    doses = run(replace(task, problem=problem)).doses
-    assert doses[confirmed].all() and not doses[rejected].any() and doses.sum() > 10
+    edit_sizes = run(replace(task, problem=problem)).edit_sizes
+    assert edit_sizes[confirmed].all() and not edit_sizes[rejected].any() and edit_sizes.sum() > 10
 
 
 def test_a_tolerance_buys_a_lighter_repair():

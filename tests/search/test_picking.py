@@ -10,11 +10,11 @@ from aif360_influence._search.flips.picking import Limits, Squares, bounded_ridg
 def picked(u, effects, changed=(), fixed=(), budget=10, rarer=(), rows=1000):
     """The rows chosen from a table whose other rows have no effect. Gaps are in points."""
     E = np.pad(np.array(effects, np.float32).T / 100, ((0, 0), (0, rows - len(effects))))
-    doses, free = np.isin(np.arange(rows), changed) * 1.0, ~np.isin(np.arange(rows), fixed)
+    edit_sizes, free = np.isin(np.arange(rows), changed) * 1.0, ~np.isin(np.arange(rows), fixed)
     forecast = Forecast(
         np.array(u) / 100, E, np.pad(np.array(rarer, float), (0, rows - len(rarer)))
     )
-    chosen = pick(forecast, doses, ACTIONS["remove"], Limits(free, budget, 1.0))
+    chosen = pick(forecast, edit_sizes, ACTIONS["remove"], Limits(free, budget, 1.0))
     return np.flatnonzero(chosen).tolist()
 
 
@@ -43,7 +43,7 @@ def test_a_row_that_costs_the_rarer_decision_too_much_needs_another_to_make_room
 
 
 @pytest.mark.parametrize("bounds", [(0, 1), (-3, 0.98)])
-def test_the_fractional_doses_are_those_of_a_general_solver(bounds):
+def test_the_fractional_edit_sizes_are_those_of_a_general_solver(bounds):
     rng = np.random.default_rng(0)
     u, E, centre, ridge = 20 * rng.normal(size=5), rng.normal(size=(5, 60)), rng.random(60), 0.25
     stacked, wanted = np.vstack([E, np.eye(60) / 2]), np.concatenate([-u, centre / 2])
@@ -61,9 +61,9 @@ def test_hundreds_of_rows_are_picked_at_once_and_the_choice_is_steady():
         forecast = Forecast(u, effects.astype(np.float32), np.zeros(rows))
         return pick(forecast, np.zeros(rows), ACTIONS["remove"], limits)
 
-    doses, nudged = chosen(E), chosen(E + 1e-6 * rng.normal(size=E.shape))
-    assert 300 < doses.sum() < 500 and np.linalg.norm(u + E @ doses) < 0.001
-    assert doses @ nudged / np.maximum(doses, nudged).sum() > 0.8
+    edit_sizes, nudged = chosen(E), chosen(E + 1e-6 * rng.normal(size=E.shape))
+    assert 300 < edit_sizes.sum() < 500 and np.linalg.norm(u + E @ edit_sizes) < 0.001
+    assert edit_sizes @ nudged / np.maximum(edit_sizes, nudged).sum() > 0.8
     # Under a budget it is as good as the rows that pull hardest along the gaps.
     few, best = chosen(E, 100), np.argsort(u @ E)[:100]
     assert few.sum() == 100

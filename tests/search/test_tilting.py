@@ -36,13 +36,13 @@ def test_tied_rows_are_picked_evenly_in_the_order_of_the_table():
 
 def test_weights_are_bounded():
     action = ACTIONS["reweight"]
-    doses = tilt(PROBLEM, action, 0 * CHANCES + 0.01, 0 * CHANCES + 0.99)
-    factors = edits_from(doses, action, PROBLEM).factors
+    edit_sizes = tilt(PROBLEM, action, 0 * CHANCES + 0.01, 0 * CHANCES + 0.99)
+    factors = edits_from(edit_sizes, action, PROBLEM).factors
     assert (factors.min(), factors.max()) == pytest.approx((0.001, 1))
 
 
 def test_no_group_is_emptied_of_a_class():
     wanted = 1.0 * ((group == 0) & (y == 0))
-    doses = sparing_last_rows(wanted, ACTIONS["remove"], PROBLEM, X["merit"].to_numpy())
-    assert (wanted - doses).sum() == np.ceil(0.1 * wanted.sum())
-    assert X["merit"][wanted > doses].max() < X["merit"][doses > 0].min()
+    edit_sizes = sparing_last_rows(wanted, ACTIONS["remove"], PROBLEM, X["merit"].to_numpy())
+    assert (wanted - edit_sizes).sum() == np.ceil(0.1 * wanted.sum())
+    assert X["merit"][wanted > edit_sizes].max() < X["merit"][edit_sizes > 0].min()

@@ -130,9 +130,9 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if len(self.classes_) == 2:
             return np.asarray(self.classes_[1 * (self.decision_function(X) > 0)])
-        chances = self.predict_proba(X)
-        on_the_side = (chances @ self._favored > 0.5)[:, None] == self._favored
-        return np.asarray(self.classes_[np.argmax(chances * on_the_side, axis=1)])
+        probabilities = self.predict_proba(X)
+        on_the_side = (probabilities @ self._favored > 0.5)[:, None] == self._favored
+        return np.asarray(self.classes_[np.argmax(probabilities * on_the_side, axis=1)])
 
     @property
     def keras_model(self) -> keras.Model:

@@ -183,11 +183,11 @@ def _is_constant(logits: Floats) -> bool:
 
 def _underfits(logits: Floats, examples: Examples) -> bool:
     """Whether the logits are constant, or far less confident than the labels allow."""
-    chances = expit(logits.astype(np.float64))
-    curvatures = examples.weights * chances * (1 - chances) + 1e-300
+    probabilities = expit(logits.astype(np.float64))
+    curvatures = examples.weights * probabilities * (1 - probabilities) + 1e-300
     centred = logits - np.average(logits, weights=curvatures)
     # One Newton step on the calibration slope s in loss(s · logits), from s = 1, is their ratio.
-    score = (examples.weights * (examples.y - chances)) @ centred
+    score = (examples.weights * (examples.y - probabilities)) @ centred
     information = curvatures @ centred**2
     return _is_constant(logits) or bool(score > (MAX_CALIBRATION_SLOPE - 1) * information)
 

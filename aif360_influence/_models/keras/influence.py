@@ -48,7 +48,7 @@ class Influence:
         self.network, self.theta, self.X = network, theta, X
         self.shares = weights / np.sum(weights * factors)
         outputs = network.logits(theta, X).astype(np.float64)
-        self.chances = p = outputs if squared_loss else expit(outputs)
+        self.probabilities = p = outputs if squared_loss else expit(outputs)
         c = self.shares * factors * (1 if squared_loss else p * (1 - p))
         if rng is not None and len(X) > CURVATURE_ROWS and c.sum() > 0:
             rows, c = systematic_sample(c, CURVATURE_ROWS, rng)

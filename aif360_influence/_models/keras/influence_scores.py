@@ -98,7 +98,7 @@ def influence_scores(
         )
         slopes = (expit(network.logits(theta, queries.X)) - queries.y) / len(queries.y)
         responses = influence.responses(network.pull_back(theta, queries.X, slopes[None]))[0]
-        return np.asarray((influence.chances - y) * responses)
+        return np.asarray((influence.probabilities - y) * responses)
 
 
 def _as_examples(name: str, pair: Any) -> Examples:

@@ -150,7 +150,7 @@ class NetworkAttributor:
             rng=rng,
             squared_loss=problem.amounts is not None,
         )
-        self.inputs, self.chances = inputs, self.influence.chances
+        self.inputs, self.probabilities = inputs, self.influence.probabilities
 
     def gradients(self, queries: Table, slopes: Floats) -> Floats:
         """Those of the k sums ``slopes @ logits(queries)``, in the weights."""

@@ -61,8 +61,8 @@ class ModelNetwork(Network):
         squash = "sigmoid" if self.units == 1 else "softmax"
         layers = [] if self.is_probability else [keras.layers.Activation(squash)]
         if self.units > 1:
-            chances = keras.Input((self.units,))
-            layers.append(keras.Model(chances, chances[:, -1:]))
+            probabilities = keras.Input((self.units,))
+            layers.append(keras.Model(probabilities, probabilities[:, -1:]))
         return layers
 
     def _scores(self, probability: tf.Tensor) -> tf.Tensor:

@@ -102,8 +102,8 @@ class WrappedKerasClassifier(ByRecipe, keras.wrappers.SKLearnClassifier):
         if getattr(self, "_gives_logits", None) is None:
             self._gives_logits = not output_of(self.model_, np.shape(X)[1], add_up=False)[1]
         if output.shape[1] == 1:
-            chances = expit(output) if self._gives_logits else output
-            return np.hstack([1 - chances, chances])
+            probabilities = expit(output) if self._gives_logits else output
+            return np.hstack([1 - probabilities, probabilities])
         shares = softmax(output, axis=1) if self._gives_logits else output + 1e-300
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 

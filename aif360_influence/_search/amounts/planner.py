@@ -85,10 +85,12 @@ class Planner:
         """For each split's training rows."""
         task = self.task
         each = zip(self._of_splits, task.training_sets, strict=False)
-        return [edits_from(policy.doses(rows, known), task.action, rows) for known, rows in each]
+        return [
+            edits_from(policy.edit_sizes(rows, known), task.action, rows) for known, rows in each
+        ]
 
-    def doses(self, policy: AmountPolicy) -> Floats:
-        return policy.doses(self.task.problem, self._whole) * self.task.problem.candidates
+    def edit_sizes(self, policy: AmountPolicy) -> Floats:
+        return policy.edit_sizes(self.task.problem, self._whole) * self.task.problem.candidates
 
     def direct_effects(self) -> Floats:
         """For the tested rows, the part of the score that a protected column accounts for."""

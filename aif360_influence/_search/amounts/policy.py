@@ -63,7 +63,7 @@ class AmountPolicy:
         wanted = cutoffs[0] + parts @ np.diff(cutoffs) + over[:, -1] + np.minimum(margins[:, 0], 0)
         return np.asarray(self.strength * (wanted - predicted.scores))
 
-    def doses(self, problem: Problem, predicted: Predictions | None = None) -> Floats:
+    def edit_sizes(self, problem: Problem, predicted: Predictions | None = None) -> Floats:
         """What is added to each row's amount."""
         predicted = predicted or self.predict(problem.table.numbers)
         return self.shifts(problem, predicted, self.moves(predicted), self.draws(problem))

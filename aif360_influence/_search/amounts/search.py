@@ -42,7 +42,7 @@ class Round:
     """``lost`` is the share of the explained variance that is given up, at the most."""
 
     policy: AmountPolicy | None
-    doses: Floats
+    edit_sizes: Floats
     models: list[Trained]
     held_out: Scores
     rates: Floats
@@ -56,10 +56,10 @@ def shift_amounts(task: Task, progress: Progress) -> Outcome:
     after = search.delivered(best) if best.policy else before
     history = pd.DataFrame(map(search.describe, search.rounds)).rename_axis("round")
     return Outcome(
-        best.doses,
-        np.abs(best.doses),
+        best.edit_sizes,
+        np.abs(best.edit_sizes),
         history,
-        [each.doses for each in search.rounds],
+        [each.edit_sizes for each in search.rounds],
         reason,
         reached=reason in (StopReason.REACHED, StopReason.ALREADY_MET),
         trained=after.trained,
@@ -119,7 +119,7 @@ class _Search:
                 policy = replace(policy, strength=np.sqrt(ceiling / distortion))
             policy = planner.keeping_total(policy)
             found = self._cross_validated(planner.edits(policy))
-            latest = self._add(policy, planner.doses(policy), *found)
+            latest = self._add(policy, planner.edit_sizes(policy), *found)
             self.best = min(self.best, latest, key=self._rank)
             if latest is self.best and aims.miss(latest.rates) <= TRAINING_NOISE:
                 break
@@ -143,7 +143,7 @@ class _Search:
     def delivered(self, chosen: Round) -> Evaluation:
         """Only the rounds that are kept train on all the rows."""
         task = self.task
-        edits = edits_from(chosen.doses, task.action, task.problem)
+        edits = edits_from(chosen.edit_sizes, task.action, task.problem)
         return evaluate(task, [edits], models=chosen.models)
 
     def _cross_validated(self, edits: list[Edits]) -> tuple[list[Trained], Scores]:
@@ -155,21 +155,21 @@ class _Search:
     def describe(self, each: Round) -> dict[str, Any]:
         tested = self.task.tested
         return {
-            "changed": float(np.mean(each.doses != 0)),
+            "changed": float(np.mean(each.edit_sizes != 0)),
             "distance": self._distance(each),
             "r2": r_squared(tested, tested.labels.sign * each.held_out.values),
             "chosen": each is self.best,
         }
 
     def _add(
-        self, policy: AmountPolicy | None, doses: Floats, models: list[Trained], new: Scores
+        self, policy: AmountPolicy | None, edit_sizes: Floats, models: list[Trained], new: Scores
     ) -> Round:
         weights = self.task.tested.weights / self.task.tested.weights.sum()
         rises = self._errors(new.values) - self._errors(self.before.values)
         # With the margin of one standard error, as the rows are only a sample.
         rise = weights @ rises + np.linalg.norm(weights * (rises - weights @ rises))
         lost = float(rise / (self._explained or 1))
-        self.rounds.append(Round(policy, doses, models, new, self._rates(new), lost))
+        self.rounds.append(Round(policy, edit_sizes, models, new, self._rates(new), lost))
         self.progress(f"gap {self._distance(self.rounds[-1]):.3g}")
         return self.rounds[-1]
 

@@ -48,13 +48,13 @@ def in_canonical_order(task: Task, search: Callable[[Task], Outcome]) -> Outcome
             return None
         return cast("TrainedNetwork", trained).moved_to(problem, edits, columns)
 
-    doses = found.doses[back]
+    edit_sizes = found.edit_sizes[back]
     return replace(
         found,
-        doses=doses,
+        edit_sizes=edit_sizes,
         scores=found.scores[back],
         rounds=[each[back] for each in found.rounds],
-        trained=moved(found.trained, edits_from(doses, task.action, problem)),
+        trained=moved(found.trained, edits_from(edit_sizes, task.action, problem)),
         full=moved(found.full, Edits.none(problem)),
     )
 
@@ -103,7 +103,9 @@ def _with_columns(space: FeatureSpace, columns: Ints) -> FeatureSpace:
             level_columns=at[levels],
             level_values=category.level_values[levels],
             level_names=category.level_names and tuple(category.level_names[k] for k in levels),
-            chances=None if category.chances is None else category.chances[levels],
+            probabilities=None
+            if category.probabilities is None
+            else category.probabilities[levels],
             copies=None if category.copies is None else place[category.copies],
             copied=None if category.copied is None else category.copied[levels],
         )

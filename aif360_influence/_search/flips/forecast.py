@@ -30,20 +30,20 @@ SUPPORT_CUT = 0.5
 
 @dataclass(frozen=True)
 class Forecast:
-    """A few components of the gaps: ``u`` now, and ``u + effects @ d`` after more doses ``d``.
+    """A few components of the gaps: ``u`` now, and ``u + effects @ d`` after more sizes ``d``.
 
-    A dose of 1 for row i also adds ``rarer[i]`` to the log rate of the rarer decision.
+    A size of 1 for row i also adds ``rarer[i]`` to the log rate of the rarer decision.
     """
 
     u: Floats
     effects: Floats
     rarer: Floats
 
-    def after(self, doses: Floats) -> Floats:
-        return np.asarray(self.u + self.effects @ doses.astype(self.effects.dtype))
+    def after(self, edit_sizes: Floats) -> Floats:
+        return np.asarray(self.u + self.effects @ edit_sizes.astype(self.effects.dtype))
 
     def gains(self) -> Floats:
-        """For each row, the first-order fall in ``‖u‖`` for a dose of 1."""
+        """For each row, the first-order fall in ``‖u‖`` for a size of 1."""
         towards_zero = -self.u / (np.linalg.norm(self.u) or 1.0)
         return np.asarray(towards_zero.astype(self.effects.dtype) @ self.effects, np.float64)
 
@@ -87,7 +87,7 @@ def by_influence(search: Search, model: Trained) -> Forecast:
     of_rarer = attributor.gradients(search.sample, rarer_rate(search, model)[1][None])
     effects = attributor.influence.responses(np.vstack([of_gaps, of_rarer]))
     effects = effects.astype(np.float32, copy=False)
-    effects *= search.task.action.push(search.problem.labels.favorable, attributor.chances)
+    effects *= search.task.action.push(search.problem.labels.favorable, attributor.probabilities)
     return Forecast(basis @ gaps, effects[:-1], effects[-1].astype(np.float64))
 
 
@@ -99,7 +99,7 @@ def for_network(search: Search, latest: Round) -> Forecast:
     # The penalty of scikit-learn's LogisticRegression at its defaults.
     l2 = 1 / np.count_nonzero(search.problem.weights)
     learner = NetworkLearner(MLP(hidden_units=(), l2=l2, steps=LOGISTIC_STEPS))
-    model = learner.fit(search.problem, search.edits(latest.doses), search.task.model_seed)
+    model = learner.fit(search.problem, search.edits(latest.edit_sizes), search.task.model_seed)
     forecast, linear = by_influence(search, latest.model), by_influence(search, model)
     return forecast.joined(LOGISTIC_WEIGHT * linear.u, LOGISTIC_WEIGHT * linear.effects)
 
@@ -117,7 +117,7 @@ def by_outputs(search: Search, latest: Round) -> Forecast:
     It is scaled so that 1 is the attribute's soft flip rate.
     """
     problem, model, action = search.problem, latest.model, search.task.action
-    edits, logits = search.edits(latest.doses), model.logits(problem.table)
+    edits, logits = search.edits(latest.edit_sizes), model.logits(problem.table)
     labels, weights = problem.labels.favored[edits.codes], problem.weights * edits.factors
     favorable, leads = problem.labels.favorable, lead_over_twins(model.logits, problem).T
     rates, gaps, effects = search.twins.soft_rates(search.twins.logits(model)), [], []

@@ -47,16 +47,18 @@ def _descend(search: Search, forecast: Forecast, costs: dict[int, float]) -> Sto
     scores, floor = forecast.gains(), RARER_FLOOR * rarer_rate(search, latest.model)[0]
     while True:
         headroom = math.log(rarer_rate(search, latest.model)[0] / floor)
-        doses = search.within_guards(_propose(search, latest, forecast, headroom), scores)
-        if latest.worst_rate > task.tolerance and np.array_equal(doses, latest.doses):
+        edit_sizes = search.within_guards(_propose(search, latest, forecast, headroom), scores)
+        if latest.worst_rate > task.tolerance and np.array_equal(edit_sizes, latest.edit_sizes):
             # Before the target is given up, the gaps count double against the price of edits.
             urgent = replace(forecast, u=2 * forecast.u, effects=2 * forecast.effects)
-            doses = search.within_guards(_propose(search, latest, urgent, headroom), scores)
-        step = doses - latest.doses
-        if not step.any() or not search.leaves_both_labels(doses):
+            edit_sizes = search.within_guards(_propose(search, latest, urgent, headroom), scores)
+        step = edit_sizes - latest.edit_sizes
+        if not step.any() or not search.leaves_both_labels(edit_sizes):
             return _why_stuck(search, latest, StopReason.NOTHING_PAYS)
         # Edits that suit one seed's network need not suit the next, so each round has a new seed.
-        latest = search.retrain(doses, draw_seed(search.rng) if is_network else task.model_seed)
+        latest = search.retrain(
+            edit_sizes, draw_seed(search.rng) if is_network else task.model_seed
+        )
         if search.collapsed(latest):
             return StopReason.COLLAPSE
         least, costs[latest.number] = min(costs.values()), _cost(search, latest)
@@ -72,18 +74,20 @@ def _descend(search: Search, forecast: Forecast, costs: dict[int, float]) -> Sto
 
 
 def _propose(search: Search, latest: Round, forecast: Forecast, headroom: float) -> Floats:
-    task, doses = search.task, latest.doses
+    task, edit_sizes = search.task, latest.edit_sizes
     # A round closes all of the gaps, unless the user tolerates some flips.
     if latest.worst_rate > (left := TOLERANCE_AIM * (task.options.tolerance or 0)):
         forecast = replace(forecast, u=(1 - left / latest.worst_rate) * forecast.u)
-    rows = 2 * int(np.count_nonzero(doses)) + math.ceil(ROUND_SHARE * len(doses))
+    rows = 2 * int(np.count_nonzero(edit_sizes)) + math.ceil(ROUND_SHARE * len(edit_sizes))
     limits = Limits(task.problem.candidates, min(search.budget, rows), headroom)
     if task.learner.differentiable:
-        return pick(forecast, doses, task.action, limits)
+        return pick(forecast, edit_sizes, task.action, limits)
     for _ in range(SLACK_PASSES):
-        slack = np.minimum(forecast.after(doses - latest.doses), 0)
-        doses = pick(replace(forecast, u=forecast.u - slack), latest.doses, task.action, limits)
-    return doses
+        slack = np.minimum(forecast.after(edit_sizes - latest.edit_sizes), 0)
+        edit_sizes = pick(
+            replace(forecast, u=forecast.u - slack), latest.edit_sizes, task.action, limits
+        )
+    return edit_sizes
 
 
 def _forecast(search: Search, latest: Round) -> Forecast:
@@ -92,7 +96,7 @@ def _forecast(search: Search, latest: Round) -> Forecast:
 
 def _cost(search: Search, latest: Round) -> float:
     rate = search.twins.soft_rates(search.twins.logits(latest.model)).mean()
-    return cost(float(rate), latest.doses, search.task.action)
+    return cost(float(rate), latest.edit_sizes, search.task.action)
 
 
 def _why_stuck(search: Search, latest: Round, otherwise: StopReason) -> StopReason:
@@ -100,4 +104,8 @@ def _why_stuck(search: Search, latest: Round, otherwise: StopReason) -> StopReas
         return StopReason.BUDGET
     if search.task.action.divisible and search.problem.candidates.any():
         return otherwise
-    return StopReason.NO_CANDIDATES if latest.doses[search.problem.candidates].all() else otherwise
+    return (
+        StopReason.NO_CANDIDATES
+        if latest.edit_sizes[search.problem.candidates].all()
+        else otherwise
+    )

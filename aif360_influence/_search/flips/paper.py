@@ -50,11 +50,11 @@ def debias_data(task: Task, show: Progress) -> Outcome:
     room = max(0, search.budget - int(np.count_nonzero(search.settled)))
     reason = StopReason.BUDGET if room < len(ranking) else StopReason.NO_CANDIDATES
     for count in chunk_ends(search, min(room, len(ranking))):
-        doses = drop_first(search, ranking[:count], scores)
-        if not search.leaves_both_labels(doses):
+        edit_sizes = drop_first(search, ranking[:count], scores)
+        if not search.leaves_both_labels(edit_sizes):
             reason = StopReason.ONE_LABEL
             break
-        latest = search.retrain(doses, task.model_seed)
+        latest = search.retrain(edit_sizes, task.model_seed)
         if search.collapsed(latest):
             reason = StopReason.COLLAPSE
             break
@@ -115,7 +115,7 @@ def rank_by_influence(
         slopes = expit(network.logits(members)) - labels
         rises += attributor.responses(members, slopes[None])[0]
         count += len(X)
-    push = search.task.action.push(problem.labels.favorable, attributor.chances)
+    push = search.task.action.push(problem.labels.favorable, attributor.probabilities)
     return np.asarray(push * rises / max(count, 1))
 
 
@@ -125,13 +125,13 @@ def network_for(search: Search, start: Round) -> Trained:
         return start.model
     from ..._models.keras.learner import STAND_IN
 
-    return STAND_IN.fit(search.problem, search.edits(start.doses), draw_seed(search.rng))
+    return STAND_IN.fit(search.problem, search.edits(start.edit_sizes), draw_seed(search.rng))
 
 
 def drop_first(search: Search, rows: Ints, scores: Floats) -> Floats:
-    doses = search.settled.copy()
-    doses[rows] = search.task.action.doses[1]
-    return search.within_guards(doses, scores)
+    edit_sizes = search.settled.copy()
+    edit_sizes[rows] = search.task.action.edit_sizes[1]
+    return search.within_guards(edit_sizes, scores)
 
 
 def chunk_ends(search: Search, most: int) -> list[int]:

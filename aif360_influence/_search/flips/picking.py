@@ -1,10 +1,10 @@
-"""Pick the doses whose forecast effects add up to cancel the gaps.
+"""Pick the sizes whose forecast effects add up to cancel the gaps.
 
-The gaps are ``u`` at the present doses ``d₀``, and a dose of 1 for row i adds ``E[:, i]`` to them.
-The new doses ``d`` minimise ``‖u + E (d − d₀)‖² + price(d)²``, the square of :func:`cost`.
+The gaps are ``u`` at the present sizes ``d₀``, and a size of 1 for row i adds ``E[:, i]`` to them.
+The new sizes ``d`` minimise ``‖u + E (d − d₀)‖² + price(d)²``, the square of :func:`cost`.
 
 Adding the best row again and again would make each choice hang on all before it, and so on the
-seed. With doses that may be fractions the problem is convex, and its one answer moves little when
+seed. With sizes that may be fractions the problem is convex, and its one answer moves little when
 the forecast does. Where rows change wholly or not at all, that answer is then rounded.
 """
 
@@ -20,19 +20,19 @@ from ..._utils.arrays import Floats, Mask
 from .forecast import Forecast
 
 # Changing a share k of the rows is as bad as a soft flip rate of ROW_PRICE * k. Cheaper rows are
-# spent on one seed's quirks. For weights, k is the root mean square of the doses.
+# spent on one seed's quirks. For weights, k is the root mean square of the sizes.
 ROW_PRICE, WEIGHT_PRICE = 0.06, 0.015
-# The best weights move every row a little. Only the rows with this share of the squared doses move.
+# The best weights move every row a little. Only the rows with this share of the squared sizes move.
 KEPT_SQUARES = 0.9
 # A row over the budget weighs this many times a gap of the same share, which leaves few to trim.
 BUDGET_WEIGHT = 10.0
-# Rows whose gain is near the price get a part of a dose, over a band as wide as the price is with
+# Rows whose gain is near the price get a part of a size, over a band as wide as the price is with
 # this share of the rows changed. That keeps the choice steady between seeds and rounds.
 ROW_RIDGE = 0.05
 
 
 class Limits(NamedTuple):
-    """Only the ``candidates`` change, and at most ``rows`` end with a whole dose. The log rate of
+    """Only the ``candidates`` change, and at most ``rows`` end with a whole size. The log rate of
     the rarer decision may fall by ``headroom``."""
 
     candidates: Mask
@@ -61,33 +61,35 @@ class Floor(NamedTuple):
     slopes: Floats
 
 
-def cost(rate: float, doses: Floats, action: Action) -> float:
+def cost(rate: float, edit_sizes: Floats, action: Action) -> float:
     """What a search lowers: the soft flip rate, together with the price of the edits."""
     if action.divisible:
-        return math.hypot(rate, WEIGHT_PRICE * math.sqrt(np.mean(doses**2)))
-    return math.hypot(rate, ROW_PRICE * doses.mean())
+        return math.hypot(rate, WEIGHT_PRICE * math.sqrt(np.mean(edit_sizes**2)))
+    return math.hypot(rate, ROW_PRICE * edit_sizes.mean())
 
 
-def pick(forecast: Forecast, doses: Floats, action: Action, limits: Limits) -> Floats:
-    free, rows, result = limits.candidates, len(doses), doses.copy()
+def pick(forecast: Forecast, edit_sizes: Floats, action: Action, limits: Limits) -> Floats:
+    free, rows, result = limits.candidates, len(edit_sizes), edit_sizes.copy()
     effects = forecast.effects if free.all() else forecast.effects[:, free]
-    # Both are measured from where no candidate has a dose.
-    gaps = Squares(forecast.after(-doses * free), effects)
-    rarer = Floor(limits.headroom - float(forecast.rarer[free] @ doses[free]), forecast.rarer[free])
+    # Both are measured from where no candidate has a size.
+    gaps = Squares(forecast.after(-edit_sizes * free), effects)
+    rarer = Floor(
+        limits.headroom - float(forecast.rarer[free] @ edit_sizes[free]), forecast.rarer[free]
+    )
     if action.divisible:
-        result[free] = _few_weights(gaps, rarer, WEIGHT_PRICE**2 / rows, action.doses)
+        result[free] = _few_weights(gaps, rarer, WEIGHT_PRICE**2 / rows, action.edit_sizes)
         return result
 
     # The price is one more square: that of the number of rows, times a factor.
-    settled, ones = int(np.count_nonzero(doses[~free])), np.ones(free.sum())
+    settled, ones = int(np.count_nonzero(edit_sizes[~free])), np.ones(free.sum())
     factor = ROW_PRICE / rows
     priced = gaps.with_term(factor * settled, factor * ones)
     room = max(0, limits.rows - settled)
     budget = Floor(BUDGET_WEIGHT * room / rows, -BUDGET_WEIGHT * ones / rows)
-    # A small ridge makes the answer unique. It is centred on the present doses, since each swap
+    # A small ridge makes the answer unique. It is centred on the present sizes, since each swap
     # adds forecast error.
     ridge = ROW_RIDGE * rows * factor**2
-    fractions = bounded_ridge(priced, [budget, rarer], ridge, doses[free], action.doses)
+    fractions = bounded_ridge(priced, [budget, rarer], ridge, edit_sizes[free], action.edit_sizes)
     result[free] = rounded(fractions, priced, rarer, room)
     return result
 
@@ -99,9 +101,9 @@ def _few_weights(gaps: Squares, rarer: Floor, ridge: float, bounds: tuple[float,
     held = np.cumsum(spread[order] ** 2)
     rows = order[: np.searchsorted(held, KEPT_SQUARES * held[-1:].sum()) + 1]
     fewer, floor = Squares(gaps.u, gaps.E[:, rows]), Floor(rarer.spare, rarer.slopes[rows])
-    doses = np.zeros(len(spread))
-    doses[rows] = bounded_ridge(fewer, [floor], ridge, doses[rows], bounds)
-    return doses
+    edit_sizes = np.zeros(len(spread))
+    edit_sizes[rows] = bounded_ridge(fewer, [floor], ridge, edit_sizes[rows], bounds)
+    return edit_sizes
 
 
 def bounded_ridge(
@@ -109,7 +111,7 @@ def bounded_ridge(
 ) -> Floats:
     """The ``d`` within ``bounds`` that minimises ``‖u + E d‖² + ridge ‖d − centre‖²``.
 
-    Given what is left, ``r = u + E d``, the best doses are ``d(r) = clip(centre − Eᵀr / ridge)``.
+    Given what is left, ``r = u + E d``, the best sizes are ``d(r) = clip(centre − Eᵀr / ridge)``.
     So only the short vector ``r`` is unknown, and Newton's method solves ``r = u + E d(r)``.
     SciPy's ``lsq_linear`` would work on ``d``, which has an entry for every training row.
 

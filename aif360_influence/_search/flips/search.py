@@ -34,7 +34,7 @@ class Round:
     """One retraining and its measurements. Flip rates are by protected attribute."""
 
     number: int
-    doses: Floats
+    edit_sizes: Floats
     changed: float
     model: Trained
     observed: dict[str, float]
@@ -105,21 +105,21 @@ class Search:
         """1 if the first model approves fewer rows than it denies, and else -1."""
         return 1 if self.first.selection_rate < 0.5 else -1
 
-    def edits(self, doses: Floats) -> Edits:
-        return edits_from(doses, self.task.action, self.problem)
+    def edits(self, edit_sizes: Floats) -> Edits:
+        return edits_from(edit_sizes, self.task.action, self.problem)
 
-    def share(self, doses: Floats) -> float:
-        """How much these doses change, as ``max_changed`` counts it."""
-        return self.task.action.apply(self.problem, doses).share(self.problem)
+    def share(self, edit_sizes: Floats) -> float:
+        """How much these sizes change, as ``max_changed`` counts it."""
+        return self.task.action.apply(self.problem, edit_sizes).share(self.problem)
 
     def decider(self, model: Trained) -> Decide:
         return lambda numbers, rows: model.decide(made_up(self.sample, numbers, rows))
 
-    def retrain(self, doses: Floats, seed: int) -> Round:
-        model = self.task.learner.fit(self.problem, self.edits(doses), seed)
-        return self._record(doses, model)
+    def retrain(self, edit_sizes: Floats, seed: int) -> Round:
+        model = self.task.learner.fit(self.problem, self.edits(edit_sizes), seed)
+        return self._record(edit_sizes, model)
 
-    def _record(self, doses: Floats, model: Trained) -> Round:
+    def _record(self, edit_sizes: Floats, model: Trained) -> Round:
         problem, table = self.problem, self.problem.table
         parts = blocks(len(table), rows_per_block(len(table.names), HELD_VALUES))
         decisions = np.concatenate([model.decide(table.take(rows)) for rows in parts])
@@ -127,8 +127,8 @@ class Search:
         observed, uniform = (flip_rates(self.decider(model), pool) for pool in pools)
         latest = Round(
             len(self.rounds),
-            doses,
-            self.share(doses),
+            edit_sizes,
+            self.share(edit_sizes),
             model,
             observed,
             uniform,
@@ -142,29 +142,29 @@ class Search:
         )
         return latest
 
-    def within_guards(self, doses: Floats, scores: Floats) -> Floats:
-        """``doses`` within the budget, leaving each class in each combination of groups."""
+    def within_guards(self, edit_sizes: Floats, scores: Floats) -> Floats:
+        """``edit_sizes`` within the budget, leaving each class in each combination of groups."""
         if self.task.action.divisible:
-            return self._scaled_to_budget(doses)
+            return self._scaled_to_budget(edit_sizes)
         if not self.options.guards:
-            return doses
-        spared = sparing_last_rows(doses, self.task.action, self._by_intersection, scores)
-        self._spared |= not np.array_equal(spared, doses)
+            return edit_sizes
+        spared = sparing_last_rows(edit_sizes, self.task.action, self._by_intersection, scores)
+        self._spared |= not np.array_equal(spared, edit_sizes)
         return spared
 
-    def _scaled_to_budget(self, doses: Floats) -> Floats:
+    def _scaled_to_budget(self, edit_sizes: Floats) -> Floats:
         def spare(factor: float) -> float:
             return self.task.max_changed - self.share(
-                self.settled + factor * (doses - self.settled)
+                self.settled + factor * (edit_sizes - self.settled)
             )
 
         if spare(1) >= 0:
-            return doses
+            return edit_sizes
         factor = brentq(spare, 0, 1, rtol=1e-6) * (1 - 1e-5) if spare(0) > 0 else 0
-        return np.asarray(self.settled + factor * (doses - self.settled))
+        return np.asarray(self.settled + factor * (edit_sizes - self.settled))
 
-    def leaves_both_labels(self, doses: Floats) -> bool:
-        edits = self.edits(doses)
+    def leaves_both_labels(self, edit_sizes: Floats) -> bool:
+        edits = self.edits(edit_sizes)
         left = edits.codes[self.problem.weights * edits.factors > 0]
         return len(np.unique(self.problem.labels.favored[left])) == 2
 
@@ -195,10 +195,10 @@ class Search:
         constant = reason is StopReason.CONSTANT_MODEL
         notes = {RARE_LABEL: constant, SPARED: self._spared, WORSE: chosen is not ranked[0]}
         return Outcome(
-            chosen.doses,
+            chosen.edit_sizes,
             scores,
             self._history(chosen),
-            [each.doses for each in self.rounds],
+            [each.edit_sizes for each in self.rounds],
             reason,
             reached=not constant and chosen.worst_rate <= self.task.tolerance,
             notes=tuple(note for note, applies in notes.items() if applies),
@@ -210,7 +210,7 @@ class Search:
         records = []
         for each in self.rounds:
             record = {
-                "changed_rows": np.count_nonzero(each.doses),
+                "changed_rows": np.count_nonzero(each.edit_sizes),
                 "changed": each.changed,
                 "distance": each.observed_rate,
                 "uniform": each.uniform_rate,

@@ -56,15 +56,17 @@ class Planner:
     def edits(self, policy: Policy) -> list[Edits]:
         task = self.task
         each = zip([*self._of_splits, self._whole], task.training_sets, strict=False)
-        return [edits_from(policy.doses(rows, known), task.action, rows) for known, rows in each]
+        return [
+            edits_from(policy.edit_sizes(rows, known), task.action, rows) for known, rows in each
+        ]
 
-    def doses(self, policy: Policy) -> Floats:
+    def edit_sizes(self, policy: Policy) -> Floats:
         """For all the rows. Those that may not change get none."""
-        return policy.doses(self.task.problem, self._whole) * self.task.problem.candidates
+        return policy.edit_sizes(self.task.problem, self._whole) * self.task.problem.candidates
 
     def changed(self, policy: Policy) -> float:
         task = self.task
-        return edits_from(self.doses(policy), task.action, task.problem).share(task.problem)
+        return edits_from(self.edit_sizes(policy), task.action, task.problem).share(task.problem)
 
     def distortion(self, policy: Policy) -> float:
         """The mean squared move of the probabilities. A loss of AUC grows with it."""
@@ -92,11 +94,11 @@ class Planner:
         )
         return replace(policy, offset=terms.fit(X, offsets, weights), blinding=1.0)
 
-    def blame(self, policy: Policy, doses: Floats) -> Floats:
-        """The dose, and among equal doses, how hard the row's label pulls against the policy."""
+    def blame(self, policy: Policy, edit_sizes: Floats) -> Floats:
+        """The size, and among equal sizes, how hard the row's label pulls against the policy."""
         problem, probabilities = self.task.problem, self._whole.probabilities
         moves = policy.wanted(problem.table.numbers, self._whole) - probabilities
-        return np.asarray(doses + moves * (probabilities - problem.labels.favorable) / 100)
+        return np.asarray(edit_sizes + moves * (probabilities - problem.labels.favorable) / 100)
 
     def _shortfall(self, found: Evaluation) -> float:
         """By how many log-odds a model's scores must rise, for it to approve as many as before."""

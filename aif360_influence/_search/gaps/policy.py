@@ -16,7 +16,7 @@ from scipy.special import expit, logit
 from ..._actions import ACTIONS
 from ..._tables.problem import Problem
 from ..._utils.arrays import Floats, Mask
-from ..tilting import LEAST_PROBABILITY, mean_doses, rounded
+from ..tilting import LEAST_PROBABILITY, mean_edit_sizes, rounded
 from .predictors import Predictions, Predictors
 from .regression import Regression
 
@@ -47,13 +47,13 @@ class Policy:
     # so many log-odds, beyond its own length.
     fading: float = FADING
 
-    def doses(self, problem: Problem, predicted: Predictions | None = None) -> Floats:
+    def edit_sizes(self, problem: Problem, predicted: Predictions | None = None) -> Floats:
         """For each row, the share of its weight to take, or 1 if it is relabelled or removed."""
         X, favorable = problem.table.numbers, problem.labels.favorable
         predicted = predicted or self.predictors.predict(X)
         action, wanted = ACTIONS[self.action], self.wanted(X, predicted)
-        doses = mean_doses(action, favorable, predicted.probabilities, wanted)
-        return rounded(doses, action, lambda: uniform_hash(X, favorable, self.seed))
+        edit_sizes = mean_edit_sizes(action, favorable, predicted.probabilities, wanted)
+        return rounded(edit_sizes, action, lambda: uniform_hash(X, favorable, self.seed))
 
     def wanted(self, X: Floats, predicted: Predictions) -> Floats:
         """The probabilities that a model should learn."""

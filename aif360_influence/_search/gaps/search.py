@@ -47,7 +47,7 @@ class Round:
     """Edits, and the delivered model's expected ``rates`` (as in ``prices.py``) and widest gap."""
 
     policy: Policy | None
-    doses: Floats
+    edit_sizes: Floats
     evaluation: Evaluation
     rates: Floats
     distance: float
@@ -99,9 +99,9 @@ class _Search:
         for _ in range(ROUNDS):
             last, policy = policy, planner.forecast.solve(policy, aims, measured, gain)
             policy = budget.afford(planner, policy)
-            if np.array_equal(doses := planner.doses(policy), latest.doses):
+            if np.array_equal(edit_sizes := planner.edit_sizes(policy), latest.edit_sizes):
                 break
-            latest = self._measure(policy, doses, planner.edits(policy))
+            latest = self._measure(policy, edit_sizes, planner.edits(policy))
             self.best = min(self.best, latest, key=self._rank)
             is_spent = budget.observe(planner.distortion(policy), latest.evaluation)
             if self._is_final(latest, is_spent):
@@ -114,10 +114,10 @@ class _Search:
     def outcome(self, reason: StopReason) -> Outcome:
         best = self.best
         outcome = Outcome(
-            best.doses,
-            best.doses,
+            best.edit_sizes,
+            best.edit_sizes,
             pd.DataFrame(map(self._row, self.rounds)).rename_axis("round"),
-            [each.doses for each in self.rounds],
+            [each.edit_sizes for each in self.rounds],
             reason,
             reached=reason in (StopReason.REACHED, StopReason.ALREADY_MET),
             notes=(_STRAYED,) if self._strays(best) else (),
@@ -131,20 +131,20 @@ class _Search:
         lighter = [planner.forecast.weakened(best.policy, factor) for factor in LIGHTER_REPAIRS]
         return replace(
             outcome,
-            scores=planner.blame(best.policy, best.doses),
+            scores=planner.blame(best.policy, best.edit_sizes),
             policies=planner.for_each_set(best.policy),
             cross_fitted=True,
-            path=tuple(map(planner.doses, lighter)),
+            path=tuple(map(planner.edit_sizes, lighter)),
             path_policies=tuple(map(planner.for_each_set, lighter)),
         )
 
-    def _measure(self, policy: Policy | None, doses: Floats, edits: list[Edits]) -> Round:
+    def _measure(self, policy: Policy | None, edit_sizes: Floats, edits: list[Edits]) -> Round:
         task = self.task
         approved = self.before.evaluation.approved if self.rounds else None
         found = evaluate(task, edits, approved, folds=self._folds_that_still_hold())
         rates = found.expected(self._rates)
         distance = max(self.contrasts.gaps(rates[:, :-1].T).ravel().tolist(), default=np.nan)
-        self.rounds.append(Round(policy, doses, found, rates, distance))
+        self.rounds.append(Round(policy, edit_sizes, found, rates, distance))
         self.progress(f"gap {distance:.1%}, AUC {found.auc:.3f}")
         return self.rounds[-1]
 
@@ -221,7 +221,7 @@ class _Search:
 
     def _row(self, each: Round) -> dict[str, float]:
         task, found = self.task, each.evaluation
-        edits = edits_from(each.doses, task.action, task.problem)
+        edits = edits_from(each.edit_sizes, task.action, task.problem)
         return {
             "changed": 0.0 if each is self.before else edits.share(task.problem),
             "distance": each.distance,

@@ -57,7 +57,7 @@ def diagnose_checked(task: Task, progress: Progress) -> Diagnosis:
     errors = _error_rates(problem, truth.weights, sample, mistaken)
     return Diagnosis(
         np.where(problem.is_checked, corrected, np.where(favorable, wrong[1], wrong[0])),
-        corrected + _doses(task, expit(logits), doubted),
+        corrected + _edit_sizes(task, expit(logits), doubted),
         None if doubted.any() else StopReason.FEW_ERRORS,
         {"errors": errors},
         [f"Of {sample.sum():,} checked labels, {mistaken.sum():,} were wrong."],
@@ -96,15 +96,15 @@ def _error_probabilities(
     return np.concatenate([part @ softmax(evidence) for part in parts])
 
 
-def _doses(task: Task, recorded: Floats, wrong: Floats) -> Floats:
+def _edit_sizes(task: Task, recorded: Floats, wrong: Floats) -> Floats:
     """Tilt each group's unchecked rows from the recorded rate of approval to the true one."""
-    problem, doses = task.problem, np.zeros(len(recorded))
+    problem, edit_sizes = task.problem, np.zeros(len(recorded))
     true = recorded + (1 - recorded) * wrong[0] - recorded * wrong[1]
     unchecked = replace(problem, editable=~problem.is_checked)
     for group in np.unique(problem.groups.codes[wrong.any(axis=0)]):
         rows = np.flatnonzero(problem.groups.codes == group)
-        doses[rows] = tilt(unchecked.take(rows), task.action, recorded[rows], true[rows])
-    return doses
+        edit_sizes[rows] = tilt(unchecked.take(rows), task.action, recorded[rows], true[rows])
+    return edit_sizes
 
 
 def _error_rates(problem: Problem, weights: Floats, sample: Mask, mistaken: Mask) -> pd.DataFrame:

@@ -33,14 +33,14 @@ def mend_labels(task: Task, progress: Progress) -> Outcome:
     progress("scored the labels")
     if found.omissions:
         warn(DataWarning(" ".join(found.omissions)))
-    doses, reason = _choose_doses(found, task)
+    edit_sizes, reason = _choose_edit_sizes(found, task)
     # Round 0 is the rows as they were recorded, without even a reviewer's confirmed edits.
-    rounds, edits = [np.zeros_like(doses)], [Edits.none(problem)]
-    if (delivered := edits_from(doses, task.action, problem)).changed(problem).any():
-        rounds, edits = [*rounds, doses], [*edits, delivered]
+    rounds, edits = [np.zeros_like(edit_sizes)], [Edits.none(problem)]
+    if (delivered := edits_from(edit_sizes, task.action, problem)).changed(problem).any():
+        rounds, edits = [*rounds, edit_sizes], [*edits, delivered]
     seen = [evaluate(task, task.in_each_set(each)) for each in edits]
     return Outcome(
-        doses,
+        edit_sizes,
         found.wrong,
         _history(task, edits, [each.held_out for each in seen]),
         rounds,
@@ -53,35 +53,35 @@ def mend_labels(task: Task, progress: Progress) -> Outcome:
     )
 
 
-def _choose_doses(found: Diagnosis, task: Task) -> tuple[Floats, StopReason]:
-    problem, wanted = task.problem, found.doses
+def _choose_edit_sizes(found: Diagnosis, task: Task) -> tuple[Floats, StopReason]:
+    problem, wanted = task.problem, found.edit_sizes
     # A row that may not change is not replaced by another, whose label is more likely right.
     free = wanted * problem.candidates
     corrections = free * problem.is_checked
     estimated = sparing_last_rows(free - corrections, task.action, problem, found.wrong)
-    doses = _within_budget(corrections, estimated, found.wrong, task)
+    edit_sizes = _within_budget(corrections, estimated, found.wrong, task)
     if found.doubt:
-        return doses, found.doubt
-    if np.any(doses != corrections + estimated):
-        return doses, StopReason.BUDGET
-    given = np.abs(doses if problem.confirmed is None else doses + problem.confirmed)
+        return edit_sizes, found.doubt
+    if np.any(edit_sizes != corrections + estimated):
+        return edit_sizes, StopReason.BUDGET
+    given = np.abs(edit_sizes if problem.confirmed is None else edit_sizes + problem.confirmed)
     # A rejected row is settled: its label is no longer in doubt.
     due = np.abs(wanted if problem.rejected is None else wanted * ~problem.rejected)
     if wanted.any() and not due.any() and not given.any():
-        return doses, StopReason.ALL_REJECTED
+        return edit_sizes, StopReason.ALL_REJECTED
     enough = problem.weights @ given >= ENOUGH_MENDED * (problem.weights @ due)
-    return doses, StopReason.MENDED if enough else StopReason.NO_CANDIDATES
+    return edit_sizes, StopReason.MENDED if enough else StopReason.NO_CANDIDATES
 
 
 def _within_budget(corrections: Floats, estimated: Floats, wrong: Floats, task: Task) -> Floats:
-    """All corrections, and as many other doses as ``max_changed`` allows, the likeliest first."""
+    """All corrections, and as many other sizes as ``max_changed`` allows, the likeliest first."""
     rows = np.flatnonzero(estimated)
     rows = rows[np.argsort(-wrong[rows], kind="stable")]
 
     def first(count: int) -> Floats:
-        doses = corrections.copy()
-        doses[rows[:count]] = estimated[rows[:count]]
-        return doses
+        edit_sizes = corrections.copy()
+        edit_sizes[rows[:count]] = estimated[rows[:count]]
+        return edit_sizes
 
     def share(count: int) -> float:
         return edits_from(first(count), task.action, task.problem).share(task.problem)

@@ -60,7 +60,7 @@ def diagnose_unchecked(task: Task, progress: Progress) -> Diagnosis:
     cross_fit = CrossFit.of(task)
     found, overlaps = _find_overlaps(problem, ~trusted & groups.compared, reference, cross_fit)
     progress("looked for counterparts")
-    wrong, doses = np.zeros((2, len(problem)))
+    wrong, edit_sizes = np.zeros((2, len(problem)))
     if overlaps:
         dummies = np.column_stack([overlap.matched for overlap in overlaps.values()])
         learnt, denied = dummies.any(axis=1) | reference, dummies.any(axis=1) & ~approved
@@ -89,14 +89,14 @@ def diagnose_unchecked(task: Task, progress: Progress) -> Diagnosis:
             if found[group].evidence:
                 found[group] = _counted(found[group], wrong[rows], uneven, reverse)
                 rows &= (problem.weights > 0) & (wrong > NEGLIGIBLE)
-                doses[rows] = _doses(task.action, wrong[rows], expected[rows])
+                edit_sizes[rows] = _edit_sizes(task.action, wrong[rows], expected[rows])
     names = pd.Index([groups.names[group] for group in found], name="group")
     effects = pd.DataFrame([vars(each) for each in found.values()], names)
     doubt = StopReason.NO_EVIDENCE if overlaps else StopReason.NO_COUNTERPARTS
     whom = listing([groups.names[group] for group in np.flatnonzero(trusted)], 5)
     return Diagnosis(
         wrong,
-        doses,
+        edit_sizes,
         None if effects["evidence"].any() else doubt,
         {"effects": effects},
         account(effects, whom),
@@ -159,7 +159,7 @@ def _counted(found: Finding, wrong: Floats, uneven: float, reverse: bool) -> Fin
     return replace(found, in_pocket=uneven, wrong=counts[0], wrong_low=low, wrong_high=high)
 
 
-def _doses(action: Action, wrong: Floats, deserved: Floats) -> Floats:
+def _edit_sizes(action: Action, wrong: Floats, deserved: Floats) -> Floats:
     """The edits to one group's denials that turn as many decisions as they should.
 
     Take like rows, which deserve approval with probability p, and whose denials are wrong with
@@ -167,7 +167,7 @@ def _doses(action: Action, wrong: Floats, deserved: Floats) -> Floats:
     by taking a share q / p of the denials' weight away.
     """
     due = 1 - deserved
-    shares, _ = action.dose_to_lower(due / (1 - wrong), due)
+    shares, _ = action.size_to_lower(due / (1 - wrong), due)
     if action.divisible:
         return shares
     # Picking only the likeliest would mend rows that a model approves anyway, and leave the bias
