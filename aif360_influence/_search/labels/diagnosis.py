@@ -25,7 +25,7 @@ _DRAW = "write_sheet(path, check=200), or the command's --check-sheet"
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """The probability that each label is ``wrong``, and the ``edit_sizes`` that would undo the errors.
+    """The probability that each label is ``wrong``, and the ``edit_sizes`` that undo the errors.
 
     ``doubt`` says why the evidence supports no edit to an unchecked row, if it supports none.
     ``omissions`` are sentences on the rows that could not be judged.
