@@ -92,7 +92,8 @@ def parity(rows: int) -> float:
     group, X = rng.random(rows) < 0.6, rng.normal(size=(rows, 20))
     X[:, :5] += 0.5 * group[:, None]
     y = rng.random(rows) < expit(X[:, 3:10].sum(axis=1) / 1.5 + X[:, 10] * X[:, 11] - 0.5)
-    trees = HistGradientBoostingClassifier(random_state=0)
+    # With weights, each bin costs a sort, which would swamp a trial run on a tiny table.
+    trees = HistGradientBoostingClassifier(max_bins=255 if rows > 10**4 else 8, random_state=0)
     _, one_fit, _ = watched(lambda: clone(trees).fit(X, y))
 
     def repaired() -> tuple[Any, Any]:

@@ -41,7 +41,7 @@ def pipeline() -> Pipeline:
     encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan)
     text = make_column_selector(dtype_exclude="number")
     columns = make_column_transformer((encoder, text), remainder="passthrough")
-    trees = LGBMClassifier(verbose=-1, random_state=0)
+    trees = LGBMClassifier(n_jobs=1, verbose=-1, random_state=0)
     return Pipeline([("columns", columns), ("trees", trees)])
 
 

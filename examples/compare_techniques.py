@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("--plot", help="a file for unfairness against accuracy")
     options = vars(parser.parse_args())
     dataset, plot = load_experiment(options.pop("experiment")), options.pop("plot")
-    model = LGBMClassifier(verbose=-1) if options.pop("trees") else None
+    model = LGBMClassifier(n_jobs=1, verbose=-1) if options.pop("trees") else None
 
     result = compare(dataset, model=model, seed=0, verbose=True, **options)
     print(result)

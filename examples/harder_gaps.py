@@ -59,7 +59,7 @@ def compas() -> Case:
 CASES: dict[str, Callable[[], Case]] = {
     "compas_odds": compas,
     "xgboost": functools.partial(adult, XGBClassifier(), "sex"),
-    "lightgbm": functools.partial(adult, LGBMClassifier(verbose=-1), "sex"),
+    "lightgbm": functools.partial(adult, LGBMClassifier(n_jobs=1, verbose=-1), "sex"),
     "network_by_influence": lambda: network(MLP()),
     # In a Pipeline a network is a model like any other, whose gradients are not read.
     "network_by_regression": lambda: network(make_pipeline(MLP(seed=0))),
