@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..._targets import TARGETS
+from ..._utils.intervals import critical_value
 from ..evaluation import Evaluation, most_lost
 from ..stop_reason import StopReason
 from ..task import Task
@@ -79,7 +80,10 @@ class Budget:
     def _raises_flips(self, found: Evaluation) -> bool:
         if not self._task.forbids_flips:
             return False
-        return bool(np.any(found.flips > np.maximum(self._before.flips, LEAST_FLIPS)))
+        # Two models' flips differ by chance too, so only a significant rise counts.
+        before = np.maximum(self._before.flips, LEAST_FLIPS)
+        error = np.sqrt(2 * before / len(self._task.tested))
+        return bool(np.any(found.flips > before + critical_value() * error))
 
 
 def _strongest(planner: Planner, policy: Policy, is_allowed: Callable[[Policy], bool]) -> Policy:
