@@ -41,7 +41,8 @@ def scanned(
     try:
         frame, wanted = _scan(path, layout), set(map(fold, numbers))
         types = frame.collect_schema().items()
-        yield frame.with_columns(_number(*each, cells) for each in types if fold(each[0]) in wanted)
+        read = [_number(name, kind, cells) for name, kind in types if fold(name) in wanted]
+        yield frame.with_columns(read)
     except (pl.exceptions.PolarsError, NarwhalsError) as error:
         raise TableError(
             f"{str(path)!r} cannot be summed: {str(error).splitlines()[0]}. Give Parquet parts "
