@@ -36,7 +36,7 @@ class Category:
     # For one column whose levels are ranges: real values of each level, a row a level.
     members: Floats | None = None
     # How often each level is drawn, where that is not equally often.
-    probabilities: Floats | None = None
+    chances: Floats | None = None
     # Other columns that copy this one, and their values in real rows: (levels, rows, copies).
     copies: Ints | None = None
     copied: Floats | None = None
@@ -76,9 +76,9 @@ class Category:
         X[np.arange(len(X)), self.level_columns[codes]] = values
 
     def draw(self, count: int, rng: np.random.Generator) -> Ints:
-        if self.probabilities is None:
+        if self.chances is None:
             return rng.integers(len(self), size=count)
-        return rng.choice(len(self), size=count, p=self.probabilities)
+        return rng.choice(len(self), size=count, p=self.chances)
 
     def only(self, levels: Mask) -> Category:
         """The same columns, with fewer levels to take."""
@@ -87,7 +87,7 @@ class Category:
             level_columns=self.level_columns[levels],
             level_values=self.level_values[levels],
             level_names=tuple(itertools.compress(self.level_names, levels)),
-            probabilities=None,
+            chances=None,
         )
 
 

@@ -80,7 +80,7 @@ class FeatureSpace:
             else:
                 numeric.append(column)
                 low[column], high[column] = tame_range(np.ascontiguousarray(X[:, column]))
-        drawn = tuple(_with_probabilities(c, X, c.columns[0] in blank_flags) for c in categories)
+        drawn = tuple(_with_chances(c, X, c.columns[0] in blank_flags) for c in categories)
         ranges = tuple(names), low, high, np.array(numeric, int)
         return cls(*ranges, drawn, blanks, guessed=guessed, alike=alike)
 
@@ -146,7 +146,7 @@ class FeatureSpace:
         return pd.concat(columns, axis=1)
 
 
-def _with_probabilities(category: Category, X: Floats, is_blank_flag: bool) -> Category:
+def _with_chances(category: Category, X: Floats, is_blank_flag: bool) -> Category:
     """Draw a blank or a stray level as seldom as it occurs, and all others equally often."""
     counts = np.bincount(category.codes(X), minlength=len(category))
     seldom = (counts <= STRAY_ROWS) & (counts < STRAY_SHARE * len(X))
@@ -155,7 +155,7 @@ def _with_probabilities(category: Category, X: Floats, is_blank_flag: bool) -> C
     if not seldom.any() or seldom.all():
         return category
     shares = counts / len(X)
-    return replace(category, probabilities=np.where(seldom, shares, shares[~seldom].mean()))
+    return replace(category, chances=np.where(seldom, shares, shares[~seldom].mean()))
 
 
 def column_ranges(X: Floats) -> tuple[Floats, Floats, Mask]:
