@@ -103,9 +103,7 @@ def _with_columns(space: FeatureSpace, columns: Ints) -> FeatureSpace:
             level_columns=at[levels],
             level_values=category.level_values[levels],
             level_names=category.level_names and tuple(category.level_names[k] for k in levels),
-            probabilities=None
-            if category.probabilities is None
-            else category.probabilities[levels],
+            chances=None if category.chances is None else category.chances[levels],
             copies=None if category.copies is None else place[category.copies],
             copied=None if category.copied is None else category.copied[levels],
         )
