@@ -10,9 +10,7 @@ from pathlib import Path
 from .._comparison.catalogue import BUILT_IN, DEFAULT_TARGET
 from .._files import format_of
 from .._tables.amounts import refuse_for_amounts
-from .._targets import TARGETS
-from .._targets.rates import EqualRates
-from .._targets.target import Target
+from .._targets import TARGETS, EqualRates, Target
 from .._types.scores import as_approval_rate
 from .._utils.alerts import argument
 from .._utils.checks import check_choice, check_count, check_number

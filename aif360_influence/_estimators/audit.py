@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._explain.measures import Measurement
 from .._explain.record import record_of
-from .._explain.verdict import warn_if_nothing_learnt
+from .._measures.measurement import Measurement
+from .._measures.verdict import warn_if_nothing_learnt
 from .._search.amounts import is_amount
 from .._search.options import Options
 from .._tables import frames

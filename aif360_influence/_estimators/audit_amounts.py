@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from .._explain.amounts import Amounts
-from .._explain.measures import Measurement
 from .._explain.record import record_of
-from .._explain.text import held_out
-from .._explain.verdict import skipped
+from .._measures.amounts import Amounts
+from .._measures.measurement import Measurement
+from .._measures.text import held_out
+from .._measures.verdict import skipped
 from .._search.amounts import for_amounts
 from .._search.options import Options
 from .._tables.amounts import refuse_for_amounts

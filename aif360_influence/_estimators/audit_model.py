@@ -9,9 +9,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_val_predict
 
 from .._explain.binning import sample_of_rows
-from .._explain.measures import Measurement
 from .._explain.record import make_record
-from .._explain.verdict import warn_if_nothing_learnt
+from .._measures.measurement import Measurement
+from .._measures.verdict import warn_if_nothing_learnt
 from .._models.adapter import FittedModel, is_fitted
 from .._models.columns import is_frozen
 from .._models.learners import EstimatorLearner

@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from .._explain.amounts import group_table
-from .._explain.by_group import ByGroup
-from .._explain.measures import Measurement
-from .._explain.text import group_tables, held_out, percent, strata_parts, worded
-from .._explain.verdict import Judged, Verdict, cautions, judge, skipped
+from .._measures.amounts import group_table
+from .._measures.by_group import ByGroup
+from .._measures.measurement import Measurement
+from .._measures.text import group_tables, held_out, percent, strata_parts, worded
+from .._measures.verdict import Judged, Verdict, cautions, judge, skipped
 from .._storage import fields_of, state_of, stored
 from .._tables.problem import Problem
 from .._types.scores import rates_in, thresholds

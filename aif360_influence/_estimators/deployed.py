@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from .._explain import wording
-from .._explain.text import as_text
+from .._measures.text import as_text
 from .._search.stop_reason import StopReason
 from .._storage import fields_of, state_of, stored
 from .policy import NoPolicyError, Policy

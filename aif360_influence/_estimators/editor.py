@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._actions import ACTIONS, edits_from
-from .._actions.relabel import Shift
+from .._actions import ACTIONS, Shift, edits_from
 from .._explain import drift
 from .._explain.case import Case
 from .._search.amounts.policy import AmountPolicy

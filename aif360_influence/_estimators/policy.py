@@ -13,7 +13,7 @@ import pandas as pd
 
 from .._explain import wording
 from .._explain.case import Case
-from .._explain.text import amount, as_html, as_text, percent
+from .._measures.text import amount, as_html, as_text, percent
 from .._storage import Fields, fields_of, stored
 from .._storage.documents import digest_of, from_json, to_json
 from .._utils.alerts import warn

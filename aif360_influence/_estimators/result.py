@@ -12,7 +12,6 @@ import pandas as pd
 
 from .._explain import wording
 from .._explain.amount_case import FOR_CLASSES, AmountCase
-from .._explain.by_group import gains_and_losses
 from .._explain.case import Case
 from .._explain.person import Explanation, explain_in_repair
 from .._explain.proxies import find_proxies
@@ -20,8 +19,9 @@ from .._explain.review import check_replaceable, make_sheet, reviewed
 from .._explain.rules import find_rules
 from .._explain.stability import share_of_reruns
 from .._explain.trade_off import TradeOff
-from .._explain.verdict import Judged, Verdict
 from .._files import write_sheet
+from .._measures.by_group import gains_and_losses
+from .._measures.verdict import Judged, Verdict
 from .._models.cutoff import CutoffClassifier
 from .._search.stop_reason import StopReason
 from .._storage import Fields, load, save, state_of, stored

@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 
 from .._actions import edits_from
 from .._explain.amount_case import AmountCase, case_for
-from .._explain.amounts import Figures
 from .._explain.case import Case
-from .._explain.measures import Adjustment, Measurement
+from .._measures.amounts import Figures
+from .._measures.measurement import Adjustment, Measurement
 from .._models.cutoff import TrainedWithCutoff
 from .._models.learners import TrainedEstimator
 from .._search.options import Options

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from .._explain.amount_case import AmountCase
-from .._explain.by_group import ByGroup, group_measures
 from .._explain.case import Case
-from .._explain.measures import Measurement, side_by_side
-from .._explain.text import percent, strata_parts, worded
-from .._explain.verdict import Judged, Verdict, cautions, judge
+from .._measures.by_group import ByGroup, group_measures
+from .._measures.measurement import Measurement, side_by_side
+from .._measures.text import percent, strata_parts, worded
+from .._measures.verdict import Judged, Verdict, cautions, judge
 from .._models.scoring import scores_of
 from .._search.task import Task
 from .._storage import stored
 from .._tables.columns import fold
 from .._tables.problem import Problem
-from .._targets.rates import EqualRates
+from .._targets import EqualRates
 from .._types.counts import LEAST_SHOWN
 from .._utils.alerts import argument
 

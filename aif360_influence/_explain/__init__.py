@@ -1,1 +1,1 @@
-"""What an auditor asks of a repair: measures, rules, proxies and stability."""
+"""What an auditor asks of a repair: what it did, its rules, proxies, stability and pushes."""

@@ -9,6 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._measures.amounts import CONSTANT, Amounts, Figures, group_table, kinds_of_mean
+from .._measures.measurement import Measurement, side_by_side
+from .._measures.text import amount, held_out, percent, worded
+from .._measures.verdict import Verdict, skipped
 from .._models.scoring import scores_of
 from .._search.evaluation import Evaluation
 from .._search.stop_reason import StopReason
@@ -21,11 +25,7 @@ from .._utils.alerts import warn
 from .._utils.arrays import Floats
 from ..exceptions import RepairWarning
 from . import wording
-from .amounts import CONSTANT, Amounts, Figures, group_table, kinds_of_mean
 from .case import Case, measure
-from .measures import Measurement, side_by_side
-from .text import amount, held_out, percent, worded
-from .verdict import Verdict, skipped
 
 FOR_CLASSES = "That is for repairs of classes. For amounts, see rows, measures, groups and changes."
 

@@ -10,6 +10,9 @@ import numpy as np
 import pandas as pd
 
 from .._actions import edits_from
+from .._measures.by_group import ByGroup, changes_by_group_and_label, group_measures
+from .._measures.measurement import LABELS, Adjustment, Measurement, side_by_side
+from .._measures.verdict import Verdict, judge
 from .._models.protocols import Trained
 from .._models.training import relative
 from .._search.evaluation import Evaluation, evaluate
@@ -20,10 +23,7 @@ from .._tables.problem import Edits, Problem
 from .._types.counts import share
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.intervals import auc, auc_difference_variance
-from .by_group import ByGroup, changes_by_group_and_label, group_measures
-from .measures import LABELS, Adjustment, Measurement, side_by_side
 from .pushes import Explainer
-from .verdict import Verdict, judge
 
 _OF_UNEDITED = "full", "evaluated_before", "before"
 _OF_EDITED = "trained", "evaluated_after", "after"

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 
+from .._measures.listing import list_rows
 from .._search.task import Task
 from .._tables.labels import read_checked
 from .._tables.problem import Problem
-from .._targets.label_bias import LEAST_CHECKED
+from .._targets import LEAST_CHECKED
 from .._utils.arrays import Floats, Ints
 from .._utils.checks import check_count, listing
 from .case import Case
-from .listing import list_rows
 
 NAME, ANSWER = "check", "true label"
 # This share of the draw ignores the scores. However wrong they are, no row is then drawn with

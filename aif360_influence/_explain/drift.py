@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._measures.text import percent
 from .._search.amounts.policy import AmountPolicy
 from .._search.gaps.policy import Policy
 from .._tables.problem import Problem
 from .._utils.arrays import Floats, Mask
 from .._utils.checks import listing
-from .text import percent
 
 # A gap has drifted if it moved by so much, and by so many standard errors.
 MOST_MOVED, ERRORS = 0.02, 3

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from .._measures.listing import list_rows
+from .._measures.text import as_html, as_text
 from .._models.adapter import FittedModel, FittedRegressor
 from .._storage import state_of, stored
 from .._tables.problem import Problem, phrase
@@ -17,9 +19,7 @@ from .._tables.table import Table
 from .._utils.arrays import Floats, Ints
 from .._utils.checks import check_choice, check_count
 from .case import Case
-from .listing import list_rows
 from .pushes import Explainer
-from .text import as_html, as_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._files import read_sheet
+from .._measures.listing import label_words, list_rows
 from .._search.run import run
 from .._search.task import Task
 from .._tables.alignment import as_mask
@@ -22,7 +23,6 @@ from .._utils.checks import listing
 from ..exceptions import RepairWarning
 from .case import Case
 from .check_sheet import ANSWER, NAME, make_check_sheet, with_checks
-from .listing import label_words, list_rows
 from .record import make_record
 from .trade_off import TradeOff
 from .wording import warn_of_concerns

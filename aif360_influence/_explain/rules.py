@@ -12,16 +12,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from .._measures.listing import group_words
 from .._models.scoring import scores_of
 from .._tables.problem import Edits, Problem
-from .._targets.rates import EqualRates
+from .._targets import EqualRates
 from .._types import Scores
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.checks import check_count, check_number
 from .._utils.intervals import proportion
 from .binning import Binned, other_columns, sample_of_rows
 from .case import Case
-from .listing import group_words
 from .scan import LEAST_ROWS, Concentration, Interaction, Scan
 
 COLUMNS = {

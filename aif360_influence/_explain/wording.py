@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from .._measures.text import MEASURE_NAMES, held_out, percent, strata_parts, worded
+from .._measures.verdict import CONSTANT_MODEL, cautions, skipped, warn_if_nothing_learnt
 from .._models.cutoff import TrainedWithCutoff
 from .._search.stop_reason import StopReason
 from .._utils.alerts import warn
 from ..exceptions import ModelWarning, RepairWarning
 from .case import Case
-from .text import MEASURE_NAMES, held_out, percent, strata_parts, worded
-from .verdict import CONSTANT_MODEL, cautions, skipped, warn_if_nothing_learnt
 
 # Past this share of one group's rows with one label, a person should look.
 HEAVY_CHANGE = 0.25

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from .._explain.amounts import QUANTILES
-from .._explain.verdict import Judged
+from .._measures.amounts import QUANTILES
+from .._measures.verdict import Judged
 from .drawing import BLUE, GREY, largest, list_down, picture
 from .page import render
 

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .._estimators.audit_result import Audit
-from .._explain.text import ADJUSTED, POOLED, widest_strata
+from .._measures.text import ADJUSTED, POOLED, widest_strata
 from .._targets import TARGETS
 from .._types.small_cells import naming
 from .amounts_page import amounts_page

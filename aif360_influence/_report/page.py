@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from .._explain.text import MEASURE_NAMES, NOT_SHARES, percent
+from .._measures.text import MEASURE_NAMES, NOT_SHARES, percent
 
 LONGEST_CELL = 100
 

@@ -13,10 +13,10 @@ from .._estimators.result import Repair, case_of
 from .._explain import wording
 from .._explain.amount_case import AmountCase
 from .._explain.case import Case
-from .._explain.listing import group_words, label_words
 from .._explain.proxies import ALL_COLUMNS
-from .._explain.text import percent
 from .._explain.trade_off import TradeOff
+from .._measures.listing import group_words, label_words
+from .._measures.text import percent
 from .._tables.amounts import refuse_for_amounts
 from .._tables.problem import Problem
 from .._targets import TARGETS

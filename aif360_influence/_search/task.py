@@ -13,8 +13,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import check_cv
 
-from .._actions import ACTIONS, Action
-from .._actions.relabel import Shift
+from .._actions import ACTIONS, Action, Shift
 from .._models.learners import as_learner
 from .._models.protocols import Learner, Trained
 from .._models.scoring import folds_of, out_of_fold
@@ -26,7 +25,13 @@ from .evaluation import Evaluation
 from .gaps.policy import Policy
 from .options import Options
 from .stop_reason import StopReason
-from .tuning import FOLDS, HELD_OUT_ROWS, LARGE_TABLE, LEAST_PARTS
+
+# Every measurement out of fold costs this many fits. Fewer would train on too little.
+FOLDS = 3
+# Past this many rows, one held-out fold measures well enough, and saves two fits in three.
+LARGE_TABLE = 150_000
+# That fold is one part in five, or so many rows, which measure a gap to about 0.3 points.
+LEAST_PARTS, HELD_OUT_ROWS = 5, 100_000
 
 # A search tells it of each round, in a few words.
 Progress = Callable[[str], None]

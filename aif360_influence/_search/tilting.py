@@ -25,7 +25,9 @@ def mean_edit_sizes(
     both = np.clip([probabilities, wanted], LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
     lowered = both[1] < both[0]
     # Seen from the label that is to become rarer, every probability is to fall.
-    return np.where(favorable == lowered, *action.size_to_lower(*np.where(lowered, both, 1 - both)))
+    return np.where(
+        favorable == lowered, action.size_to_lower(*np.where(lowered, both, 1 - both)), 0
+    )
 
 
 def rounded(edit_sizes: Floats, action: Action, draws: Callable[[], Floats]) -> Floats:

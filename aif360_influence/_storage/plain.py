@@ -37,7 +37,7 @@ KINDS = {
     "regression": "_search.gaps.regression:Regression",
     "side field": "_tables.fields:SideField",
     "uniform pool": "_tables.pairs:UniformPool",
-    "verdict": "_explain.verdict:Verdict",
+    "verdict": "_measures.verdict:Verdict",
 }
 _TAGS = {f"{PACKAGE}.{home}": kind for kind, home in KINDS.items()}
 

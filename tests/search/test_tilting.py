@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from helpers import proxied_people
 
-from aif360_influence._actions import ACTIONS, edits_from
-from aif360_influence._search.guards import sparing_last_rows
+from aif360_influence._actions import ACTIONS, edits_from, sparing_last_rows
 from aif360_influence._search.tilting import tilt
 from aif360_influence._tables.reading import read_problem
 

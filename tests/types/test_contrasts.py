@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aif360_influence._explain.measures import Adjustment, Measurement
+from aif360_influence._measures.measurement import Adjustment, Measurement
 from aif360_influence._targets import TARGETS
 from aif360_influence._types import Contrasts, Membership, Scores
 

@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..._estimators.explain import explain
-from ..._explain.text import as_text
+from ..._measures.text import as_text
 from ..console import Status, progress, say, write_all
 from ..models import explaining_failures, in_classes_of, load_fitted, rows_for_fitted
 from ..options import settings

@@ -5,8 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
-from ..._explain.text import as_text, worded
 from ..._files import Changes, check_output, edited
+from ..._measures.text import as_text, worded
 from ..console import Status, progress, say, write_all
 from ..options import settings
 from ..source import open_source

@@ -15,9 +15,9 @@ from ..._estimators.repair import carry_out
 from ..._estimators.result import Repair, case_of
 from ..._estimators.validation import check_labels, needs_labels
 from ..._explain.review import check_replaceable, make_sheet, read_answers
-from ..._explain.text import amount, percent
 from ..._files import Changes, check_output, edited, format_of, sheet_content
 from ..._files.table_file import among
+from ..._measures.text import amount, percent
 from ..._search.options import Options
 from ..._search.run import prepare
 from ..._search.task import Task

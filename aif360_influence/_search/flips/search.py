@@ -12,17 +12,18 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 
-from ..._actions import edits_from
+from ..._actions import edits_from, sparing_last_rows
 from ..._models.protocols import Trained
 from ..._tables.pairs import Decide, Pool, flip_rates
 from ..._tables.problem import Edits, Problem
 from ..._types import Membership
 from ..._utils.arrays import Floats, blocks, rows_per_block
-from ..guards import sparing_last_rows
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
-from ..tuning import COLLAPSED_SHARE
 from .twins import HELD_VALUES, MEASURED_PAIRS, Twins, draw_pools, made_up, space_of
+
+# A model has collapsed when its rarer decision has shrunk to this share of what it was.
+COLLAPSED_SHARE = 0.25
 
 SPARED = "Guard: the last row of a group-and-label cell was kept."
 WORSE = "Guard: a selection that measured worse than changing nothing, or no better, was refused."

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from ..._actions import edits_from
 from ..._models.adapter import GREATEST_LOGIT
 from ..._tables.problem import Edits
-from ..._targets.rates import EqualRates
+from ..._targets import EqualRates
 from ..._types.scores import thresholds
 from ..._utils.arrays import Floats
 from ..evaluation import Evaluation

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..._actions import edits_from
 from ..._tables.problem import Edits, Problem
-from ..._targets.rates import EqualRates
+from ..._targets import EqualRates
 from ..._types import Scores
 from ..._types.scores import rates_in
 from ..._utils.arrays import Floats

@@ -7,14 +7,13 @@ import bisect
 import numpy as np
 import pandas as pd
 
-from ..._actions import edits_from
+from ..._actions import edits_from, sparing_last_rows
 from ..._tables.problem import Edits
 from ..._types import Scores
 from ..._utils.alerts import warn
 from ..._utils.arrays import Floats
 from ...exceptions import DataWarning
 from ..evaluation import evaluate
-from ..guards import sparing_last_rows
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
 from .checked import diagnose_checked

@@ -167,7 +167,7 @@ def _edit_sizes(action: Action, wrong: Floats, deserved: Floats) -> Floats:
     by taking a share q / p of the denials' weight away.
     """
     due = 1 - deserved
-    shares, _ = action.size_to_lower(due / (1 - wrong), due)
+    shares = action.size_to_lower(due / (1 - wrong), due)
     if action.divisible:
         return shares
     # Picking only the likeliest would mend rows that a model approves anyway, and leave the bias

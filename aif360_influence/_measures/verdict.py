@@ -11,8 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._targets import TARGETS, Target
-from .._targets.rates import EqualRates
+from .._targets import TARGETS, EqualRates, Target
 from .._types.counts import LEAST_SHOWN
 from .._types.small_cells import shown
 from .._utils.alerts import argument, warn
@@ -20,7 +19,7 @@ from .._utils.arrays import Ints
 from .._utils.intervals import UNDEFINED, Estimate
 from ..exceptions import ModelWarning
 from .gaps import Gap
-from .measures import LABELS, Measurement
+from .measurement import LABELS, Measurement
 from .text import RATE_NAMES, as_html, as_text, figure, percent
 
 Outcome = Literal["pass", "fail", "inconclusive"]

@@ -13,8 +13,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from .._tables.problem import Problem
-from .._targets import TARGETS, Target
-from .._targets.means import means_in
+from .._targets import TARGETS, Target, means_in
 from .._types.counts import LEAST_SHOWN, share
 from .._types.means import Means
 from .._types.small_cells import aliases_of
@@ -22,7 +21,7 @@ from .._utils.arrays import Floats, Mask
 from .._utils.checks import listing
 from .._utils.intervals import CONFIDENCE, Estimate, critical_value
 from .gaps import Distance, Gap
-from .measures import Measurement, as_table
+from .measurement import Measurement, as_table
 from .text import amount, percent, with_ends
 from .verdict import Verdict, inferred_subjects, outcome_of, rows_to_settle
 

@@ -12,8 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from .._tables.problem import Problem
-from .._targets import TARGETS, Target
-from .._targets.rates import Among, EqualRates
+from .._targets import TARGETS, Among, EqualRates, Target
 from .._types import Counts, Membership, Scores
 from .._types.counts import by_stratum, passed_by, places_of, share, weighted
 from .._types.small_cells import aliases_of

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._targets.rates import Among, EqualRates
+from .._targets import Among, EqualRates
 from .._types import Counts
 from .._utils.arrays import Floats, Ints
 from .._utils.intervals import Estimate, difference, ratio

@@ -12,8 +12,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from .._tables.problem import Edits, Problem
-from .._targets import TARGETS
-from .._targets.rates import EqualRates
+from .._targets import TARGETS, EqualRates
 from .._types import Counts
 from .._types.counts import (
     LEAST_SHOWN,
@@ -29,7 +28,7 @@ from .._types.small_cells import people_in, shown
 from .._utils.arrays import Floats, Ints
 from .._utils.intervals import Estimate, critical_value, difference, fishers_exact, ratio
 from .listing import group_words, label_words
-from .measures import EVERYBODY, Measurement, as_table, side_by_side
+from .measurement import EVERYBODY, Measurement, as_table, side_by_side
 from .text import ADJUSTED, POOLED, RATE_NAMES
 
 # The test of two rates is exact unless the groups, the approved and the refused all number more.
