@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from ._tables.doubts import tame_range
+from ._tables.doubts import tamed
 from ._tables.problem import Problem
 from ._types import Contrasts, Scores
 from ._types.means import Means
@@ -89,7 +89,7 @@ class EqualRates(Target):
             return self
         purpose = "put the same share of every group past each cut-off"
         measure = "widest gap in the share past a cut-off"
-        return replace(self, measure=measure, purpose=purpose, method="amounts")
+        return replace(self, measure=measure, purpose=purpose)
 
     def contrasts(self, problem: Problem) -> Contrasts:
         labels, weights = problem.labels, problem.weights
@@ -139,8 +139,7 @@ class EqualMeans(Target):
             raise ValueError(
                 "'equal_means' is for amounts. Give a regressor, or choose another target."
             )
-        amounts = np.nan_to_num(problem.amounts)
-        spread = np.std(amounts.clip(*tame_range(amounts)))
+        spread = np.std(tamed(np.nan_to_num(problem.amounts)))
         return replace(self, tolerance=float(f"{self.tolerance * spread:.2g}"))
 
     def contrasts(self, problem: Problem) -> Contrasts:
@@ -294,7 +293,7 @@ TARGETS: dict[str, Target] = {
     "equal_means": EqualMeans(
         measure="widest gap in mean amounts",
         purpose="give every group the same mean amount",
-        method="amounts",
+        method="gaps",
         options=("tolerance", "max_loss", "allow_flips"),
     ),
 }

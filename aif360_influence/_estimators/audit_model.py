@@ -10,23 +10,24 @@ from sklearn.model_selection import cross_val_predict
 
 from .._explain.binning import sample_of_rows
 from .._explain.record import make_record
+from .._measures.amounts import Amounts
+from .._measures.cautions import warn_if_nothing_learnt
 from .._measures.measurement import Measurement
-from .._measures.verdict import warn_if_nothing_learnt
 from .._models.adapter import FittedModel, is_fitted
 from .._models.columns import is_frozen
 from .._models.learners import EstimatorLearner
 from .._models.scoring import folds_of, scores_of
-from .._search.options import Options
+from .._search.options import Options, for_amounts
 from .._search.task import Task
 from .._tables.problem import Edits, Problem
 from .._types import Scores
-from .._utils.arrays import draw_seed
 from .._utils.checks import check_choice
 from .._utils.intervals import auc
-from .audit_result import Audit, summarise
+from .audit_result import Audit, summarise, summarise_amounts
 
 _SETTINGS = ("target", "tolerance", "approval_rate", "model", "cv", "seed")
 _SETTINGS_OF_ROWS = ("favorable", "privileged", "combine", "leave_out", "control_features")
+_SETTINGS_OF_AMOUNTS = ("amount", "higher_is_better")
 # A fitted model is suspected of knowing its rows from this AUC up. It is then compared with boosted
 # trees that are tested out of fold, on at most so many rows.
 SUSPECT_AUC, MOST_ROWS = 0.95, 5000
@@ -44,13 +45,12 @@ def audit_problem(
 ) -> Audit:
     """``skipped`` tells of a file's rows that took no part, and is recorded."""
     check_choice("fitted", fitted, (None, True, False))
-    seed = draw_seed(np.random.default_rng()) if options.seed is None else options.seed
-    task, doubt = Task(problem, options, seed), ""
+    of_amounts = problem.amounts is not None
+    task = Task.of(problem, options := for_amounts(problem, options) if of_amounts else options)
     # The other targets check only the limit on the groups that a search can level.
-    if task.target.needs_twins:
+    if task.target.needs_twins or of_amounts:
         task.target.check(problem)
     fitted = is_fitted(options.model, problem) if fitted is None else bool(fitted)
-    parts: list[Any] = [slice(None)]
     if not (fitted or problem.labels.known.all()):
         raise ValueError(
             f"y is blank in {np.sum(~problem.labels.known):,} row(s), so no model can train on "
@@ -62,16 +62,23 @@ def audit_problem(
         model = EstimatorLearner(model).fit(problem, Edits.none(problem), task.model_seed).model
     if fitted:
         model = FittedModel.of(model, problem.labels, task.model_seed)
-        scores = scores_of(model, problem, options.approval_rate, twins=True)
-        measured, doubt = Measurement.of(problem, scores), _memorised(problem, scores)
+        rows, scores = (
+            problem,
+            scores_of(model, problem, options.approval_rate, twins=not of_amounts),
+        )
     else:
-        measured = Measurement.of(task.tested, task.out_of_fold(Edits.none(problem), twins=True))
-        parts = [np.searchsorted(task.tested_rows, test) for _, test in task.splits]
-    record = make_record(task) | (skipped or {})
-    settings = {k: v for k, v in record["settings"].items() if k in _SETTINGS + _SETTINGS_OF_ROWS}
-    warn_if_nothing_learnt(measured)
-    record |= {"settings": settings | {"fitted": fitted}}
-    return summarise(measured, problem, record, doubt, parts)
+        rows, scores = task.tested, task.out_of_fold(Edits.none(problem), twins=not of_amounts)
+
+    record, kept = make_record(task), _SETTINGS + _SETTINGS_OF_ROWS + _SETTINGS_OF_AMOUNTS
+    settings = {name: value for name, value in record["settings"].items() if name in kept}
+    record |= {"settings": settings | {"fitted": fitted}} | (skipped or {})
+    if of_amounts:
+        amounts = Amounts.of(rows, scores, bool(options.approval_rate))
+        return summarise_amounts(amounts, problem, record)
+    warn_if_nothing_learnt(measured := Measurement.of(rows, scores))
+    if fitted:
+        return summarise(measured, problem, record, _memorised(problem, scores))
+    return summarise(measured, problem, record, parts=task.tested_parts)
 
 
 def _memorised(problem: Problem, scores: Scores) -> str:

@@ -8,18 +8,21 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from .._measures.amounts import group_table
+from .._measures.amount_verdict import Figures, group_table
+from .._measures.amounts import Amounts
 from .._measures.by_group import ByGroup
+from .._measures.cautions import cautions, skipped
 from .._measures.measurement import Measurement
+from .._measures.rate_verdict import judge
 from .._measures.text import group_tables, held_out, percent, strata_parts, worded
-from .._measures.verdict import Judged, Verdict, cautions, judge, skipped
+from .._measures.verdict import Judged, Verdict
 from .._storage import fields_of, state_of, stored
 from .._tables.problem import Problem
 from .._types.scores import rates_in, thresholds
@@ -229,11 +232,20 @@ def summarise(
         tables["strata"] = strata
     aliases = {name: alias for view in views for name, alias in view.measured.aliases.items()}
     cutoff, approved = _cutoff(measured, settings, scale)
-    note = f"The measures were made {_basis(measured, record)}. Intervals are 95%."
+    note = f"The measures were made {_basis(len(measured), record)}. Intervals are 95%."
     said = (*cautions(measured), *skipped(record), *ties)
-    has_rows = problem.table.names and problem.frequencies is None
-    proxies = cache(partial(proxies_in, problem, settings["seed"])) if has_rows else None
+    proxies = _proxies(problem, settings)
     return Audit(verdict, tables, said, f"{approved} {note}", record | cutoff, proxies, aliases)
+
+
+def summarise_amounts(measured: Amounts, problem: Problem, record: dict[str, Any]) -> Audit:
+    settings = record["settings"]
+    figures = Figures.of(measured, settings["target"], settings["tolerance"])
+    tables = {name: getattr(figures, name) for name in ("measures", "group_measures", "groups")}
+    basis = _basis(len(measured), record)
+    note = f"The amounts were measured {basis}. Intervals are 95%, and allow for unequal variances."
+    said = (*figures.cautions, *skipped(record))
+    return Audit(figures.verdict, tables, said, note, record, _proxies(problem, settings), {})
 
 
 def _with_ties(
@@ -300,8 +312,8 @@ def _unnamed(fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _basis(measured: Measurement, record: dict[str, Any]) -> str:
-    rows, settings = len(measured), record["settings"]
+def _basis(rows: int, record: dict[str, Any]) -> str:
+    settings = record["settings"]
     if record.get("banded"):
         return (
             f"on {rows:,} rows, which were summed in narrow bands of scores. That leaves the "
@@ -317,11 +329,15 @@ def _basis(measured: Measurement, record: dict[str, Any]) -> str:
     return held_out(rows, record["rows"])
 
 
-def proxies_in(problem: Problem, seed: int) -> pd.DataFrame:
-    # An audit of a column needs scikit-learn for nothing else, and it takes a second to load.
-    from .._explain.proxies import find_proxies
+def _proxies(problem: Problem, settings: dict[str, Any]) -> Callable[[], pd.DataFrame] | None:
+    @cache
+    def find() -> pd.DataFrame:
+        # An audit of a column needs scikit-learn for nothing else, and it takes a second to load.
+        from .._explain.proxies import find_proxies
 
-    return find_proxies(problem, seed)
+        return find_proxies(problem, settings["seed"])
+
+    return find if problem.table.names and problem.frequencies is None else None
 
 
 def _plain(table: Any, orient: str) -> Any:

@@ -12,7 +12,7 @@ import pandas as pd
 from .._actions import ACTIONS, Shift, edits_from
 from .._explain import drift
 from .._explain.case import Case
-from .._search.amounts.policy import AmountPolicy
+from .._search.gaps.amount_policy import AmountPolicy
 from .._search.gaps.policy import Policy as Rule
 from .._tables import frames
 from .._tables.alignment import as_mask, column_in, columns_in, read_weights, shared_index

@@ -7,8 +7,7 @@ from typing import Any
 from .._explain.amount_case import case_for
 from .._explain.record import make_record
 from .._explain.wording import warn_of_concerns
-from .._search.amounts import is_amount
-from .._search.options import Options
+from .._search.options import Options, is_amount
 from .._search.run import prepare, run
 from .._search.task import Task
 from .._tables.reading import read_problem

@@ -14,8 +14,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from .._search.amounts import is_amount
-from .._search.options import RepairSettings
+from .._search.options import RepairSettings, is_amount
 from .._search.run import prepare
 from .._storage import stored
 from .._tables.reading import read_problem

@@ -13,8 +13,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from .._aif360.datasets import BinaryLabelDataset, RegressionDataset
 from .._aif360.groups import GroupList
 from .._aif360.reading import read_dataset, with_edits, with_predictions
-from .._search.amounts import EVERY_CUTOFF, is_amount
-from .._search.options import RepairSettings
+from .._search.options import EVERY_CUTOFF, RepairSettings, is_amount
 from .._search.run import prepare
 from .._storage import stored
 from .._tables.problem import Edits, Labels

@@ -7,15 +7,15 @@ converted here, once in each direction.
 
 from __future__ import annotations
 
-import sys
 from dataclasses import fields
 from typing import Any, TypeVar
 
 from .._actions import edits_from
 from .._explain.amount_case import AmountCase, case_for
 from .._explain.case import Case
-from .._measures.amounts import Figures
+from .._measures.amount_verdict import Figures
 from .._measures.measurement import Adjustment, Measurement
+from .._models.adapter import is_keras
 from .._models.cutoff import TrainedWithCutoff
 from .._models.learners import TrainedEstimator
 from .._search.options import Options
@@ -71,9 +71,7 @@ def from_record(record: Fields) -> Case:
 def model_stand_ins(task: Task) -> list[tuple[Any, Any]]:
     """A Keras model is stored as its architecture, as Keras cannot open unregistered layers."""
     model = task.options.model
-    # Whoever holds a Keras model has loaded Keras.
-    is_keras = "keras" in sys.modules and isinstance(model, sys.modules["keras"].Model)
-    return [(model, task.learner.template)] if is_keras else []
+    return [(model, task.learner.template)] if is_keras(model) else []
 
 
 def _plain(value: Any, **converted: Any) -> Any:
@@ -131,7 +129,9 @@ def _plain_measurement(measured: Measurement) -> Fields:
 
 def measurement_from(part: Fields) -> Measurement:
     scores, groups = _built(Scores, part["scores"]), _groups_from(part["groups"])
-    adjustment = _built(Adjustment, part.get("adjustment"))
+    if (moved := part.get("adjustment")) and "errors" in moved:
+        moved = moved | {"variances": (moved["errors"] ** 2).sum(axis=0)}
+    adjustment = _built(Adjustment, moved)
     return _built(Measurement, part, scores=scores, groups=groups, adjustment=adjustment)
 
 

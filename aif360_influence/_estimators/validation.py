@@ -11,9 +11,11 @@ import pandas as pd
 from .._explain.amount_case import AmountCase
 from .._explain.case import Case
 from .._measures.by_group import ByGroup, group_measures
+from .._measures.cautions import cautions
 from .._measures.measurement import Measurement, side_by_side
+from .._measures.rate_verdict import judge
 from .._measures.text import percent, strata_parts, worded
-from .._measures.verdict import Judged, Verdict, cautions, judge
+from .._measures.verdict import Judged, Verdict
 from .._models.scoring import scores_of
 from .._search.task import Task
 from .._storage import stored

@@ -1,4 +1,4 @@
-"""A finished repair of amounts: its measures, and the words for them."""
+"""A finished repair of amounts, and its measures."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._measures.amounts import CONSTANT, Amounts, Figures, group_table, kinds_of_mean
+from .._measures.amount_verdict import CONSTANT, Figures
+from .._measures.amounts import Amounts, kinds_of_mean
 from .._measures.measurement import Measurement, side_by_side
-from .._measures.text import amount, held_out, percent, worded
-from .._measures.verdict import Verdict, skipped
+from .._measures.verdict import Verdict
 from .._models.scoring import scores_of
 from .._search.evaluation import Evaluation
 from .._search.stop_reason import StopReason
@@ -21,10 +21,7 @@ from .._tables.problem import Problem
 from .._types import Scores
 from .._types.counts import LEAST_SHOWN
 from .._types.small_cells import aliases_of
-from .._utils.alerts import warn
 from .._utils.arrays import Floats
-from ..exceptions import RepairWarning
-from . import wording
 from .case import Case, measure
 
 FOR_CLASSES = "That is for repairs of classes. For amounts, see rows, measures, groups and changes."
@@ -43,7 +40,7 @@ class AmountCase(Case):
         """Of the delivered models, on other rows."""
         rate = self.task.options.approval_rate
         found = (scores_of(model, other, rate) for model in (self.full, self.trained))
-        before, after = (predicted(other, scores, rate is not None) for scores in found)
+        before, after = (Amounts.of(other, scores, rate is not None) for scores in found)
         return self._judged(before, after, doubt)
 
     @property
@@ -79,7 +76,7 @@ class AmountCase(Case):
 
     def _judged(self, before: Amounts, after: Amounts, doubt: str = "") -> tuple[Figures, Figures]:
         aim = self.task.options.target, self.task.tolerance, doubt
-        return before.figures(*aim), replace(after, reference_of=before).figures(*aim)
+        return Figures.of(before, *aim), Figures.of(replace(after, reference_of=before), *aim)
 
     def _delivered(self, found: Evaluation) -> Amounts:
         """The held-out rows' figures, moved to those of the delivered model."""
@@ -96,64 +93,3 @@ class AmountCase(Case):
 
 def case_for(task: Task, outcome: Outcome, record: dict[str, Any], searched: Any = None) -> Case:
     return (Case if task.problem.amounts is None else AmountCase)(task, outcome, record, searched)
-
-
-def predicted(problem: Problem, scores: Scores, is_cut: bool) -> Amounts:
-    shares = Measurement.of(problem, scores) if is_cut else None
-    return Amounts(problem, problem.labels.sign * scores.values, True, shares)
-
-
-@wording.headline.register
-def _headline(case: AmountCase) -> str:
-    count, aim = int(case.changed.sum()), case.task.options.target.replace("_", " ")
-    done = f"Repair for {aim}: {count:,} of {len(case.changed):,} amounts were shifted"
-    if not count:
-        return f"{done}."
-    mean = np.abs(case.outcome.edit_sizes[case.changed]).mean()
-    return f"{done}, by {amount(mean)} on average, and their total was kept."
-
-
-@wording.ending.register
-def _ending(case: AmountCase) -> str:
-    task, outcome, history = case.task, case.outcome, case.outcome.history
-    why = {
-        StopReason.MAX_LOSS: "Coming nearer would cost more explained variance than is allowed.",
-        StopReason.CONSTANT_MODEL: f"The search did not start: {CONSTANT}.",
-    }.get(outcome.stop_reason, outcome.stop_reason.sentence)
-    show = amount if task.options.approval_rate is None else percent
-    before, after = history["distance"].iloc[0], history["distance"][history["chosen"]].iloc[0]
-    moved = f"went from {show(before)} to" if case.changed.any() else "is"
-    return (
-        f"{'' if outcome.reached else 'The target was missed. '}{why} As the search measured it, "
-        f"the {task.target.measure} {moved} {show(after)}; the tolerance is {show(task.tolerance)}."
-    )
-
-
-@wording.summary.register
-def _summary(case: AmountCase) -> list[Any]:
-    before, after = case.figures
-    return [
-        after.verdict.sentence,
-        f"{_headline(case)} {_ending(case)}",
-        *after.cautions,
-        *skipped(case.record),
-        worded(case.measures, ["before", "after"]),
-        *("The model's amounts before the repair:", group_table(before.groups)),
-        *("And after it:", group_table(after.groups)),
-        _measures_note(case),
-    ]
-
-
-@wording.warn_of_concerns.register
-def _warn_of_concerns(case: AmountCase) -> None:
-    if not case.outcome.reached:
-        warn(RepairWarning(_ending(case)))
-
-
-@wording.measures_note.register
-def _measures_note(case: AmountCase) -> str:
-    where = held_out(len(case.task.tested), len(case.task.problem))
-    return (
-        f"The measures were made {where}. The gaps were then moved by how far the delivered model "
-        "differs from those. R² goes by the recorded amounts. Intervals are 95%."
-    )

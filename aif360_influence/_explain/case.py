@@ -12,7 +12,8 @@ import pandas as pd
 from .._actions import edits_from
 from .._measures.by_group import ByGroup, changes_by_group_and_label, group_measures
 from .._measures.measurement import LABELS, Adjustment, Measurement, side_by_side
-from .._measures.verdict import Verdict, judge
+from .._measures.rate_verdict import judge
+from .._measures.verdict import Verdict
 from .._models.protocols import Trained
 from .._models.training import relative
 from .._search.evaluation import Evaluation, evaluate
@@ -193,10 +194,10 @@ def measure(found: Evaluation) -> Measurement:
     discordant = [*(new.approvals != delivered.approvals).T][: len(new.cutoffs)]
     discordant.append(new.decisions != delivered.decisions)
     counts = [[measured.count(measured.among(k), each) for each in discordant] for k in LABELS]
-    variances = [[share(own.rates, own.sizes)[0, :, 0] for own in each] for each in counts]
-    errors = np.sqrt(variances).transpose(0, 2, 1) * np.eye(shifts.shape[1])[:, None, :, None]
-    truth = rows.labels.favorable, rows.weights, rows.subjects
+    variances = np.array([[share(k.rates, k.sizes)[0, :, 0] for k in each] for each in counts])
+    truth = rows.labels.favorable, rows.weights, rows.subjects, rows.frequencies
     auc_shift = found.auc - auc(new.values, *truth).value
     auc_variance = auc_difference_variance(new.values, delivered.values, *truth)
     flips = None if new.flips is None else found.flips
-    return replace(measured, adjustment=Adjustment(shifts, errors, auc_shift, auc_variance, flips))
+    adjustment = Adjustment(shifts, variances.transpose(0, 2, 1), auc_shift, auc_variance, flips)
+    return replace(measured, adjustment=adjustment)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._measures.text import percent
-from .._search.amounts.policy import AmountPolicy
+from .._search.gaps.amount_policy import AmountPolicy
 from .._search.gaps.policy import Policy
 from .._tables.problem import Problem
 from .._utils.arrays import Floats, Mask

@@ -1,23 +1,21 @@
-"""Put a result into plain words, claiming no more than was measured.
-
-``amount_case.py`` has the words for amounts.
-"""
+"""Put a result into plain words, claiming no more than was measured."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from functools import singledispatch
 from typing import Any
 
 import numpy as np
 
-from .._measures.text import MEASURE_NAMES, held_out, percent, strata_parts, worded
-from .._measures.verdict import CONSTANT_MODEL, cautions, skipped, warn_if_nothing_learnt
+from .._measures.amount_verdict import group_table
+from .._measures.cautions import CONSTANT_MODEL, cautions, skipped, warn_if_nothing_learnt
+from .._measures.text import MEASURE_NAMES, amount, held_out, percent, strata_parts, worded
 from .._models.cutoff import TrainedWithCutoff
 from .._search.stop_reason import StopReason
 from .._utils.alerts import warn
 from ..exceptions import ModelWarning, RepairWarning
+from .amount_case import AmountCase
 from .case import Case
 
 # Past this share of one group's rows with one label, a person should look.
@@ -26,8 +24,20 @@ HEAVY_CHANGE = 0.25
 WIDE_GAP = 0.05
 
 
-@singledispatch
 def headline(case: Case) -> str:
+    done = _shifted(case) if isinstance(case, AmountCase) else _edited(case)
+    return f"Repair for {case.task.options.target.replace('_', ' ')}: {done}."
+
+
+def _shifted(case: AmountCase) -> str:
+    done = f"{case.changed.sum():,} of {len(case.changed):,} amounts were shifted"
+    if not case.changed.any():
+        return done
+    mean = np.abs(case.outcome.edit_sizes[case.changed]).mean()
+    return f"{done}, by {amount(mean)} on average, and their total was kept"
+
+
+def _edited(case: Case) -> str:
     task, is_checked = case.task, case.task.problem.is_checked
     count, corrected = (int(np.sum(case.changed & rows)) for rows in (~is_checked, is_checked))
     verb = "was" if count == 1 else "were"
@@ -38,10 +48,9 @@ def headline(case: Case) -> str:
         done += f" ({percent(count / len(task.problem))})"
     if corrected:
         done += f", and {corrected:,} checked row(s) got their true label"
-    return f"Repair for {task.options.target.replace('_', ' ')}: {done}."
+    return done
 
 
-@singledispatch
 def ending(case: Case) -> str:
     """How the search ended, in its own figures."""
     task, outcome, target = case.task, case.outcome, case.task.target
@@ -54,23 +63,32 @@ def ending(case: Case) -> str:
     distances = outcome.history.filter(regex="^distance$|^observed:").max(axis=1)
     before, after = distances.iloc[0], distances[outcome.history["chosen"]].iloc[0]
     if target.has_tolerance and not math.isnan(before):
-        moved = f"went from {percent(before)} to" if case.changed.any() else "is"
+        show = amount if task.options.target == "equal_means" else percent
+        moved = f"went from {show(before)} to" if case.changed.any() else "is"
         sentences.append(
-            f"{target.in_search}, the {target.measure} {moved} {percent(after)}; the tolerance is "
-            f"{percent(task.tolerance)}."
+            f"{target.in_search}, the {target.measure} {moved} {show(after)}; the tolerance is "
+            f"{show(task.tolerance)}."
         )
     return " ".join(sentences)
 
 
-@singledispatch
 def summary(case: Case) -> list[Any]:
     """Paragraphs and tables, with the measures if they can be had without training."""
     done = [f"{headline(case)} {ending(case)}", *case.outcome.notes, *concerns(case)]
     if not case.is_measured:
         return [*done, "See summary() for the verdict, and measures on held-out rows."]
     table = worded(case.measures, ["before", "after"])
-    done[1:1] = _cutoff(case)
-    return [case.verdict.sentence, *done, table, *strata_parts(case.strata), measures_note(case)]
+    if isinstance(case, AmountCase):
+        before, after = (group_table(each.groups) for each in case.figures)
+        groups: list[Any] = [
+            "The model's amounts before the repair:",
+            before,
+            "And after it:",
+            after,
+        ]
+    else:
+        done[1:1], groups = _cutoff(case), strata_parts(case.strata)
+    return [case.verdict.sentence, *done, table, *groups, measures_note(case)]
 
 
 def _cutoff(case: Case) -> Iterator[str]:
@@ -84,19 +102,22 @@ def _cutoff(case: Case) -> Iterator[str]:
 
 def concerns(case: Case) -> list[str]:
     """What a reader must not miss beside the verdict. Nothing is trained for it."""
+    if isinstance(case, AmountCase):
+        return [*case.figures[1].cautions, *skipped(case.record)]
     measured = [*cautions(case.after), *_other_gaps(case)] if case.is_measured else []
     return [*measured, *_heavy_change(case), *skipped(case.record)]
 
 
-@singledispatch
 def warn_of_concerns(case: Case) -> None:
     """Of an outcome that could be mistaken for a success."""
+    if _is_missed(case):
+        warn(RepairWarning(ending(case)))
+    if isinstance(case, AmountCase):
+        return
     if case.is_measured:
         warn_if_nothing_learnt(case.before)
     elif case.outcome.history["selection_rate"].iloc[0] in (0, 1):
         warn(ModelWarning(CONSTANT_MODEL))
-    if _is_missed(case):
-        warn(RepairWarning(ending(case)))
     # Weights leave every record as it was, so for those the summary's word is enough.
     for sentence in () if case.task.action.divisible else _heavy_change(case):
         warn(RepairWarning(sentence))
@@ -139,11 +160,10 @@ def _other_gaps(case: Case) -> Iterator[str]:
         )
 
 
-@singledispatch
 def measures_note(case: Case) -> str:
     where = held_out(len(case.tested), len(case.task.problem))
     basis = f"The measures were made {where}."
-    if case.after.adjustment and not case.task.holds_out:
+    if (isinstance(case, AmountCase) or case.after.adjustment) and not case.task.holds_out:
         basis += (
             " They were then moved to the delivered model, by how it differs from those models on "
             "their training rows."

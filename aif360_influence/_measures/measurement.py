@@ -32,12 +32,11 @@ WIDEST_GAPS = ("statistical_parity", "disparate_impact", "equal_opportunity", "e
 class Adjustment:
     """From the models that scored the held-out rows to the one that is delivered.
 
-    ``shifts`` has the shape of ``Measurement.rates``, and ``errors`` is a stack of such arrays.
-    The sum of their products is the covariance that training adds, however many rows are measured.
+    ``shifts`` has the shape of ``Measurement.rates``, and so have their ``variances``.
     """
 
     shifts: Floats
-    errors: Floats
+    variances: Floats
     auc_shift: float = 0.0
     auc_variance: float = 0.0
     # For each protected attribute that the model sees.
@@ -242,9 +241,9 @@ class Measurement:
     def _adjusted(self, counts: Counts, among: Among, decided: bool) -> Counts:
         if not self.adjustment or among == "approved":
             return counts
-        part = np.s_[..., LABELS.index(among), :, slice(-1, None) if decided else slice(-1)]
-        shifts, errors = self.adjustment.shifts[part], self.adjustment.errors[part]
-        return replace(counts, shifts=np.nan_to_num(shifts), errors=np.nan_to_num(errors))
+        part = np.s_[LABELS.index(among), :, slice(-1, None) if decided else slice(-1)]
+        shifts, variances = self.adjustment.shifts[part], self.adjustment.variances[part]
+        return replace(counts, shifts=np.nan_to_num(shifts), variances=np.nan_to_num(variances))
 
     @cached_property
     def right(self) -> Counts:
@@ -253,12 +252,11 @@ class Measurement:
         counts = self.count(labelled, self.scores.decisions == self.favorable)
         if not self.adjustment:
             return counts
-        favorable = share(self.counts(True).weights, counts.weights)[0]
-        shifts, errors = (
-            favorable * each[..., 1, :, -1:] - (1 - favorable) * each[..., 2, :, -1:]
-            for each in map(np.nan_to_num, (self.adjustment.shifts, self.adjustment.errors))
-        )
-        return replace(counts, shifts=shifts, errors=errors)
+        favorable, other = self.counts(True), self.counts(False)
+        part = share(favorable.weights, counts.weights)[0]
+        shifts = part * favorable.shifts - (1 - part) * other.shifts
+        variances = part**2 * favorable.variances + (1 - part) ** 2 * other.variances
+        return replace(counts, shifts=shifts, variances=variances)
 
     def auc(self, rows: Ints | slice, factors: Floats | float) -> Estimate:
         if self.favorable is None or self.label_weights is None or not self.ranks_rows:

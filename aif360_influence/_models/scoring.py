@@ -6,16 +6,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from joblib import delayed
 
 from .._tables.pairs import ObservedPool
-from .._tables.problem import Edits, Problem
+from .._tables.problem import Problem
 from .._tables.table import Table
 from .._types import ApprovalRate, Scores, Splits
 from .._types.scores import rates_in, thresholds
 from .._utils.arrays import Floats, Mask
-from .._utils.workers import parallel
-from .protocols import Learner, Scorer, Trained
+from .protocols import Scorer, Trained
 
 
 def scores_of(
@@ -36,29 +34,6 @@ def folds_of(problem: Problem, count: int, rng: np.random.Generator) -> Splits:
     """By subject, each with its share of every group's every class, and of the rows that count."""
     strata = 2 * problem.strata + (problem.weights > 0)
     return Splits.stratified(strata, problem.subjects, count, rng)
-
-
-def out_of_fold(
-    learner: Learner,
-    problem: Problem,
-    edits: Edits,
-    splits: Splits,
-    seed: int,
-    approval_rate: ApprovalRate = None,
-    *,
-    twins: bool = False,
-    n_jobs: int | None = None,
-) -> Scores:
-    """The scores of ``splits.tested``, each by a model trained with ``edits`` on other rows."""
-
-    def held_out(train: Problem, train_edits: Edits, test: Problem) -> Scores:
-        return scores_of(learner.fit(train, train_edits, seed), test, approval_rate, twins=twins)
-
-    parts = parallel(n_jobs)(
-        delayed(held_out)(problem.take(train), edits.take(train), problem.take(test))
-        for train, test in splits
-    )
-    return pooled(parts, splits)
 
 
 def pooled(parts: list[Scores], splits: Splits) -> Scores:

@@ -14,18 +14,18 @@ from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from joblib import delayed
 from scipy.special import expit
+from sklearn.metrics import r2_score
 
 from .._models.cutoff import TrainedWithCutoff, calibration_of
 from .._models.protocols import Trained
 from .._models.scoring import direct_effects, flips_of, pooled, scores_of
+from .._tables.doubts import tame_range, tamed
 from .._tables.problem import Edits, Problem
 from .._types import Scores
 from .._types.scores import rates_in, thresholds
 from .._utils.arrays import Floats
 from .._utils.intervals import auc, auc_difference_variance, critical_value
-from .._utils.workers import parallel
 
 if TYPE_CHECKING:
     from .task import Task
@@ -85,6 +85,13 @@ class Evaluation:
     def auc(self) -> float:
         return float(self._estimate(*self._areas))
 
+    @property
+    def performance(self) -> dict[str, float]:
+        if self.task.problem.amounts is not None:
+            return {"r2": float(self.expected(_r_squared))}
+        accuracy = float(self.expected(_accuracy))
+        return {"accuracy": accuracy, "auc": self.auc, "selection_rate": self.approved}
+
     @cached_property
     def _less_optimism(self) -> float:
         """The share of the folds' optimism that the delivered model lacks, as it has more rows.
@@ -124,13 +131,11 @@ def evaluate(
     approved: float | None = None,
     trained: Trained | None = None,
     folds: Folds | None = None,
-    models: list[Trained] | None = None,
 ) -> Evaluation:
     """Train on each of ``task.training_sets`` with its ``edits``.
 
     For a repaired model, ``approved`` is the share that the unrepaired one approves. What is given
-    is not trained again: the delivered model, the folds' ``models``, or the whole ``folds`` of
-    edits that were much the same.
+    is not trained again: the delivered model, or the ``folds`` of edits that were much the same.
     """
     rate = task.options.approval_rate
     # The shares to approve: at each cut-off of a range, and then by the decisions.
@@ -147,7 +152,7 @@ def evaluate(
 
     if folds is None:
         sets = task.training_sets[: len(task.splits)]
-        models = models or train_folds(task, edits)
+        models = task.train_folds(edits)
         new = pooled(list(map(scores_of, models, task.test_sets)), task.splits)
         at = thresholds(new.values, task.tested.weights, shares)
         parts = list(map(flips, models, task.test_sets, repeat(at)))
@@ -173,11 +178,6 @@ def evaluate(
     return Evaluation(task, folds, trained, own)
 
 
-def train_folds(task: Task, edits: Sequence[Edits]) -> list[Trained]:
-    fit, sets = delayed(task.learner.fit), task.training_sets[: len(task.splits)]
-    return parallel(task.options.n_jobs)(map(fit, sets, edits, repeat(task.model_seed)))
-
-
 def _without_cutoff(trained: Trained) -> Trained:
     return trained.plain if isinstance(trained, TrainedWithCutoff) else trained
 
@@ -185,9 +185,40 @@ def _without_cutoff(trained: Trained) -> Trained:
 def most_lost(rows: Problem, before: Scores, after: Scores, lost: float) -> float:
     """A loss of AUC that the delivered model stays under nine times in ten, if it is estimated
     to have ``lost`` so much, and the folds' models gave the held-out ``rows`` these scores."""
-    arguments = rows.labels.favorable, rows.weights, rows.subjects
-    error = auc_difference_variance(before.values, after.values, *arguments) ** 0.5
+    known = rows.labels.favorable, rows.weights, rows.subjects, rows.frequencies
+    error = auc_difference_variance(before.values, after.values, *known) ** 0.5
     return float(DELIVERED_LOSS * lost + critical_value(0.8) * error)
+
+
+def explained_variance(rows: Problem, scores: Scores) -> float:
+    """Of the amounts. A model that overfits may explain none, and its own variance then serves."""
+    level = np.full(len(rows), _mean(scores.values, rows))
+    explained = _mean(_squared_errors(rows, level) - _squared_errors(rows, scores.values), rows)
+    return float(explained if explained > 0 else np.var(tamed(scores.values)) or 1)
+
+
+def variance_lost(rows: Problem, before: Scores, after: Scores) -> float:
+    """The share of the explained variance that is given up, plus one standard error."""
+    weights = rows.weights / rows.weights.sum()
+    rises = _squared_errors(rows, after.values) - _squared_errors(rows, before.values)
+    rise = weights @ rises + np.linalg.norm(weights * (rises - weights @ rises))
+    return float(rise / explained_variance(rows, before))
+
+
+def _squared_errors(rows: Problem, scores: Floats) -> Floats:
+    """A few wild amounts must not decide a budget."""
+    assert rows.amounts is not None
+    ends = tame_range(rows.amounts)
+    return np.square((rows.labels.sign * scores).clip(*ends) - rows.amounts.clip(*ends))
+
+
+def _r_squared(rows: Problem, scores: Scores) -> float:
+    predicted = rows.labels.sign * scores.values
+    return float(r2_score(rows.amounts, predicted, sample_weight=rows.weights))
+
+
+def _accuracy(rows: Problem, scores: Scores) -> Floats:
+    return _mean(scores.decisions == rows.labels.favorable, rows)
 
 
 def _mean(values: Any, rows: Problem) -> Floats:

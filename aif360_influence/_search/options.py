@@ -1,5 +1,6 @@
-"""The settings of a search, each declared once. ``repair`` and the pruner document them.
+"""The settings of a search, each declared and checked once.
 
+``repair`` and the pruner document them.
 The estimators inherit their constructors' arguments from the classes of settings. Those check
 nothing, as scikit-learn asks: ``Options`` does.
 """
@@ -7,16 +8,20 @@ nothing, as scikit-learn asks: ``Options`` does.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Number
 from typing import Any
 
 from .._actions import ACTIONS
+from .._tables.amounts import refuse_for_amounts
+from .._tables.problem import Problem
 from .._targets import TARGETS
 from .._types.scores import ApprovalRate, as_approval_rate
+from .._utils.alerts import argument
 from .._utils.checks import check_choice, check_count, check_number, check_seed
 
 MAX_PAIRS_PER_ROW = 100_000
+EVERY_CUTOFF = (0.1, 0.9)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -111,3 +116,45 @@ class Options(RepairSettings, PruneSettings):
         if self.damping is not None:
             check_number("damping", self.damping, above=True)
         check_choice("guards", self.guards, (True, False))
+
+
+def is_amount(options: Options) -> bool:
+    """Whether the model or the target makes the outcome an amount."""
+    if options.model is None:
+        return options.target == "equal_means"
+    # An audit without a model needs no scikit-learn, which takes a second to load.
+    from .._models.adapter import predicts_amounts
+    from .._models.columns import layers_of
+
+    if options.target == "equal_means" and hasattr(layers_of(options.model)[-1], "predict_proba"):
+        raise ValueError(
+            f"'equal_means' is for amounts, and a {type(options.model).__name__} predicts classes. "
+            f"Give a regressor, or {argument('target', 'statistical_parity')}."
+        )
+    return options.target == "equal_means" or predicts_amounts(options.model)
+
+
+def for_amounts(problem: Problem, options: Options) -> Options:
+    """Refuse what does not suit an amount. A regressor has no cut-off of its own, so all count."""
+    if options.target == "equal_means":
+        refuse_for_amounts({"approval_rate": options.approval_rate}, "Equal means take")
+        return options
+    if options.target != "statistical_parity" or problem.rules.controls:
+        asked = "control_features" if problem.rules.controls else None
+        raise ValueError(
+            f"{argument(asked) if asked else argument('target', options.target)} does not suit the "
+            f"cut-offs of an amount. Give {argument('target', 'equal_means')}"
+            + ("." if asked else ", or 'statistical_parity'.")
+        )
+    return replace(options, approval_rate=options.approval_rate or EVERY_CUTOFF)
+
+
+def check_repairable(options: Options) -> None:
+    refuse_for_amounts({"max_changed": options.max_changed})
+    if options.model is None:
+        raise ValueError("The default network predicts classes. Give a regressor as the model.")
+    if options.action != "relabel":
+        raise ValueError(
+            f"{argument('action', options.action)} cannot serve amounts: where like rows have "
+            f"like amounts, no weights move their mean. Give {argument('action', 'relabel')}."
+        )

@@ -14,33 +14,28 @@ from .._targets import TARGETS
 from .._types.counts import LEAST_SHOWN
 from .._types.small_cells import aliases_of, renaming
 from .._utils.alerts import argument
-from .._utils.arrays import draw_seed
 from .._utils.checks import check_number, listing
 from .._utils.isolation import root_logger_untouched, single_blas_thread
-from .amounts import for_amounts
-from .amounts.search import check_repairable, shift_amounts
 from .flips import remove_flips
 from .gaps.search import close_gaps
 from .labels.search import mend_labels
-from .options import Options
+from .options import Options, check_repairable, for_amounts
 from .task import Outcome, Progress, Task
 
 METHODS: dict[str, Callable[[Task, Progress], Outcome]] = {
     "labels": mend_labels,
     "flips": remove_flips,
     "gaps": close_gaps,
-    "amounts": shift_amounts,
 }
 
 
 def prepare(problem: Problem, options: Options) -> Task:
     """Check all that can be checked before any training."""
-    seed = draw_seed(np.random.default_rng()) if options.seed is None else options.seed
     if problem.amounts is not None:
         check_repairable(options := for_amounts(problem, options))
     elif options.max_loss is not None:
         check_number("max_loss", options.max_loss, 0, 0.5)  # No AUC has more to lose.
-    task = Task(problem, options, seed)
+    task = Task.of(problem, options)
     task.target.check(problem)
     return task
 

@@ -21,7 +21,7 @@ class StopReason(StrEnum):
     REACHED = "reached", "The search found edits within the tolerance on these rows."
     ALREADY_MET = "already_met", "The model is within the tolerance on these rows."
     BUDGET = "budget", "Guard: more edits would pass max_changed (in pruning, max_removed)."
-    MAX_LOSS = "max_loss", "Coming nearer would cost more AUC than is allowed."
+    MAX_LOSS = "max_loss", "Coming nearer would cost the model more than max_loss allows."
     FLIPS = (
         "flips",
         "Coming nearer taught the model to use a protected column. Train it without that column, "
@@ -43,7 +43,7 @@ class StopReason(StrEnum):
     )
     CONSTANT_MODEL = (
         "constant_model",
-        "Guard: the model gives every row the same decision.",
+        "Guard: the model gives every row the same decision or amount.",
     )
     PICKED = "picked", "This point was picked from the trade-off."
     MENDED = "mended", "Labels that are likely to be wrong were edited."

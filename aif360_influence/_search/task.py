@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import delayed
 from sklearn.model_selection import check_cv
 
 from .._actions import ACTIONS, Action, Shift
 from .._models.learners import as_learner
 from .._models.protocols import Learner, Trained
-from .._models.scoring import folds_of, out_of_fold
+from .._models.scoring import folds_of, pooled, scores_of
 from .._tables.problem import Edits, Problem
 from .._targets import TARGETS, Target
 from .._types import Scores, Splits
 from .._utils.arrays import Floats, Ints, draw_seed
+from .._utils.workers import parallel
 from .evaluation import Evaluation
 from .gaps.policy import Policy
 from .options import Options
@@ -45,6 +48,11 @@ class Task:
     options: Options
     # The user's seed or, if there is none, one drawn once.
     seed: int
+
+    @classmethod
+    def of(cls, problem: Problem, options: Options) -> Task:
+        seed = draw_seed(np.random.default_rng()) if options.seed is None else options.seed
+        return cls(problem, options, seed)
 
     @property
     def target(self) -> Target:
@@ -88,7 +96,7 @@ class Task:
     @property
     def holds_out(self) -> bool:
         """Whether the delivered model is the one split's, so that it is measured directly."""
-        return self.is_large and self.target.method in ("gaps", "amounts")
+        return self.is_large and self.target.method == "gaps"
 
     @cached_property
     def splits(self) -> Splits:
@@ -103,6 +111,11 @@ class Task:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             pairs = check_cv(cv).split(problem.table.given, problem.labels.codes, problem.subjects)
             return Splits.given(pairs, len(problem), problem.subjects)
+
+    @property
+    def tested_parts(self) -> list[Ints]:
+        """The places of each split's held-out rows among ``tested_rows``."""
+        return [np.searchsorted(self.tested_rows, test) for _, test in self.splits]
 
     @property
     def tested_rows(self) -> Ints:
@@ -130,11 +143,16 @@ class Task:
     def train(self, edits: Edits) -> Trained:
         return self.learner.fit(self.problem, edits, self.model_seed)
 
+    def train_folds(self, edits: Iterable[Edits]) -> list[Trained]:
+        """A model for each split, trained with that split's ``edits``."""
+        fit, sets = delayed(self.learner.fit), self.training_sets[: len(self.splits)]
+        return parallel(self.options.n_jobs)(map(fit, sets, edits, repeat(self.model_seed)))
+
     def out_of_fold(self, edits: Edits, *, twins: bool = False) -> Scores:
         """Scores for ``tested_rows``, each by a model trained with ``edits`` without it."""
-        options = self.options
-        arguments = self.learner, self.problem, edits, self.splits, self.model_seed
-        return out_of_fold(*arguments, options.approval_rate, twins=twins, n_jobs=options.n_jobs)
+        each = zip(self.train_folds(self.in_each_set(edits)), self.test_sets, strict=True)
+        rate = self.options.approval_rate
+        return pooled([scores_of(*pair, rate, twins=twins) for pair in each], self.splits)
 
 
 @dataclass(frozen=True)

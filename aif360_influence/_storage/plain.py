@@ -30,7 +30,7 @@ KINDS = {
     "labels": "_tables.problem:Labels",
     "number field": "_tables.fields:NumberField",
     "observed pool": "_tables.pairs:ObservedPool",
-    "amount_policy": "_search.amounts.policy:AmountPolicy",
+    "amount_policy": "_search.gaps.amount_policy:AmountPolicy",
     "policy": "_search.gaps.policy:Policy",
     "predictors": "_search.gaps.predictors:Predictors",
     "protected columns": "_aif360.protected:ProtectedColumns",

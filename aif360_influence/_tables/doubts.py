@@ -38,6 +38,11 @@ def tame_range(values: Floats) -> tuple[float, float]:
     return -_last_tame(-bottom, -top[0]), _last_tame(top, bottom[0])
 
 
+def tamed(values: Floats) -> Floats:
+    """With wild values drawn in to the range of the others."""
+    return values.clip(*tame_range(values))
+
+
 def _last_tame(tail: Floats, start: float) -> float:
     """The value of an ascending ``tail`` before its first wide gap."""
     spans = tail[:-1] - start

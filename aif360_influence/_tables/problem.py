@@ -204,5 +204,7 @@ class Edits:
 
         For removal the second is just the share of rows removed.
         """
+        if self.amounts is not None:
+            return float(self.changed(problem).mean())
         kept = self.factors.sum() ** 2 / (self.factors @ self.factors or 1.0) / len(problem)
         return float(np.mean(self.codes != problem.labels.codes) + 1 - kept)

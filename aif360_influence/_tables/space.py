@@ -106,6 +106,12 @@ class FeatureSpace:
         copies = {k for each in self.protected if each.copies is not None for k in each.copies}
         return copies - {k for each in self.protected for k in each.columns}
 
+    @property
+    def blind_columns(self) -> Ints:
+        """Those that are neither protected nor a copy of one that is."""
+        protected = [column for each in self.protected for column in each.columns]
+        return np.delete(np.arange(len(self.names)), [*protected, *self.copies])
+
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         """Individuals drawn uniformly from the space."""
         X = np.tile(self.low, (count, 1))

@@ -70,8 +70,10 @@ class Contrasts:
 
     def gaps(self, rates: Floats) -> Floats:
         """For each of the pairs, how far the first of these rates leads the second."""
-        first, second = np.clip(rates, 0, 1)[self.pairs]
-        return np.asarray((first - second) / (np.maximum(first, 1e-12) if self.as_ratio else 1))
+        first, second = rates[self.pairs]
+        return np.asarray(
+            1 - second.clip(1e-12) / first.clip(1e-12) if self.as_ratio else first - second
+        )
 
     def distance(self, scores: Scores) -> float:
         """The widest gap at any cut-off. NaN if no two rates can be compared."""

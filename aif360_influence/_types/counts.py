@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -36,10 +37,9 @@ class Counts:
     # products of every two groups' weights, of shape (layers, groups, groups, 1).
     approved_squares: Floats | None = None
     products: Floats | None = None
-    # For a model that was not measured itself: what to add to each rate, and a stack of errors
-    # whose products sum to the covariance that training adds.
-    shifts: Floats | None = None
-    errors: Floats | None = None
+    # For a model that was not measured itself: what to add to each rate, and the variance of that.
+    shifts: Any = None
+    variances: Any = None
 
     @classmethod
     def of(
@@ -117,7 +117,9 @@ class Counts:
         # One more differing decision is allowed for, lest strata that show none seem certain.
         worth = share(size * (size * rate * (1 - rate) + 1), size**2 * (errors * spread).sum(0) + 1)
         size = np.where(_are_few(size), size, worth)[None]
-        moved = (each if each is None else each[..., own, :] for each in (self.shifts, self.errors))
+        moved = (
+            each if each is None else each[..., own, :] for each in (self.shifts, self.variances)
+        )
         return Counts(size, size, size * rate, None, None, *moved)
 
     def correlations(self, first: Ints, second: Ints) -> Floats:
@@ -142,7 +144,7 @@ class Counts:
             reach = z * np.sqrt(share(hits * (1 - rates) ** 2 + (1 - hits) * rates**2, sizes))
             low, high = np.fmin(low, rates - reach).clip(0), np.fmax(high, rates + reach).clip(0, 1)
             found = Estimate(rates, low, high)
-        return found if self.errors is None else found.widened(z**2 * (self.errors**2).sum(axis=0))
+        return found if self.variances is None else found.widened(z**2 * self.variances / growth)
 
     def compare(
         self,
@@ -155,13 +157,6 @@ class Counts:
     ) -> Estimate:
         """Of shape (layers, pairs, cut-offs). The ``second`` rates are the ``other``'s, if any."""
         each, correlations = self.estimates(tests, growth), self.correlations(first, second)
-        if self.errors is not None:
-            sampled = replace(self, errors=None).estimates(None, growth)
-            own = (sampled.high - sampled.low) / (2 * intervals.critical_value())
-            total = np.sqrt(own**2 + (self.errors**2).sum(axis=0))
-            shared = (self.errors[:, first] * self.errors[:, second]).sum(axis=0)
-            shared = shared + correlations * own[:, first] * own[:, second]
-            correlations = share(shared, total[:, first] * total[:, second])
         others = each if other is None else other.estimates(tests, growth)
         return how(each.at(np.s_[:, first]), others.at(np.s_[:, second]), correlations)
 

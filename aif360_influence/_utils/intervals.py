@@ -143,14 +143,10 @@ def auc(
     sides = [weights * positive, weights * ~positive]
     if not (sides[0].any() and sides[1].any()):
         return UNDEFINED
-    ranks = np.unique(scores, return_inverse=True)[1]
-    ups, downs = (np.bincount(ranks, side) / side.sum() for side in sides)
-    # At each score, the share of the other class that it is rightly ordered against.
-    beats, beaten_by = downs.cumsum() - downs / 2, 1 - ups.cumsum() + ups / 2
-    area = min(1.0, float(ups @ beats))
+    placements = _placements(scores, positive, weights)
+    area = min(1.0, float(np.average(placements, weights=sides[0])))
     sizes = [effective_size(side, subjects, frequencies) for side in sides]
-    variance = ups @ (beats - area) ** 2 / max(sizes[0] - 1, 1)
-    variance += downs @ (beaten_by - area) ** 2 / max(sizes[1] - 1, 1)
+    variance = _delong(placements, sides, sizes)
     if variance < 1e-15:
         # Perfectly ordered or wholly tied rows show no variance, but are few all the same.
         return Estimate(*map(float, wilson(area, min(sizes))))
@@ -160,19 +156,30 @@ def auc(
 
 
 def auc_difference_variance(
-    first: Floats, second: Floats, positive: Mask, weights: Floats, subjects: Ints | None = None
+    first: Floats,
+    second: Floats,
+    positive: Mask,
+    weights: Floats,
+    subjects: Ints | None = None,
+    frequencies: Floats | None = None,
 ) -> float:
     """Of the difference between two AUCs on the same rows (DeLong, DeLong and Clarke-Pearson)."""
     sides = [weights * positive, weights * ~positive]
     if not (sides[0].any() and sides[1].any()):
         return 0.0
-    leads = np.zeros(len(weights))
-    for sign, scores in (1, first), (-1, second):
-        ranks = np.unique(scores, return_inverse=True)[1]
-        ups, downs = (np.bincount(ranks, side) / side.sum() for side in sides)
-        beats, beaten_by = downs.cumsum() - downs / 2, 1 - ups.cumsum() + ups / 2
-        leads += sign * np.where(positive, beats[ranks], beaten_by[ranks])
-    spreads = (
-        np.cov(leads, aweights=side, ddof=0) / effective_size(side, subjects) for side in sides
-    )
-    return float(sum(spreads))
+    leads = _placements(first, positive, weights) - _placements(second, positive, weights)
+    return _delong(leads, sides, [effective_size(side, subjects, frequencies) for side in sides])
+
+
+def _placements(scores: Floats, positive: Mask, weights: Floats) -> Floats:
+    """For each row, the share of the other class that it is rightly ordered against."""
+    ranks = np.unique(scores, return_inverse=True)[1]
+    sides = weights * positive, weights * ~positive
+    ups, downs = (np.bincount(ranks, side) / side.sum() for side in sides)
+    beats, beaten_by = downs.cumsum() - downs / 2, 1 - ups.cumsum() + ups / 2
+    return np.where(positive, beats[ranks], beaten_by[ranks])
+
+
+def _delong(placements: Floats, sides: list[Floats], sizes: list[float]) -> float:
+    spreads = (np.cov(placements, aweights=side, ddof=0) for side in sides)
+    return float(sum(own / max(size - 1, 1) for own, size in zip(spreads, sizes, strict=True)))

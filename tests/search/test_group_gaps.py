@@ -17,7 +17,7 @@ from sklearn.svm import LinearSVC
 
 from aif360_influence import StopReason, repair
 from aif360_influence._search import task as task_module
-from aif360_influence._search.gaps import planner
+from aif360_influence._search.gaps import class_planner
 from aif360_influence.datasets import adult_table
 from aif360_influence.exceptions import RepairWarning
 
@@ -82,13 +82,13 @@ def test_four_fifths_on_few_rows_holds_for_new_people():
 
 
 def test_the_default_network_is_repaired_through_its_gradients(monkeypatch):
-    traced, influence_on_rates = [], planner.influence_on_rates
+    traced, influence_on_rates = [], class_planner.influence_on_rates
 
     def noting(*arguments):
         traced.append(influence_on_rates(*arguments))
         return traced[-1]
 
-    monkeypatch.setattr(planner, "influence_on_rates", noting)
+    monkeypatch.setattr(class_planner, "influence_on_rates", noting)
     result = repair(X[:2000], y[:2000], sensitive_features=group[:2000], seed=0)
     # The influence on the gap is that of looking like a group, which the area shows.
     assert np.corrcoef(traced[0] @ [-1, 1], X["area"][:2000])[0, 1] > 0.6

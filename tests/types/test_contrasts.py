@@ -39,7 +39,7 @@ def test_a_subject_counts_once():
     assert contrasts.sizes(np.array([0, 0, 1, 1, 1, 2]))[:2] == pytest.approx([1, 1])
 
 
-def test_an_adjustment_moves_rates_and_widens_only_what_training_unsettles():
+def test_an_adjustment_moves_rates_and_adds_its_own_sampling_error():
     group, scores = np.arange(4000) % 2, np.arange(4000) // 2 % 2 == 0
     groups, ones = Membership.of_codes(group, ("a", "b")), np.ones(4000)
     plain = Measurement(Scores(1.0 * scores, scores), groups, ones, scores, ones)
@@ -47,11 +47,17 @@ def test_an_adjustment_moves_rates_and_widens_only_what_training_unsettles():
     first[0, 0] = 1
     sampled = plain.distance(target).estimate.high
 
-    alone = replace(plain, adjustment=Adjustment(0.1 * first, 0.02 * first[None]))
+    alone = replace(plain, adjustment=Adjustment(0.1 * first, 0.02**2 * first))
     gap = alone.distance(target).estimate
     assert gap.value == pytest.approx(0.1)
     assert gap.high == pytest.approx(0.1 + np.hypot(sampled, 1.96 * 0.02), abs=0.001)
-    assert alone.distance(target, 1e6).estimate.high == pytest.approx(0.1392, abs=0.001)
-    together = replace(plain, adjustment=Adjustment(0 * first, 0.02 + 0 * first[None]))
-    assert together.distance(target).estimate.high == pytest.approx(sampled, abs=0.001)
-    assert together.overall["selection_rate"].high > 0.539
+    assert alone.distance(target, 1e6).estimate.high == pytest.approx(0.1, abs=0.001)
+
+
+def test_the_errors_of_an_adjustment_in_each_label_add_up_in_accuracy():
+    scores, ones = np.arange(4000) % 2 == 0, np.ones(4000)
+    groups = Membership.of_codes(np.arange(4000) // 2 % 2, ("a", "b"))
+    plain = Measurement(Scores(1.0 * scores, scores), groups, ones, np.arange(4000) < 2000, ones)
+    moved = replace(plain, adjustment=Adjustment(0 * plain.rates, 0.02**2 + 0 * plain.rates))
+    reach = np.hypot(plain.overall["accuracy"].high - 0.5, 1.96 * 0.02 / 2**0.5)
+    assert moved.overall["accuracy"].high == pytest.approx(0.5 + reach, abs=0.001)

@@ -10,8 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..._estimators.audit import audit_columns, precision_of
-from ..._estimators.audit_amounts import audit_amounts
+from ..._estimators.audit_columns import audit_amounts, audit_columns, precision_of
 from ..._estimators.audit_result import Audit
 from ..._search.options import Options
 from ..._tables.columns import fold, is_text, read_column
@@ -127,6 +126,4 @@ def _of_model(source: Source) -> Audit:
         problem = source.problem(table)
         chosen_options = Options(**settings(options, Options, model=model))
         skipped = source.skipped(len(problem), "label")
-        if options.amount:
-            return audit_amounts(problem, chosen_options, bool(options.fitted), skipped)
         return audit_problem(problem, chosen_options, bool(options.fitted), skipped=skipped)

@@ -8,15 +8,16 @@ import numpy as np
 
 from ..._targets import TARGETS
 from ..._utils.intervals import critical_value
-from ..evaluation import Evaluation, most_lost
+from ..evaluation import Evaluation, most_lost, variance_lost
 from ..stop_reason import StopReason
 from ..task import Task
-from .planner import Planner
-from .policy import Policy
+from .planner import Planner, Rule
 
 # Random scores would close any gap. By default, a model loses at most this share of the lead
 # that its AUC has over theirs. Flat scores flip easily, so one that sees the group loses less.
 LOSS_OF_LEAD, LOSS_OF_LEAD_IF_SEEING = 0.6, 0.45
+# One amount for all would too. A regressor loses at most this share of the variance it explained.
+LOSS_OF_VARIANCE = 0.5
 # A round that spends this share of ``max_loss`` has spent it. The next aims halfway from there.
 SPENT = 0.85
 # So few flips count as none, as they do for a repair of flips.
@@ -24,11 +25,13 @@ LEAST_FLIPS = TARGETS["flips"].tolerance
 
 
 class Budget:
-    """``max_changed`` is known before training. A loss of AUC and a rise in flips are not, so
-    each round corrects a ceiling on the distortion of the probabilities."""
+    """``max_changed`` is known before training. A loss and a rise in flips are not, so each round
+    corrects a ceiling on the distortion of the scores."""
 
     def __init__(self, task: Task, before: Evaluation) -> None:
         self._task, self._before, given = task, before, task.options.max_loss
+        if given is None and task.problem.amounts is not None:
+            given = LOSS_OF_VARIANCE
         share = LOSS_OF_LEAD_IF_SEEING if task.forbids_flips else LOSS_OF_LEAD
         self._max_loss = share * abs(before.auc - 0.5) if given is None else given
         self._ceiling, self._reason = np.inf if given is None else given, StopReason.MAX_LOSS
@@ -37,8 +40,8 @@ class Budget:
         # What held the last policy back, if anything did.
         self.held_by: StopReason | None = None
 
-    def afford(self, planner: Planner, policy: Policy) -> Policy:
-        limits: dict[StopReason, Callable[[Policy], bool]] = {
+    def afford(self, planner: Planner[Rule], policy: Rule) -> Rule:
+        limits: dict[StopReason, Callable[[Rule], bool]] = {
             self._reason: lambda each: planner.distortion(each) <= self._ceiling,
             StopReason.BUDGET: lambda each: planner.changed(each) <= self._task.max_changed,
         }
@@ -72,10 +75,11 @@ class Budget:
 
     def _lost(self, found: Evaluation) -> float:
         """A limit that the user set is kept with a margin for error."""
+        scores = self._task.tested, self._before.held_out, found.held_out
+        if self._task.problem.amounts is not None:
+            return variance_lost(*scores)
         lost = self._before.auc - found.auc
-        if self._task.options.max_loss is None:
-            return lost
-        return most_lost(self._task.tested, self._before.held_out, found.held_out, lost)
+        return lost if self._task.options.max_loss is None else most_lost(*scores, lost)
 
     def _raises_flips(self, found: Evaluation) -> bool:
         if not self._task.forbids_flips:
@@ -86,11 +90,11 @@ class Budget:
         return bool(np.any(found.flips > before + critical_value() * error))
 
 
-def _strongest(planner: Planner, policy: Policy, is_allowed: Callable[[Policy], bool]) -> Policy:
+def _strongest(planner: Planner[Rule], policy: Rule, is_allowed: Callable[[Rule], bool]) -> Rule:
     """Weaken a policy no more than is needed, by bisection."""
     low, high = 0.0, 1.0
     while high - low > 0.01 * high + 1e-5:
         middle = (low + high) / 2
-        allowed = is_allowed(planner.forecast.weakened(policy, middle))
+        allowed = is_allowed(planner.weakened(policy, middle))
         low, high = (middle, high) if allowed else (low, middle)
-    return planner.forecast.weakened(policy, low)
+    return planner.weakened(policy, low)

@@ -47,10 +47,13 @@ class Policy:
     # so many log-odds, beyond its own length.
     fading: float = FADING
 
+    def predict(self, X: Floats) -> Predictions:
+        return self.predictors.predict(X)
+
     def edit_sizes(self, problem: Problem, predicted: Predictions | None = None) -> Floats:
         """For each row, the share of its weight to take, or 1 if it is relabelled or removed."""
         X, favorable = problem.table.numbers, problem.labels.favorable
-        predicted = predicted or self.predictors.predict(X)
+        predicted = predicted or self.predict(X)
         action, wanted = ACTIONS[self.action], self.wanted(X, predicted)
         edit_sizes = mean_edit_sizes(action, favorable, predicted.probabilities, wanted)
         return rounded(edit_sizes, action, lambda: uniform_hash(X, favorable, self.seed))
@@ -60,10 +63,7 @@ class Policy:
         own = _logit(self.thresholds + predicted.contrasts @ self.prices.T)
         margins = _logit(self.unpriced(predicted))[:, None] - own
         cutoffs = _logit(self.cutoffs) + self.intercept
-        # Between two cut-offs, a row rises as far as a straight line between its margins is over 0.
-        over, lengths = np.maximum(margins, 0), np.abs(margins) + 1e-12
-        parts = (over[:, :-1] + over[:, 1:]) / (lengths[:, :-1] + lengths[:, 1:])
-        wanted = cutoffs[0] + parts @ np.diff(cutoffs)
+        wanted = between_cutoffs(margins, cutoffs)
         wanted += _faded(margins[:, -1], cutoffs[-1] - own[:, -1], self.fading)
         wanted -= _faded(-margins[:, 0], own[:, 0] - cutoffs[0], self.fading)
         if self.offset:
@@ -73,6 +73,16 @@ class Policy:
     def unpriced(self, predicted: Predictions) -> Floats:
         """The probabilities that the prices apply to."""
         return predicted.probabilities + self.blinding * (predicted.blind - predicted.probabilities)
+
+
+def between_cutoffs(margins: Floats, cutoffs: Floats) -> Floats:
+    """Each row's score, from its ``margins`` over its own threshold at each rising cut-off.
+
+    Between two cut-offs, a row rises as far as a straight line between its margins is over 0.
+    """
+    over, lengths = np.maximum(margins, 0), np.abs(margins) + np.finfo(float).tiny
+    parts = (over[:, :-1] + over[:, 1:]) / (lengths[:, :-1] + lengths[:, 1:])
+    return np.asarray(cutoffs[0] + parts @ np.diff(cutoffs))
 
 
 def _faded(margins: Floats, moves: Floats, fading: float) -> Floats:

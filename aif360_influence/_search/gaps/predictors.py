@@ -15,6 +15,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from ..._models.protocols import Trained
+from ..._tables.frames import sample_rows
 from ..._tables.problem import Problem
 from ..._types import Contrasts
 from ..._utils.arrays import Floats, Ints
@@ -49,7 +50,7 @@ class Predictors:
         cls, problem: Problem, logits: Floats, effects: Floats | None, terms: Regression
     ) -> Predictors:
         """From out-of-fold ``logits``, and the direct ``effects`` that are part of them."""
-        rows = sample(len(problem))
+        rows = sample_rows(len(problem), SAMPLE_ROWS)
         X, weights, logits = problem.table.take(rows).numbers, problem.weights[rows], logits[rows]
         seeing = terms if effects is None else Regression.on(X, np.arange(X.shape[1]))
         log_odds = fitted(seeing, X, logits[:, None], weights)
@@ -73,10 +74,10 @@ class Predictors:
 
         Contrasts that are there already keep their terms, and are fitted again.
         """
-        rows = sample(len(problem))
+        rows = sample_rows(len(problem), SAMPLE_ROWS)
         X, weights = problem.table.take(rows).numbers, problem.weights[rows]
         shares = contrasts.shares.tocsr()[rows].toarray() if influence is None else influence[rows]
-        targets = shares * (problem.weights.sum() / np.where(weights > 0, weights, 1))[:, None]
+        targets = contrast_targets(problem, shares, rows)
         labels = contrasts.labels if influence is None else (None,) * len(contrasts)
         found, favorable = {}, problem.labels.favorable[rows]
         for label in dict.fromkeys(labels):
@@ -99,6 +100,12 @@ class Predictors:
         return Predictions(probabilities[:, 0], blind[:, 0], np.hstack(contrasts))
 
 
+def contrast_targets(problem: Problem, shares: Floats, rows: Ints) -> Floats:
+    """Some ``rows``' shares in each rate, scaled so that their weighted mean over all is 1."""
+    weights = problem.weights[rows]
+    return np.asarray(shares * (problem.weights.sum() / np.where(weights > 0, weights, 1))[:, None])
+
+
 def fitted(terms: Regression, X: Floats, targets: Floats, weights: Floats) -> Regression:
     return terms.interacting(X, targets, weights).fit(X, targets, weights)
 
@@ -110,10 +117,3 @@ def influence_on_rates(
     probabilities = expit(trained.logits(problem.table))
     slopes = contrasts.shares.T.toarray() * probabilities * (1 - probabilities)
     return trained.attributor(np.random.default_rng(seed)).responses(problem.table, slopes).T
-
-
-def sample(rows: int, most: int = SAMPLE_ROWS) -> Ints | slice:
-    """At random, as a table's order may follow its groups."""
-    if rows <= most:
-        return slice(None)
-    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))

@@ -6,29 +6,27 @@ Rates come in arrays of shape (cut-offs, rates), with the share approved in a la
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
-from scipy.optimize import brentq, minimize
+from scipy.optimize import minimize
 from scipy.special import expit
 
 from ..._types import Contrasts
-from ..._types.scores import thresholds
 from ..._utils.arrays import Floats, Ints
 from ..._utils.intervals import critical_value
-from .policy import Policy
-from .predictors import Predictions
 
 # Training again moves a rate by about this much, so a smaller miss is not corrected.
 TRAINING_NOISE = 0.005
 # A small group's rate is chased only to within the part of its sampling error that is above this.
 CHASED_ERROR = 0.02
-# Forecast decisions are softened over so many log-odds, as a model follows a policy only roughly.
-SOFTNESS = 0.1
 # The prices on a group's gaps together stop at about so many wrong decisions for one more approval
 # in it. That binds when the columns cannot tell the groups apart.
 GREATEST_PRICE = 10.0
+
+
+def logistic(margins: Floats) -> tuple[Floats, Floats]:
+    """The integral of a soft decision, and the decision."""
+    return np.logaddexp(0, margins), expit(margins)
 
 
 class Aims:
@@ -73,6 +71,35 @@ class Aims:
         self.greatest_prices /= contrasts.shares.shape[0] * (first @ k - 1)
         self._was_over = self._excess(before) > 0
 
+    def prices(
+        self,
+        k: int,
+        start: Floats,
+        gain: float,
+        rows: tuple[Floats, Floats, Floats],
+        unit: float,
+        decide: Callable[[Floats], tuple[Floats, Floats]] = logistic,
+    ) -> tuple[Floats, float]:
+        """The least prices at cut-off ``k``, and the move of its threshold, in ``rows``' margins.
+
+        They meet the limits if the rates go from ``start`` by ``gain`` times the forecast ones of
+        some ``rows``, which are their contrasts, weights and margins. A margin of ``unit`` counts
+        as one wrong decision. This solves the dual problem.
+        """
+        A, (contrasts, weights, margins) = self.A[k], rows
+        limits = np.append((self.b[k] - A @ start[:-1]) / gain, self.shares[k])
+
+        def dual(at: Floats) -> tuple[float, Floats]:
+            integral, decided = decide(margins - contrasts @ (at[:-1] @ A) - at[-1])
+            approved = weights * decided
+            got = np.append(A @ (approved @ contrasts), approved.sum())
+            return float(weights @ integral + at @ limits), limits - got
+
+        bounds = [*((0, unit * each) for each in self.greatest_prices), (None, None)]
+        options = {"maxiter": 200, "gtol": 2e-4, "ftol": 1e-12}
+        found = minimize(dual, 0 * limits, jac=True, bounds=bounds, options=options).x
+        return found[:-1] @ A, found[-1]
+
     def miss(self, rates: Floats) -> float:
         """How far the worst gap is over its aim, or short of it, or the share from what it was.
 
@@ -89,87 +116,3 @@ class Aims:
         """Whether no gap passes the tolerance by more than so many standard errors."""
         A, b = self._tolerated
         return bool(np.all(rates[:, :-1] @ A.T <= b + self._room + errors * self._errors))
-
-
-@dataclass(frozen=True)
-class Forecast:
-    """What a model would do on some rows if it followed a policy. ``weights`` sum to one."""
-
-    predicted: Predictions
-    weights: Floats
-    # The share that each cut-off approved before, the lowest cut-off first.
-    shares: Floats
-
-    def rates(self, policy: Policy) -> Floats:
-        own = policy.thresholds + self.predicted.contrasts @ policy.prices.T
-        margins = policy.unpriced(self.predicted)[:, None] - own
-        approved = self.weights * expit(margins / self._softness).T
-        return np.column_stack([approved @ self.predicted.contrasts, approved.sum(axis=1)])
-
-    def priced(self, policy: Policy, prices: Floats) -> Policy:
-        """The policy with these prices, and the thresholds at which it approves the same shares."""
-        values = policy.unpriced(self.predicted)
-        priced = values - prices @ self.predicted.contrasts.T
-        cutoffs = np.array([self._cut(values, k) for k in range(len(prices))])
-        found = np.array([self._cut(each, k) for k, each in enumerate(priced)])
-        return replace(policy, cutoffs=cutoffs, thresholds=found, prices=prices)
-
-    def weakened(self, policy: Policy, factor: float) -> Policy:
-        """At 0 it edits nothing. The highest prices give way first, as they buy the least."""
-        blinding, intercept = factor * policy.blinding, factor * policy.intercept
-        weaker = replace(policy, blinding=blinding, intercept=intercept)
-        heights = np.abs(policy.prices).sum(axis=1, keepdims=True) + 1e-12
-        return self.priced(weaker, policy.prices * np.minimum(factor * heights.max() / heights, 1))
-
-    def solve(self, policy: Policy, aims: Aims, measured: Floats, gain: Floats) -> Policy:
-        """The next policy, if the rates move from ``measured`` by ``gain`` times their forecast."""
-        start, prices = measured / gain[:, None] - self.rates(policy), []
-        for k, softness in enumerate(self._softness):
-            A, most = aims.A[k], aims.greatest_prices / softness
-            limits = np.append(aims.b[k] / gain[k] - A @ start[k, :-1], self.shares[k])
-            margins = (policy.unpriced(self.predicted) - policy.cutoffs[k]) / softness
-            found = multipliers(self.predicted.contrasts, self.weights, margins, A, limits, most)
-            prices.append(softness * found[:-1] @ A)
-        return self.priced(policy, np.array(prices))
-
-    def _cut(self, values: Floats, k: int) -> float:
-        """The threshold at which the soft decisions of cut-off ``k`` approve its share."""
-        softness, share = self._softness[k], self.shares[k]
-
-        def excess(at: float) -> float:
-            return float(self.weights @ expit((values - at) / softness) - share)
-
-        ends = values.min() - 40 * softness, values.max() + 40 * softness
-        return float(brentq(excess, *ends, xtol=1e-4 * softness))
-
-    @cached_property
-    def _softness(self) -> Floats:
-        cutoffs = thresholds(self.predicted.blind, self.weights, self.shares)
-        return SOFTNESS * (cutoffs * (1 - cutoffs)).clip(1e-4)
-
-
-def logistic(margins: Floats) -> tuple[Floats, Floats]:
-    """The integral of a soft decision, and the decision."""
-    return np.logaddexp(0, margins), expit(margins)
-
-
-def multipliers(
-    contrasts: Floats,
-    weights: Floats,
-    margins: Floats,
-    A: Floats,
-    limits: Floats,
-    most: Floats,
-    decide: Callable[[Floats], tuple[Floats, Floats]] = logistic,
-) -> Floats:
-    """Solve the dual problem of the limits ``A @ rates`` and, last, of the share approved."""
-
-    def dual(at: Floats) -> tuple[float, Floats]:
-        integral, decided = decide(margins - contrasts @ (at[:-1] @ A) - at[-1])
-        approved = weights * decided
-        got = np.append(A @ (approved @ contrasts), approved.sum())
-        return float(weights @ integral + at @ limits), limits - got
-
-    bounds = [*((0, each) for each in most), (None, None)]
-    options = {"maxiter": 200, "gtol": 2e-4, "ftol": 1e-12}
-    return np.asarray(minimize(dual, 0 * limits, jac=True, bounds=bounds, options=options).x)

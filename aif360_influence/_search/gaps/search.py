@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from ..._actions import edits_from
+from ..._tables.doubts import tamed
 from ..._tables.problem import Edits, Problem
-from ..._targets import EqualRates
-from ..._types import Scores
+from ..._types import Contrasts, Scores
 from ..._types.scores import rates_in
 from ..._utils.arrays import Floats
 from ..._utils.intervals import critical_value
 from ..evaluation import Evaluation, Folds, evaluate
 from ..stop_reason import StopReason
 from ..task import Outcome, Progress, Task
+from .amount_planner import AmountPlanner
 from .budget import Budget
+from .class_planner import ClassPlanner
 from .planner import Planner
-from .policy import FADING, Policy
 from .prices import TRAINING_NOISE, Aims
 
 # Two or three rounds usually do. Later ones mostly chase the noise of training.
@@ -29,8 +31,6 @@ ROUNDS, PATIENCE = 6, 2
 GREATEST_GAIN = 3.0
 # A rate that moves by so much says as much about the gain as all that came before.
 TELLING_MOVE = 0.02
-# The first guess of the gain for broad edits, which a model follows further than local weights.
-BROAD_GAIN = 0.75
 # A gap is chased if it passes the tolerance by so many standard errors.
 WORTH_CHASING = 0.5
 # A miss of up to so much is corrected by training the delivered model alone, and not the folds.
@@ -38,16 +38,15 @@ SMALL_CORRECTION = 0.05
 # A round misses if it moves the share approved by more than this. Each further point must then
 # buy so many points of gap, for the round to be better than none.
 SHARE_DRIFT, COST_OF_DRIFT = 0.02, 3.0
-# The strengths at which the trade-off has a lighter repair.
-LIGHTER_REPAIRS = (0.15, 0.3, 0.5, 0.75)
 
 
 @dataclass(frozen=True, eq=False)
 class Round:
     """Edits, and the delivered model's expected ``rates`` (as in ``prices.py``) and widest gap."""
 
-    policy: Policy | None
+    policy: Any
     edit_sizes: Floats
+    changed: float
     evaluation: Evaluation
     rates: Floats
     distance: float
@@ -59,30 +58,73 @@ def close_gaps(task: Task, progress: Progress) -> Outcome:
     return search.outcome(reason or search.run())
 
 
+class _Rates:
+    """Takes scores to the rates that the search steers by, as ``prices.py`` lays them out.
+
+    A group's mean amount counts as the rate of a decision that rises from 0 to 1 over two standard
+    deviations of the scores ``before``, so that one search serves every target.
+    """
+
+    def __init__(self, task: Task, before: Scores) -> None:
+        self._rate, self._target = task.options.approval_rate, cast(Any, task.target)
+        self._known: dict[int, tuple[Problem, Contrasts]] = {}
+        self.contrasts = self._contrasts_of(task.tested)
+        self.of_means = task.problem.amounts is not None and self._rate is None
+        # The distance from the target that a rate of 1 stands for.
+        self.unit = 2 * float(tamed(before.values).std()) or 1.0 if self.of_means else 1.0
+        self._centre = np.median(before.values)
+
+    def __call__(self, problem: Problem, scores: Scores) -> Floats:
+        decided: Any = scores.approvals
+        shares: Any = [np.average(scores.decisions, weights=problem.weights)]
+        if self.of_means:
+            decided, shares = 0.5 + (scores.values[:, None] - self._centre) / self.unit, [0.5]
+        elif self._rate is not None:
+            shares = rates_in(self._rate)
+        rates = self._contrasts_of(problem).rates(decided)
+        return np.column_stack([np.where(np.isnan(rates), shares, rates).T, shares])[::-1]
+
+    def widest_gap(self, rates: Floats) -> float:
+        gaps = self.contrasts.gaps(rates[:, :-1].T)
+        return self.unit * max(gaps.ravel().tolist(), default=np.nan)
+
+    def _contrasts_of(self, problem: Problem) -> Contrasts:
+        """Every round measures the same few sets of rows."""
+        if id(problem) not in self._known:
+            self._known[id(problem)] = problem, self._target.contrasts(problem)
+        return self._known[id(problem)][1]
+
+
 class _Search:
     """Round 0 is without edits. If a reviewer confirmed some, the next has only those."""
 
     def __init__(self, task: Task, progress: Progress) -> None:
         self.task, self.progress = task, progress
-        self.target = cast(EqualRates, task.target)
-        self.contrasts = self.target.contrasts(task.tested)
         self.rounds: list[Round] = []
         nothing, sets = np.zeros(len(task.problem)), task.training_sets
-        self.first = self.before = self._measure(None, nothing, [Edits.none(rows) for rows in sets])
-        _check_scores(task, self.before.evaluation.held_out)
+        found = evaluate(task, list(map(Edits.none, sets)))
+        self._rates = _Rates(task, found.held_out)
+        self.first = self.before = self._record(None, nothing, 0.0, found)
+        if not self._rates.of_means:
+            _check_scores(task, found.held_out)
         if task.problem.confirmed is not None and task.problem.confirmed.any():
-            edits = [edits_from(np.zeros(len(rows)), task.action, rows) for rows in sets]
+            edits = (edits_from(np.zeros(len(rows)), task.action, rows) for rows in sets)
             self.first = self._measure(None, nothing, edits)
         self.best = self.first
         self.budget = Budget(task, self.before.evaluation)
 
     def reason_not_to_start(self) -> StopReason | None:
-        task = self.task
-        if not self.contrasts.pairs.size:
+        task, rates, scores = self.task, self._rates, self.before.evaluation.held_out
+        if not rates.contrasts.pairs.size:
             return StopReason.TOO_FEW_ROWS
-        if _is_constant(task, self.before.evaluation.held_out):
+        # Between splits, even a constant model's scores differ.
+        varies = any(np.ptp(scores.values[rows]) for rows in task.tested_parts)
+        if not (
+            varies and np.ptp(tamed(scores.values) if rates.of_means else 1 * scores.approvals)
+        ):
             return StopReason.CONSTANT_MODEL
-        self.aims = Aims(self.contrasts, task.tested.subjects, task.tolerance, self.before.rates)
+        tolerance = task.tolerance / rates.unit
+        self.aims = Aims(rates.contrasts, task.tested.subjects, tolerance, self.before.rates)
         if self._meets(self.first):
             return StopReason.ALREADY_MET if self.first is self.before else StopReason.REACHED
         errors = WORTH_CHASING if self.first is self.before else critical_value()
@@ -92,21 +134,23 @@ class _Search:
 
     def run(self) -> StopReason:
         aims, budget, latest = self.aims, self.budget, self.first
-        self.planner = planner = Planner(self.task, self.before.evaluation, aims.shares)
+        kind = ClassPlanner if self.task.problem.amounts is None else AmountPlanner
+        planner = self.planner = cast(
+            Planner[Any], kind(self.task, self.before.evaluation, aims.shares)
+        )
+        gain = np.full(len(aims.shares), planner.gain)
         policy, measured = planner.unpriced, self._rates_if_blind(latest)
-        is_local = len(aims.shares) == 1 and policy.fading == FADING
-        gain = np.full(len(aims.shares), self.task.action.gain if is_local else BROAD_GAIN)
         for _ in range(ROUNDS):
-            last, policy = policy, planner.forecast.solve(policy, aims, measured, gain)
+            last, policy = policy, planner.solve(policy, aims, measured, gain)
             policy = budget.afford(planner, policy)
             if np.array_equal(edit_sizes := planner.edit_sizes(policy), latest.edit_sizes):
                 break
-            latest = self._measure(policy, edit_sizes, planner.edits(policy))
+            latest = self._measure(policy, edit_sizes, planner.edits_of_splits(policy))
             self.best = min(self.best, latest, key=self._rank)
             is_spent = budget.observe(planner.distortion(policy), latest.evaluation)
             if self._is_final(latest, is_spent):
                 break
-            step = planner.forecast.rates(policy) - planner.forecast.rates(last)
+            step = planner.rates(policy) - planner.rates(last)
             gain = _updated(gain, step, latest.rates - measured, aims.sizes)
             policy, measured = planner.corrected(policy, latest.evaluation), latest.rates
         return self._ending()
@@ -128,7 +172,7 @@ class _Search:
         if best.policy is None:
             return outcome
         planner = self.planner
-        lighter = [planner.forecast.weakened(best.policy, factor) for factor in LIGHTER_REPAIRS]
+        lighter = [planner.weakened(best.policy, factor) for factor in planner.lighter]
         return replace(
             outcome,
             scores=planner.blame(best.policy, best.edit_sizes),
@@ -138,32 +182,27 @@ class _Search:
             path_policies=tuple(map(planner.for_each_set, lighter)),
         )
 
-    def _measure(self, policy: Policy | None, edit_sizes: Floats, edits: list[Edits]) -> Round:
-        task = self.task
-        approved = self.before.evaluation.approved if self.rounds else None
-        found = evaluate(task, edits, approved, folds=self._folds_that_still_hold())
+    def _measure(self, policy: Any, edit_sizes: Floats, of_splits: Iterable[Edits]) -> Round:
+        task, folds = self.task, self._folds_that_still_hold()
+        whole = edits_from(edit_sizes, task.action, task.problem)
+        edits = [whole] if folds else [*of_splits, whole]
+        found = evaluate(task, edits, self.before.evaluation.approved, folds=folds)
+        return self._record(policy, edit_sizes, whole.share(task.problem), found)
+
+    def _record(self, policy: Any, edit_sizes: Floats, changed: float, found: Evaluation) -> Round:
         rates = found.expected(self._rates)
-        distance = max(self.contrasts.gaps(rates[:, :-1].T).ravel().tolist(), default=np.nan)
-        self.rounds.append(Round(policy, edit_sizes, found, rates, distance))
-        self.progress(f"gap {distance:.1%}, AUC {found.auc:.3f}")
+        distance = self._rates.widest_gap(rates)
+        self.rounds.append(Round(policy, edit_sizes, changed, found, rates, distance))
+        self.progress(f"gap {distance:.3g}")
         return self.rounds[-1]
 
     def _folds_that_still_hold(self) -> Folds | None:
-        """A small correction leaves the optimism as it was. A budget needs the folds' own AUC."""
-        is_repaired = self.rounds and self.rounds[-1].policy
-        if not is_repaired or self.budget.held_by or self.task.holds_out:
+        """A small correction leaves the optimism as it was. A budget needs the folds' own loss."""
+        if not self.rounds[-1].policy or self.budget.held_by or self.task.holds_out:
             return None
         folds = self.rounds[-1].evaluation.folds
         origin = next(each for each in self.rounds if each.evaluation.folds is folds)
         return folds if self.aims.miss(origin.rates) <= SMALL_CORRECTION else None
-
-    def _rates(self, problem: Problem, scores: Scores) -> Floats:
-        """A row for each cut-off. The lowest, which approves most, comes first."""
-        rate = self.task.options.approval_rate
-        rates = self.target.contrasts(problem).rates(scores.approvals)
-        own = [np.average(scores.decisions, weights=problem.weights)]
-        shares = own if rate is None else rates_in(rate)
-        return np.column_stack([np.where(np.isnan(rates), shares, rates).T, shares])[::-1]
 
     def _rates_if_blind(self, each: Round) -> Floats:
         """The rates if the model made no use of a protected column, as a first policy asks."""
@@ -220,16 +259,8 @@ class _Search:
         )
 
     def _row(self, each: Round) -> dict[str, float]:
-        task, found = self.task, each.evaluation
-        edits = edits_from(each.edit_sizes, task.action, task.problem)
-        return {
-            "changed": 0.0 if each is self.before else edits.share(task.problem),
-            "distance": each.distance,
-            "accuracy": float(found.expected(_accuracy)),
-            "auc": found.auc,
-            "selection_rate": found.approved,
-            "chosen": each is self.best,
-        }
+        row = {"changed": each.changed, "distance": each.distance}
+        return row | each.evaluation.performance | {"chosen": each is self.best}
 
 
 _STRAYED = (
@@ -248,18 +279,6 @@ def _updated(gain: Floats, forecast: Floats, seen: Floats, sizes: Floats) -> Flo
     squares = seen[:, :-1] ** 2 @ weights + TELLING_MOVE**2
     inverse = (products + products.mean()) / (squares + squares.mean())
     return np.asarray(1 / inverse.clip(1 / GREATEST_GAIN, GREATEST_GAIN))
-
-
-def _accuracy(problem: Problem, scores: Scores) -> float:
-    return float(np.average(scores.decisions == problem.labels.favorable, weights=problem.weights))
-
-
-def _is_constant(task: Task, scores: Scores) -> bool:
-    # Between splits, even a constant model's scores differ.
-    splits = (np.searchsorted(task.tested_rows, test) for _, test in task.splits)
-    return not (
-        any(np.ptp(scores.values[rows]) for rows in splits) and np.ptp(1 * scores.approvals)
-    )
 
 
 def _check_scores(task: Task, scores: Scores) -> None:

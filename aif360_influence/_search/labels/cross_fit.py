@@ -145,8 +145,8 @@ def _strongest(codes: Codes, y: Mask, weights: Floats) -> Ints:
 
 def _binned(problem: Problem, sample: Ints) -> tuple[Codes, list[Floats]]:
     numbers, space = problem.table.numbers, problem.space
-    hidden = space.copies.union(*(each.columns for each in space.protected)) if space else set()
-    cuts = {k: _cut(numbers[sample, k]) for k in range(numbers.shape[1]) if k not in hidden}
+    columns = space.blind_columns if space else np.arange(numbers.shape[1])
+    cuts = {k: _cut(numbers[sample, k]) for k in columns}
     cuts = {column: cut for column, cut in cuts.items() if len(cut[0])}
     # Without any feature, one constant column lets the models compare plain rates.
     codes = np.zeros((len(numbers), len(cuts) or 1), np.uint8)

@@ -14,8 +14,8 @@ import numpy as np
 
 from ..._tables.problem import Problem
 from ..._utils.arrays import Floats
-from ..gaps.policy import uniform_hash
-from ..gaps.regression import Regression
+from .policy import between_cutoffs, uniform_hash
+from .regression import Regression
 
 
 class Predictions(NamedTuple):
@@ -56,11 +56,8 @@ class AmountPolicy:
     def moves(self, predicted: Predictions) -> Floats:
         """How far a model's scores should move."""
         margins = predicted.blind[:, None] - predicted.contrasts @ self.prices.T - self.thresholds
-        # Between two cut-offs, a row rises as far as a straight line between its margins is over 0.
-        over, lengths = np.maximum(margins, 0), np.abs(margins) + np.finfo(float).tiny
-        parts = (over[:, :-1] + over[:, 1:]) / (lengths[:, :-1] + lengths[:, 1:])
-        cutoffs = np.sort(self.thresholds)
-        wanted = cutoffs[0] + parts @ np.diff(cutoffs) + over[:, -1] + np.minimum(margins[:, 0], 0)
+        wanted = between_cutoffs(margins, np.sort(self.thresholds))
+        wanted += np.maximum(margins[:, -1], 0) + np.minimum(margins[:, 0], 0)
         return np.asarray(self.strength * (wanted - predicted.scores))
 
     def edit_sizes(self, problem: Problem, predicted: Predictions | None = None) -> Floats:
