@@ -212,8 +212,8 @@ def _check_reference(problem: Problem) -> None:
     for name, side in ("privileged", groups.privileged), ("unprivileged", others):
         if not side[present].any():
             raise ValueError(
-                f"target='label_bias' needs {name} rows, and none has any weight. The groups "
-                f"are {list(groups.names)}. Check privileged= and the weights."
+                f"'label_bias' needs {name} rows, and none has any weight. The groups are "
+                f"{list(groups.names)}. Check {argument('privileged')} and the weights."
             )
 
 
@@ -288,7 +288,7 @@ TARGETS: dict[str, Target] = {
             "doubts, so they can look worse after a right repair. It does not aim to close the "
             "gaps."
         ),
-        score="chance that the label is wrong, supposing the trusted group's labels are right",
+        score="probability that the label is wrong, if the trusted group's labels are right",
     ),
     "equal_means": EqualMeans(
         measure="widest gap in mean amounts",
@@ -305,5 +305,5 @@ _CHECKED = replace(
         "Accuracy, AUC and error rates are against the true labels, as estimated from the checked "
         "rows. The repair does not aim to close the gaps."
     ),
-    score="chance that the label is wrong",
+    score="probability that the label is wrong",
 )

@@ -40,8 +40,8 @@ def biased_table(rows: int, numbers: int, categories: int) -> BinaryLabelDataset
     values[:, 1 : 1 + numbers] = rng.normal(size=(rows, numbers))
     for k in range(categories):
         values[np.arange(rows), 1 + numbers + 10 * k + rng.integers(10, size=rows)] = 1
-    merit = values[:, 1:-1] @ np.random.default_rng(1).normal(size=len(names) - 1)
-    logits = 2 * (merit - merit.mean()) / merit.std() + 0.6 * values[:, 0] - 0.3
+    signal = values[:, 1:-1] @ np.random.default_rng(1).normal(size=len(names) - 1)
+    logits = 2 * (signal - signal.mean()) / signal.std() + 0.6 * values[:, 0] - 0.3
     values[:, -1] = rng.random(rows) < expit(logits)
     table = pd.DataFrame(values, columns=[*names, "label"], copy=False)
     return BinaryLabelDataset(df=table, label_names=["label"], protected_attribute_names=["group"])

@@ -23,7 +23,7 @@ from aif360_influence.exceptions import InfluenceWarning
 
 COLUMNS = ["income", "debt", "age", "district"]
 # In the last, group a gets approvals that it does not deserve, so the sheet looks in vain.
-BIASES = ("flat rate", "higher bar", "pocket", "elsewhere")
+BIASES = ("flat rate", "higher bar", "subgroup", "elsewhere")
 
 
 def people(rows: int, rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:

@@ -24,7 +24,7 @@ from aif360_influence import Massaging, datasets, repair
 from aif360_influence.exceptions import InfluenceWarning
 
 TABLES = ("compas", "german", "adult", "default")
-CASES = ("flat rate", "higher bar", "pocket", "no bias", "real difference")
+CASES = ("flat rate", "higher bar", "subgroup", "no bias", "real difference")
 GROUPS = [{"group": 0}], [{"group": 1}]
 # A remedy's name, its decisions for the test rows, and its score for each training row, if any.
 Remedy = tuple[str, np.ndarray, np.ndarray | None]
@@ -49,7 +49,7 @@ def denial_rate(case: str, X: np.ndarray, chance: np.ndarray) -> np.ndarray | fl
     """How often a deserving member of the unprivileged group is denied."""
     if case == "higher bar":
         return 1 - expit(logit(chance) - 1.2) / chance
-    if case == "pocket":
+    if case == "subgroup":
         above = np.median(X, axis=0) < X
         return 0.8 * above[:, np.abs(above.mean(axis=0) - 0.4).argmin()]
     return 0.0 if case == "no bias" else 0.4

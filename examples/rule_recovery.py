@@ -1,4 +1,4 @@
-"""Do the rules find a planted pocket of bias, stay silent without one, and come quickly?
+"""Do the rules find a planted subgroup of bias, stay silent without one, and come quickly?
 
 Each real table gets a group drawn at random, so its labels start clean. Two columns are then
 picked, and where both meet a condition, 85% of one group's approvals are turned into denials.
@@ -36,7 +36,7 @@ def pipeline(classifier: object) -> Pipeline:
     return make_pipeline(make_column_transformer(text, remainder=StandardScaler()), classifier)
 
 
-def pick_pocket(X: pd.DataFrame, y: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
+def pick_subgroup(X: pd.DataFrame, y: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
     """Two conditions that each hold 30% to 60% of the approved rows, and of the other's."""
     options = []
     for _, column in X.items():
@@ -46,13 +46,13 @@ def pick_pocket(X: pd.DataFrame, y: np.ndarray, rng: np.random.Generator) -> pd.
             options += [column == level for level in column.unique()]
     options = [each for each in options if 0.3 <= each[y == 1].mean() <= 0.6]
     while True:
-        pocket = pd.concat([options[k] for k in rng.choice(len(options), 2)], axis=1)
-        approved = pocket[y == 1]
+        subgroup = pd.concat([options[k] for k in rng.choice(len(options), 2)], axis=1)
+        approved = subgroup[y == 1]
         if (
-            pocket.columns.is_unique
+            subgroup.columns.is_unique
             and (approved.all(axis=1).sum() / approved.sum()).between(0.3, 0.6).all()
         ):
-            return pocket
+            return subgroup
 
 
 def timed_rules(X: pd.DataFrame, y: np.ndarray, **options: object) -> tuple[pd.DataFrame, dict]:
@@ -66,8 +66,8 @@ def timed_rules(X: pd.DataFrame, y: np.ndarray, **options: object) -> tuple[pd.D
 
 def trial(X: pd.DataFrame, y: np.ndarray, target: str, planted: bool, seed: int) -> dict:
     rng = np.random.default_rng(seed)
-    group, pocket = rng.choice(["a", "b"], len(X)), pick_pocket(X, y, rng)
-    denied = planted & pocket.all(axis=1) & (group == "b") & (rng.random(len(X)) < 0.85)
+    group, subgroup = rng.choice(["a", "b"], len(X)), pick_subgroup(X, y, rng)
+    denied = planted & subgroup.all(axis=1) & (group == "b") & (rng.random(len(X)) < 0.85)
     rules, facts = timed_rules(
         X.assign(group=group),
         np.where(denied, 0, y),
@@ -79,9 +79,9 @@ def trial(X: pd.DataFrame, y: np.ndarray, target: str, planted: bool, seed: int)
         seed=seed,
     )
     words = rules["rule"].iloc[0].split() if len(rules) else []
-    exact = {name for name in X if name in words} == set(pocket)
+    exact = {name for name in X if name in words} == set(subgroup)
     if planted and not exact:
-        print(f"Missed {list(pocket)} for {target}, seed {seed}: {' '.join(words) or 'no rule'}")
+        print(f"Missed {list(subgroup)} for {target}, seed {seed}: {' '.join(words) or 'no rule'}")
     return facts | {"any_rule": len(rules) > 0, "exact": exact}
 
 

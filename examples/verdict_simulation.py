@@ -72,8 +72,8 @@ def draw(population: Population, rows: int, rng: np.random.Generator) -> dict[st
     twist, shares = population.twist, population.shares
     people = np.arange(rows) // (5 if twist == "repeats" else 1)
     group = rng.choice(len(shares), people[-1] + 1, p=shares)[people]
-    merit = 0.96 * rng.normal(size=people[-1] + 1)[people] + 0.28 * rng.normal(size=rows)
-    scores = ndtri(population.rates)[group] + merit
+    signal = 0.96 * rng.normal(size=people[-1] + 1)[people] + 0.28 * rng.normal(size=rows)
+    scores = ndtri(population.rates)[group] + signal
     given: dict[str, Any] = {"decisions": scores >= 0, "sensitive_features": group.astype(str)}
     if population.target == "equalized_odds":
         given["y"] = rng.random(rows) < 0.7

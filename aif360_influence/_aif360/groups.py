@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from .._tables.problem import phrase
 from .._types.membership import Membership, combinations_in
+from .._types.small_cells import merged
 from .._utils.arrays import Mask
 from .._utils.checks import listing
 from .datasets import BinaryLabelDataset, compute_boolean_conditioning_vector, protected_words
@@ -137,10 +138,11 @@ def label_names(favorable: Mask) -> NDArray[Any]:
 
 
 def summarise_removal(groups: NDArray[Any], favorable: Mask, kept: Mask) -> pd.DataFrame:
-    """What each group lost of each label."""
-    rows = pd.DataFrame({"group": groups, "label": label_names(favorable), "gone": ~kept})
-    gone = rows.groupby(["group", "label"])["gone"]
-    return gone.agg(rows="size", removed="sum", share="mean").reset_index()
+    """What each group lost of each label. Cells too small to be shown are summed in a last row."""
+    rows = {"group": groups, "label": label_names(favorable), "rows": 1, "removed": 1 * ~kept}
+    cells = pd.DataFrame(rows).groupby(["group", "label"]).sum()
+    cells = merged(cells, cells["rows"])
+    return cells.assign(share=cells["removed"] / cells["rows"]).reset_index()
 
 
 def with_columns(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:

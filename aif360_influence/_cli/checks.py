@@ -76,6 +76,9 @@ def _check_roles(options: Namespace) -> None:
     label_bias = "checked" in target.options
     explains = options.command == "explain"
     mistakes = {
+        "--favorable names a good --label. Add that, or name the good outcomes with --approve": (
+            columns and options.favorable and not options.label
+        ),
         "Add --label COLUMN and --favorable VALUE, or --amount COLUMN": (
             needs_labels and not (options.label and (options.favorable or options.amount))
         ),

@@ -82,7 +82,7 @@ def our_messages_only() -> Iterator[None]:
 
     with ExitStack() as stack:
         flags = {option.name: option.flag for option in OPTIONS}
-        flags |= {"subjects": "--subject", "approved": "--approve"}
+        flags |= {"subjects": "--subject", "approved": "--approve", "check": "--check-rows"}
         flags |= {"control_features": "--control", "sample_weight": "--weights"}
         stack.callback(FLAGS.reset, FLAGS.set(flags))
         stack.enter_context(warnings.catch_warnings())

@@ -136,9 +136,10 @@ SECTIONS = {
         Option("--approval-rate", "audit repair compare", OTHER,
                "the best-scored share that is approved, such as 0.7, or a range such as 0.1..0.9 "
                "(default: the share that the model approves)", type=_rates, metavar="RATE"),
-        Option("--max-loss", "repair", FRACTION, "the most AUC that the repair may cost"),
+        Option("--max-loss", "repair", FRACTION,
+               "the most AUC that it may cost; for an --amount, share of R²"),
         Option("--max-changed --max-removed", "repair", FRACTION,
-               "of the rows, or of the effective sample for weights (default: the target's own)"),
+               "of the rows, or of the effective sample for weights (default: no limit)"),
         Option("--max-removed", "prune compare", FRACTION, "of the rows (default: 0.2)"),
         Option("--allow-flips", "repair", FLAG,
                "with --no-blind: let the edits teach the model to use a protected column"),

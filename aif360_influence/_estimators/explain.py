@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._explain.person import Explanation, explain_person
-from .._explain.pushes import Explainer
+from .._explain.pushes import COMPARED_ROWS, Explainer
 from .._models.adapter import FittedModel, can_be_trained, is_keras, predicts_amounts
 from .._models.columns import is_frozen
 from .._models.cutoff import CutoffClassifier
@@ -24,8 +24,6 @@ from .._utils.checks import check_count
 
 # The latest model's explainer, under a digest of its rows, since people are explained in turn.
 _latest: dict[bytes, tuple[Any, Explainer, bytes]] = {}
-# A model is taken to be unchanged if it scores so many rows as it did.
-_COMPARED_ROWS = 200
 
 
 def explain(
@@ -101,11 +99,9 @@ def explain(
                 X, y, sensitive_features=sensitive_features, subjects=False, **options
             )
         _latest.clear()
-        edits, (ours, learner) = (
-            Edits(problem.labels.codes, problem.weights),
-            _retrainable(model, problem),
-        )
-        explainer = Explainer.of(ours, learner, problem, edits, seed)
+        edits = Edits(problem.labels.codes, problem.weights)
+        explainer = Explainer.of(*_retrainable(model, problem), problem, edits, seed)
+        explainer.check_rows()
         _latest[key] = model, explainer, _some_scores(explainer)
     return explain_person(explainer, row, about, count)
 
@@ -132,7 +128,7 @@ def _retrainable(model: Any, problem: Problem) -> tuple[Any, Learner | None]:
 
 def _some_scores(explainer: Explainer) -> bytes:
     now = FittedModel.of(explainer.model, explainer.problem.labels, explainer.seed)
-    return now.scores(explainer.problem.table.take(slice(_COMPARED_ROWS))).tobytes()
+    return now.scores(explainer.problem.table.take(slice(COMPARED_ROWS))).tobytes()
 
 
 def _digest(*values: Any) -> bytes:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
@@ -25,8 +24,8 @@ from .._aif360.groups import GroupList, Groups, label_names, with_columns
 from .._aif360.protected import ProtectedColumns
 from .._storage import stored
 from .._tables.categories import Category
-from .._tables.pairs import ObservedPool, Pairs, Pool, UniformPool
-from .._utils.arrays import Mask, draw_seed
+from .._tables.pairs import ObservedPool, Pool, UniformPool, decided_pairs, flip_rate
+from .._utils.arrays import Floats, Ints, Mask, draw_seed
 from .._utils.checks import check_choice, check_count, check_number, check_seed
 from .._utils.intervals import check_confidence, effective_size, wilson
 
@@ -142,11 +141,7 @@ class IndividualFairnessMetric(ClassificationMetric):
         attributes = self._attributes(attribute)
         for each in attributes:
             if (pool, each.name) not in self._rates:
-                flipped = total = 0.0
-                for pairs, first, second in self._decided(pool, each):
-                    flipped += pairs.weight[first != second].sum()
-                    total += pairs.weight.sum()
-                self._rates[pool, each.name] = float(flipped / total)
+                self._rates[pool, each.name] = flip_rate(self._decide, self._pools[pool], each)
         return fmean(self._rates[pool, each.name] for each in attributes)
 
     def individual_discrimination_interval(
@@ -188,7 +183,7 @@ class IndividualFairnessMetric(ClassificationMetric):
             check_count("limit", limit)
         tables: list[pd.DataFrame] = []
         for each in self._attributes(attribute):
-            for pairs, first, second in self._decided(pool, each):
+            for pairs, first, second in decided_pairs(self._decide, self._pools[pool], each):
                 split = np.flatnonzero(first != second)
                 table = self._pair_table(
                     each, pairs.first[split], pairs.second[split], first[split]
@@ -202,14 +197,8 @@ class IndividualFairnessMetric(ClassificationMetric):
                     break
         return pd.concat([table for table in tables if len(table)] or tables[:1]).iloc[:limit]
 
-    def _decided(self, pool: str, attribute: Category) -> Iterator[tuple[Pairs, Mask, Mask]]:
-        """Each block of pairs, with the decisions on its first and its second members."""
-        individuals, decide = None, self._decider.decide
-        for pairs in self._pools[pool].pairs(attribute):
-            rows = pairs.individual % len(self.dataset.labels)
-            if pairs.first is not individuals:
-                individuals, decisions = pairs.first, decide(pairs.first, rows)
-            yield pairs, decisions, decide(pairs.second, rows)
+    def _decide(self, X: Floats, individuals: Ints) -> Mask:
+        return self._decider.decide(X, individuals % len(self.dataset.labels))
 
     def _attributes(self, name: str | None) -> tuple[Category, ...]:
         protected = self._protected

@@ -175,7 +175,10 @@ class InfluencePruner(Remover, BaseTransformer):
         return self._removed_rows.copy()
 
     def removal_summary(self) -> pd.DataFrame:
-        """By ``group`` and ``label``: the ``rows``, those ``removed``, and their ``share``."""
+        """By ``group`` and ``label``: the ``rows``, those ``removed``, and their ``share``.
+
+        Cells of fewer than five rows are summed in a last row, as a pickle keeps this table.
+        """
         return self._summary.copy()
 
     def _apply(self, dataset: BinaryLabelDataset, positions: Ints) -> BinaryLabelDataset:

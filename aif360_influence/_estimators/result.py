@@ -268,7 +268,7 @@ class Repair(Judged):
         Gaps are measured out of fold, and flips on the training rows' twins.
 
         In a ``pocket``, the recorded labels differ between the groups more than in other rows
-        with a like chance of approval.
+        with a like probability of approval.
 
         Parameters
         ----------

@@ -14,6 +14,7 @@ from .._search.task import Task
 from .._tables.labels import read_checked
 from .._tables.problem import Problem
 from .._targets import LEAST_CHECKED
+from .._utils.alerts import argument
 from .._utils.arrays import Floats, Ints
 from .._utils.checks import check_count, listing
 from .case import Case
@@ -37,7 +38,8 @@ def make_check_sheet(case: Case, count: int) -> pd.DataFrame:
     free = rng.permutation(np.flatnonzero(~problem.is_checked & (problem.weights > 0)))
     if not (least := LEAST_CHECKED if problem.checked is None else 1) <= count <= len(free):
         raise ValueError(
-            f"check={count} is out of range. Give from {least}, the fewest to learn from, to "
+            f"{argument('check', count)} is out of range. "
+            f"Give from {least}, the fewest to learn from, to "
             f"{len(free):,}, the number of unchecked rows."
         )
     inclusion = _inclusion(case.outcome.scores[free], count)

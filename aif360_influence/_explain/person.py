@@ -240,8 +240,8 @@ def _told(who: Any, row: pd.Series) -> str:
     def outcome(figures: pd.Series) -> str:
         if len(figures) == 1:
             return f"the amount {figures.iloc[0]:,.6g}"
-        favorable, chance = figures
-        odds = "" if np.isnan(chance) else f" (the model gives a good outcome {chance:.0%})"
+        favorable, p = figures
+        odds = "" if np.isnan(p) else f" (the model gives a good outcome {p:.0%})"
         return f"{'a favourable' if favorable else 'an unfavourable'} decision{odds}"
 
     subject = "This person gets" if who == "person" else f"Their {who}, alike in all else, gets"

@@ -18,8 +18,10 @@ from .._models.protocols import Learner
 from .._tables.frames import names_of
 from .._tables.problem import Edits, Problem
 from .._tables.table import Table
+from .._utils.alerts import argument, warn
 from .._utils.arrays import Floats, Ints
 from .._utils.isolation import single_blas_thread
+from ..exceptions import ModelWarning
 
 # The check trains the model without the rows that push so many people most, so many for each.
 _PROBES = 10
@@ -28,6 +30,8 @@ _ROWS_PER_PROBE = 20
 _SEEDS = 3
 # More of the rows than this are not "few".
 _MOST_REMOVED = 0.1
+# Two models are alike if their scores of so many rows differ by under this share of their spread.
+COMPARED_ROWS, _SAME_MODEL = 200, 0.02
 
 
 class Check(NamedTuple):
@@ -129,6 +133,22 @@ class Explainer:
         high, low = (self._fitted(self._without(rows, self.seed)).logits(people) for rows in ends)
         moves = slopes * (high - low)
         return Check(moves.sum() / forecast, int(np.sum(moves > 0)), len(moves))
+
+    def check_rows(self) -> None:
+        """Warn of rows that a linear model did not learn from. With one optimum, that shows."""
+        if self.learner is None or not hasattr(unwrap(self.scorer.model)[0], "coef_"):
+            return
+        rows, again = (
+            self.problem.table.take(slice(COMPARED_ROWS)),
+            self._without(np.arange(0), self.seed),
+        )
+        own, other = self.scorer.logits(rows), self._fitted(again).logits(rows)
+        if self.tracer.exact and np.abs(own - other).mean() > _SAME_MODEL * own.std():
+            message = (
+                "Trained again on X and y, the model comes out otherwise, so these pushes are not "
+                f"its own. Give the rows and the {argument('sample_weight')} that it learnt from."
+            )
+            warn(ModelWarning(message))
 
     def overturning(self, person: Table) -> Ints | None:
         """Few rows without which the person gets the other decision, those that push most first.

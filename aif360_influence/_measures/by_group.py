@@ -15,7 +15,6 @@ from .._tables.problem import Edits, Problem
 from .._targets import TARGETS, EqualRates
 from .._types import Counts
 from .._types.counts import (
-    LEAST_SHOWN,
     Comparison,
     by_column,
     by_stratum,
@@ -24,7 +23,7 @@ from .._types.counts import (
     weighted,
 )
 from .._types.scores import thresholds
-from .._types.small_cells import people_in, shown
+from .._types.small_cells import merged, people_in, shown
 from .._utils.arrays import Floats, Ints
 from .._utils.intervals import Estimate, critical_value, difference, fishers_exact, ratio
 from .listing import group_words, label_words
@@ -37,7 +36,6 @@ MOST_EXACT = 1000
 CUTOFF_RATES, BAND_RATES = np.linspace(0.05, 0.95, 19), np.linspace(0.1, 0.9, 9)
 # A band with fewer of a group's rows would tell of single people, and little else.
 LEAST_IN_BAND = 10
-SMALL_CELLS = ("small cells, together", "any")
 
 
 @dataclass(frozen=True)
@@ -282,9 +280,7 @@ def changes_by_group_and_label(problem: Problem, edits: Edits) -> pd.DataFrame:
     changes.index = pd.MultiIndex.from_arrays(
         [group_words(problem)[groups], label_words(labels)[classes]], names=["group", "label"]
     )
-    if (few := changes.pop("people").round(6) < LEAST_SHOWN).any():
-        together = pd.MultiIndex.from_tuples([SMALL_CELLS], names=changes.index.names)
-        changes = pd.concat([changes[~few], changes[few].agg(["sum"]).set_axis(together)])
+    changes = merged(changes.drop(columns="people"), changes["people"])
     kept = changes["weight_after"] / changes["weight_before"]
     changes.insert(2, "share", (1 - kept).clip(lower=0).fillna(0.0))
     return changes

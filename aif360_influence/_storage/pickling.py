@@ -41,7 +41,7 @@ def stored(cls: Class) -> Class:
         upgraded = getattr(cls, "_upgraded", dict)
         vars(self).update(_defaults(cls) | upgraded(_fields_in(state, cls.__name__)))
 
-    if "__getstate__" not in vars(cls):
+    if not getattr(cls.__getstate__, "__module__", "").startswith(PACKAGE):
         cls.__getstate__ = get_state  # type: ignore[assignment]
     cls.__setstate__ = set_state  # type: ignore[attr-defined]
     return public_name(cls)

@@ -115,8 +115,8 @@ def doubly_robust(
 ) -> Guess:
     """Predict every row's group, and correct the prediction by its errors on the recorded rows.
 
-    Each error counts by the inverse of the row's chance to be on record. The rates are right if
-    either model is. Both are cross-fitted, so no row's prediction has seen its own group.
+    Each error counts by the inverse of the row's probability of being on record. The rates are
+    right if either model is. Both are cross-fitted, so no prediction has seen its row's group.
     """
     known, recorded = codes >= 0, np.eye(len(names) + 1)[codes, :-1]
     if known.sum() < LEAST_KNOWN:

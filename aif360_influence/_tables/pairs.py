@@ -112,13 +112,10 @@ def decided_pairs(
         yield pairs, decisions, decide(pairs.second, pairs.individual)
 
 
-def flip_rates(decide: Decide, pool: Pool) -> dict[str, float]:
-    """For each attribute, the weighted share of pairs whose members get different decisions."""
-    rates = {}
-    for attribute in pool.space.protected:
-        flipped = total = 0.0
-        for pairs, first, second in decided_pairs(decide, pool, attribute):
-            flipped += pairs.weight[first != second].sum()
-            total += pairs.weight.sum()
-        rates[attribute.name] = float(flipped / total)
-    return rates
+def flip_rate(decide: Decide, pool: Pool, attribute: Category) -> float:
+    """The weighted share of pairs whose members get different decisions."""
+    flipped = total = 0.0
+    for pairs, first, second in decided_pairs(decide, pool, attribute):
+        flipped += pairs.weight[first != second].sum()
+        total += pairs.weight.sum()
+    return float(flipped / total)

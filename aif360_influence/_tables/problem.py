@@ -100,7 +100,7 @@ class Problem:
     # The class that a check found each row truly to have, or -1 if it was not checked.
     checked: Ints | None = None
     rules: GroupRules = GroupRules()
-    # How many rows each checked row stands for, if they were drawn with unequal chances.
+    # How many rows each checked row stands for, if they were drawn with unequal probability.
     check_weights: Floats | None = None
     # How many people each row stands for, if not one. ``weights`` are those of them all.
     frequencies: Floats | None = None

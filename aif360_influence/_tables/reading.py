@@ -179,6 +179,9 @@ def read_like(
     by_row = sensitive_features, group_probabilities, sample_weight, subjects
     rows, index = X.shape[0], shared_index(X, y, *by_row, control_features, counts)
     given = list(rules.columns) or None if sensitive_features is None else sensitive_features
+    held = rules.columns and {*frames.names_of(X), *frames.index_of(X).names} >= {*rules.columns}
+    if sensitive_features is None and group_probabilities is None and not held:
+        raise TableError("X does not hold the groups. Give these rows' own, as sensitive_features.")
     columns = _sensitive_columns(X, given, index, optional=group_probabilities is not None)
     columns = named_like(columns, rules) if columns else []
     codes, amounts = np.full(rows, -1), None if problem.amounts is None else np.full(rows, np.nan)

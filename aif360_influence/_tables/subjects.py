@@ -86,10 +86,10 @@ def _copies(columns: Sequence[pd.Series]) -> Ints:
         share = (others + np.mean(others > 0) + 1 / count) / (count - copies + 3)
         near_copies = _counts(keys - _hashed(codes, position)) - copies
         independent, near = independent * share, np.maximum(near, near_copies * share / (1 - share))
-    # The Poisson chance of so many further copies, at any of the table's distinct rows.
-    chance = gammainc(copies - 1, np.maximum(independent, near)) * np.sum(1 / copies)
+    # The number of distinct rows that would have so many further copies by chance (Poisson).
+    expected = gammainc(copies - 1, np.maximum(independent, near)) * np.sum(1 / copies)
     # Very many equal rows are a kind of person, such as those with no history, and not one.
-    rows = np.flatnonzero((chance < 1) & (copies <= np.sqrt(count) / 2))
+    rows = np.flatnonzero((expected < 1) & (copies <= np.sqrt(count) / 2))
     return rows[_pairs(pd.factorize(keys[rows])[0])]
 
 

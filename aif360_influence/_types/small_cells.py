@@ -11,15 +11,26 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.intervals import Estimate
 from .counts import LEAST_SHOWN
 from .membership import Membership
 
+SMALL_CELLS = ("small cells, together", "any")
+
 
 def shown(estimate: Estimate, few: Mask) -> Estimate:
     return Estimate(*(np.where(few, np.nan, part) for part in estimate))
+
+
+def merged(cells: pd.DataFrame, people: pd.Series) -> pd.DataFrame:
+    """Sums by group and label, with those of too few ``people`` added up in a last row."""
+    if not (few := people.round(6) < LEAST_SHOWN).any():
+        return cells
+    together = pd.MultiIndex.from_tuples([SMALL_CELLS], names=cells.index.names)
+    return pd.concat([cells[~few], cells[few].agg(["sum"]).set_axis(together)])
 
 
 def people_in(rows: int, subjects: Ints | None, frequencies: Floats | None) -> Floats:

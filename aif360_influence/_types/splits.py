@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._utils.alerts import argument
 from .._utils.arrays import Ints
 
 
@@ -34,7 +35,7 @@ class Splits:
         if len(firsts) < count:
             raise ValueError(
                 f"The rows are those of {len(firsts)} subject(s), too few for {count} folds. "
-                "Give more rows, or check subjects= and the table's index."
+                f"Give more rows, or check {argument('subjects')} and the table's index."
             )
         order = np.lexsort((rng.random(len(firsts)), sizes, strata[firsts]))
         folds = np.argsort(order)[owners] % count

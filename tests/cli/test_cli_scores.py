@@ -229,3 +229,8 @@ def test_a_control_with_many_fractions_is_refused_as_in_python(tmp_path, capsys)
     arguments = ["audit", str(path), *shlex.split(f"{CUT} --protected sex --control white")]
     assert main(arguments) == 2 and "Give a column of bands" in capsys.readouterr().err
     assert main([*arguments, "--categorical", "white"]) == 0
+
+
+def test_favorable_beside_decisions_points_to_approve(audited):
+    table = TABLE.assign(hired=np.where(HIRED, "yes", "no"))
+    assert "--approve" in audited("--decisions hired --favorable yes --protected race", table, 2)

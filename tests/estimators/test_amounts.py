@@ -289,3 +289,8 @@ def test_a_regressor_is_audited_as_it_is_or_out_of_fold():
     assert found.verdict == "fail" and found.distance == pytest.approx(widest(model.predict(NEW_X)))
     folds = audit(X, PAY, sensitive_features=GROUP, model=Ridge(), target="equal_means", seed=0)
     assert folds.distance == pytest.approx(lead(model.predict(X), GROUP), rel=0.02)
+
+
+def test_the_groups_and_the_controls_are_routed_to_the_regressor():
+    requests = RepairedRegressor(Ridge()).get_metadata_routing().fit.requests
+    assert requests["sensitive_features"] is requests["control_features"] is True

@@ -273,3 +273,12 @@ def test_the_result_agrees_with_the_pruners_own_attributes(fitted):
     assert (result.target, result.action, result.model) == ("flips", "remove", fitted.model_)
     assert np.flatnonzero(result.rows["changed"]).tolist() == fitted.removed_indices_.tolist()
     assert result.history["distance"].equals(fitted.history_["observed"])
+
+
+def test_the_summary_shows_no_cell_of_a_few_people():
+    frame = biased_frame(300)
+    refused_men = frame.index[(frame["sex"] == 1) & (frame["granted"] == 0)]
+    pruner = InfluencePruner(WOMEN, MEN, seed=0).fit(as_dataset(frame.drop(refused_men[2:])))
+    summary = pruner.removal_summary().set_index(["group", "label"])
+    assert ("privileged", "unfavorable") not in summary.index
+    assert summary.loc[("small cells, together", "any"), "rows"] == 2

@@ -185,3 +185,9 @@ def test_a_validation_asks_for_subjects_if_the_repair_had_them():
     with pytest.raises(ValueError, match="Give subjects for these rows too"):
         result.validate(X, y, sensitive_features=group)
     assert result.validate(X, y, sensitive_features=group, subjects=False).rows == 1000
+
+
+def test_groups_that_x_does_not_hold_are_asked_for():
+    X, y, group = people(600)
+    with pytest.raises(ValueError, match="Give these rows' own, as sensitive_features"):
+        repaired(X, y, group).validate(X, y)

@@ -1,6 +1,7 @@
 """explain(): the pushes against training again, overturn(), and what a person reads."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from xgboost import XGBClassifier, XGBRegressor
 
 from aif360_influence import MLP, CutoffClassifier, explain, repair
 from aif360_influence._models import attribution
+from aif360_influence.exceptions import ModelWarning
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:X does not have valid feature names", "ignore::FutureWarning"
@@ -267,3 +269,13 @@ def test_a_repair_of_prices_is_explained_in_prices():
     assert found.towards["label"].mean() > found.against["label"].mean()
     with pytest.raises(ValueError, match="no decision to overturn"):
         found.overturn()
+
+
+def test_rows_that_a_linear_model_did_not_learn_from_are_noticed():
+    weights = 1.0 + 2 * y
+    model = LogisticRegression().fit(X[:300], y[:300], weights[:300])
+    with warnings.catch_warnings(action="error", category=ModelWarning):
+        explain(model, X[:300], y[:300], X[0], sample_weight=weights[:300])
+    for rows, given in (slice(300), None), (slice(300, None), weights[300:]):
+        with pytest.warns(ModelWarning, match="these pushes are not its own"):
+            explain(model, X[rows], y[rows], X[0], sample_weight=given)

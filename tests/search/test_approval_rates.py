@@ -1,5 +1,6 @@
 """Repairing scores: at one approval rate, over a range, within a budget, and without flips."""
 
+import json
 import pickle
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 from helpers import people
 from scipy.special import expit
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     RandomForestClassifier,
@@ -14,7 +16,7 @@ from sklearn.ensemble import (
 )
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -210,3 +212,17 @@ def test_a_proxy_that_lies_in_a_product_of_two_columns_is_found():
     result = run(trees, X, y, sensitive_features=ahead, approval_rate=0.5, action="relabel")
     before, after = (gap(m.predict(new), new_ahead) for m in (result.full_model, result.model))
     assert after < 0.04 < 0.12 < before
+
+
+@pytest.mark.parametrize(
+    "model",
+    [GridSearchCV(LogisticRegression(), {"C": [1.0]}, cv=2), CalibratedClassifierCV(LinearSVC())],
+)
+def test_a_linear_model_within_a_wrapper_gets_the_broad_edits_of_a_bare_one(model, tmp_path):
+    def fading(model):
+        run(model, approval_rate=0.3).policy.save(tmp_path / "policy.json")
+        return json.loads((tmp_path / "policy.json").read_text())["rule"]["rule"]["of"]["fading"]
+
+    assert (
+        fading(model) == fading(LogisticRegression()) > fading(DecisionTreeClassifier(max_depth=4))
+    )

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aif360_influence._tables.categories import Category
-from aif360_influence._tables.pairs import ObservedPool, UniformPool, flip_rates
+from aif360_influence._tables.pairs import ObservedPool, UniformPool, flip_rate
 from aif360_influence._tables.space import FeatureSpace
 
 
@@ -70,7 +70,6 @@ def test_pool_size_doubles_with_similarity_and_pools_repeat(similarity, pairs):
 
 def test_flip_rate_is_the_area_between_two_thresholds():
     _, space = space_of(pd.DataFrame({"g": [0, 1] * 50, "x": np.linspace(0, 1, 100)}))
-    rates = flip_rates(
-        lambda X, _: X[:, 1] > 0.7 - 0.3 * X[:, 0], UniformPool(space, 0, 0, 600_000)
-    )
-    assert rates["g"] == pytest.approx(0.3, abs=0.003)
+    pool = UniformPool(space, 0, 0, 600_000)
+    rate = flip_rate(lambda X, _: X[:, 1] > 0.7 - 0.3 * X[:, 0], pool, space.protected[0])
+    assert rate == pytest.approx(0.3, abs=0.003)

@@ -5,7 +5,14 @@ import pytest
 from scipy.special import expit, logit, ndtr
 from sklearn.metrics import roc_auc_score
 
-from aif360_influence._utils.intervals import Estimate, auc, difference, proportion, ratio
+from aif360_influence._utils.intervals import (
+    Estimate,
+    auc,
+    auc_difference_variance,
+    difference,
+    proportion,
+    ratio,
+)
 
 
 def rate(hits, size):
@@ -75,3 +82,13 @@ def test_auc_covers_the_truth():
 
 def test_a_few_perfectly_ordered_rows_are_not_certain():
     assert auc(np.arange(6.0), np.arange(6) > 2, np.ones(6)).low < 0.5
+
+
+def test_a_difference_of_aucs_counts_people_and_not_rows():
+    rng = np.random.default_rng(0)
+    (first, second), positive = rng.normal(size=(2, 40)), np.arange(40) < 20
+    counts = rng.integers(1, 50, 40)
+    people = (np.repeat(each, counts) for each in (first, second, positive))
+    expanded = auc_difference_variance(*people, np.ones(counts.sum()))
+    summed = auc_difference_variance(first, second, positive, 1.0 * counts, None, 1.0 * counts)
+    assert summed == pytest.approx(expanded)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..._estimators.explain import explain
 from ..._measures.text import as_text
+from ..._utils.checks import listing
 from ..console import Status, progress, say, write_all
 from ..models import explaining_failures, in_classes_of, load_fitted, rows_for_fitted
 from ..options import settings
@@ -40,8 +41,11 @@ def run(options: Namespace) -> Status:
             if turning is None:
                 say("\nLeaving out a tenth of the rows, or fewer, did not turn the decision.")
             else:
-                told = f"Trained without these {len(turning)} line(s), the model decides otherwise:"
-                say("\n" + as_text(told, turning.drop(columns="position")))
+                told = (
+                    f"Trained without these {len(turning)} line(s), the model decides otherwise: "
+                    f"{listing(turning.index, len(turning))}. Those that push most:"
+                )
+                say("\n" + as_text(told, turning.drop(columns="position").head()))
     if options.plot:
         from ..._utils.drawing import image_of
 

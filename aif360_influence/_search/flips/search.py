@@ -14,7 +14,7 @@ from scipy.optimize import brentq
 
 from ..._actions import edits_from, sparing_last_rows
 from ..._models.protocols import Trained
-from ..._tables.pairs import Decide, Pool, flip_rates
+from ..._tables.pairs import Decide, Pool, flip_rate
 from ..._tables.problem import Edits, Problem
 from ..._types import Membership
 from ..._utils.arrays import Floats, blocks, rows_per_block
@@ -125,7 +125,10 @@ class Search:
         parts = blocks(len(table), rows_per_block(len(table.names), HELD_VALUES))
         decisions = np.concatenate([model.decide(table.take(rows)) for rows in parts])
         pools = self.observed, self._redraw(self) if self._redraw else self._uniform
-        observed, uniform = (flip_rates(self.decider(model), pool) for pool in pools)
+        observed, uniform = (
+            {each.name: flip_rate(self.decider(model), pool, each) for each in pool.space.protected}
+            for pool in pools
+        )
         latest = Round(
             len(self.rounds),
             edit_sizes,

@@ -14,6 +14,7 @@ from ..._tables.doubts import tamed
 from ..._tables.problem import Edits, Problem
 from ..._types import Contrasts, Scores
 from ..._types.scores import rates_in
+from ..._utils.alerts import argument
 from ..._utils.arrays import Floats
 from ..._utils.intervals import critical_value
 from ..evaluation import Evaluation, Folds, evaluate
@@ -286,7 +287,7 @@ def _check_scores(task: Task, scores: Scores) -> None:
     asked = [name for name in ("approval_rate", "max_loss") if getattr(options, name) is not None]
     if asked and not scores.ranks_rows and np.ptp(scores.values):
         raise ValueError(
-            f"{asked[0]}={getattr(options, asked[0])!r} needs scores that put the rows in order, "
-            f"and {type(task.learner.template).__name__} gives only two values. Use a model with "
-            f"graded predict_proba or decision_function, or give {asked[0]}=None."
+            f"{argument(asked[0], getattr(options, asked[0]))} needs scores that put the rows in "
+            f"order, and {type(task.learner.template).__name__} gives only two values. Use a model "
+            "with graded predict_proba or decision_function, or leave that option out."
         )

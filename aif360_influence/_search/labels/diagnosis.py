@@ -12,13 +12,14 @@ from scipy.special import ndtri
 
 from ..._utils.arrays import Floats
 from ..._utils.checks import listing
+from ..._utils.intervals import critical_value
 from ..stop_reason import StopReason
 from .comparison import LEAST_ROWS
 
 # Editing right labels does harm. So without checks, a group's labels change only at this p-value
 # or below. With them, unchecked labels of one kind change only if so many were found wrong.
 SIGNIFICANCE, LEAST_ERRORS = 0.01, 5
-Z_95 = float(ndtri(0.975))
+Z_95 = critical_value()
 LABELS = ("unfavourable", "favourable")
 _DRAW = "write_sheet(path, check=200), or the command's --check-sheet"
 

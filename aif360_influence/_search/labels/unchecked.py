@@ -15,6 +15,7 @@ from scipy.special import expit
 
 from ..._actions import Action
 from ..._tables.problem import Problem
+from ..._utils.alerts import argument
 from ..._utils.arrays import Floats, Mask
 from ..._utils.checks import listing
 from ..stop_reason import StopReason
@@ -111,7 +112,7 @@ def _check_standard(problem: Problem, reference: Mask, side: str) -> None:
         raise ValueError(
             f"Every {side} row has {'a ' if seen[0] else 'an un'}favourable label, so those rows "
             "show no standard by which to judge the others. Check that the label does not "
-            "restate the group, and that favorable= names the right values."
+            f"restate the group, and that {argument('favorable')} names the right values."
         )
 
 

@@ -1,4 +1,4 @@
-"""A repair as a scikit-learn classifier."""
+"""A repair as a scikit-learn classifier or regressor."""
 
 from __future__ import annotations
 
@@ -9,19 +9,60 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from .._models.adapter import predicts_amounts
 from .._search.options import RepairSettings, is_amount
 from .._search.run import prepare
 from .._storage import stored
 from .._tables.reading import read_problem
+from .._types import ApprovalRate
 from .deployed import state_without_rows
 from .policy import Policy
-from .repair import carry_out
+from .repair import carry_out, repair
 from .result import Repair
+
+
+@dataclass(eq=False, repr=False)
+class Repaired(MetaEstimatorMixin, BaseEstimator):
+    """An estimator that answers by a copy of ``estimator``, trained on repaired rows."""
+
+    estimator: Any
+    _: KW_ONLY
+    privileged: Any = None
+    combine: str = "intersections"
+    leave_out: Any = None
+
+    estimator_: Any = field(init=False)
+    result_: Repair = field(init=False)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class or the amount of each row. It needs no protected value.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+        """
+        check_is_fitted(self)
+        return self.estimator_.predict(X)
+
+    @property
+    def policy_(self) -> Policy:
+        return self.result_.policy
+
+    @property
+    def n_features_in_(self) -> int:
+        return self.estimator_.n_features_in_
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        return self.estimator_.feature_names_in_
+
+    def __getstate__(self) -> dict[str, Any]:
+        return state_without_rows(self)
 
 
 def _estimator_has(method: str) -> Callable[[RepairedClassifier], bool]:
@@ -30,7 +71,7 @@ def _estimator_has(method: str) -> Callable[[RepairedClassifier], bool]:
 
 @stored
 @dataclass(eq=False, repr=False)
-class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+class RepairedClassifier(RepairSettings, ClassifierMixin, Repaired):
     """A classifier that repairs its training rows, and then trains on them.
 
     Its ``fit`` does what :func:`repair` does, so cross-validation repairs each training fold and
@@ -85,14 +126,8 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
         "control_features": True,
     }
 
-    estimator: Any
     _: KW_ONLY
     favorable: Any = None
-    privileged: Any = None
-    combine: str = "intersections"
-    leave_out: Any = None
-    estimator_: Any = field(init=False)
-    result_: Repair = field(init=False)
 
     def fit(
         self,
@@ -151,16 +186,6 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
         self.result_, self.estimator_ = result, result.model
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The class of each row.
-
-        Parameters
-        ----------
-        X : DataFrame or array
-        """
-        check_is_fitted(self)
-        return self.estimator_.predict(X)
-
     @available_if(_estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> NDArray[Any]:
         """Probabilities of shape (rows, classes), in the order of ``classes_``.
@@ -195,23 +220,8 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
         return self.estimator_.decision_function(X)
 
     @property
-    def policy_(self) -> Policy:
-        return self.result_.policy
-
-    @property
     def classes_(self) -> NDArray[Any]:
         return self.estimator_.classes_
-
-    @property
-    def n_features_in_(self) -> int:
-        return self.estimator_.n_features_in_
-
-    @property
-    def feature_names_in_(self) -> NDArray[Any]:
-        return self.estimator_.feature_names_in_
-
-    def __getstate__(self) -> dict[str, Any]:
-        return state_without_rows(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -221,3 +231,97 @@ class RepairedClassifier(RepairSettings, MetaEstimatorMixin, ClassifierMixin, Ba
             tags.classifier_tags = inner.classifier_tags or tags.classifier_tags
             tags.classifier_tags.multi_label = False
         return tags
+
+
+@stored
+@dataclass(eq=False, repr=False)
+class RepairedRegressor(RegressorMixin, Repaired):
+    """A regressor that repairs its training amounts, and then trains on them.
+
+    Parameters
+    ----------
+    estimator : regressor
+        Any regressor or Pipeline. It is copied, never changed.
+    target : {"equal_means", "statistical_parity"}, default="equal_means"
+    tolerance, approval_rate, max_loss, allow_flips, higher_is_better
+        As for :func:`repair`.
+    privileged, combine, leave_out, cv, seed, n_jobs, verbose
+        As for :func:`repair`.
+
+    Attributes
+    ----------
+    estimator_ : regressor
+        The copy of ``estimator`` that was trained on the repaired amounts.
+    result_ : Repair
+        The edits and the measures. A pickle keeps only its :class:`RepairSummary`.
+    policy_ : Policy
+        The rule behind the edits, for other rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.linear_model import Ridge
+    >>> from aif360_influence import RepairedRegressor
+    >>> rng = np.random.default_rng(0)
+    >>> group = rng.integers(2, size=2000)
+    >>> X = rng.normal(size=(2000, 2)) + np.outer(group, [0, 1])
+    >>> pay = 3000 + X @ [400, 200] + rng.normal(0, 200, 2000)
+    >>> model = RepairedRegressor(Ridge(), tolerance=50, seed=0)
+    >>> offers = model.fit(X, pay, sensitive_features=group).predict(X)
+    >>> bool(abs(offers[group == 1].mean() - offers[group == 0].mean()) < 50)
+    True
+    """
+
+    __metadata_request__fit: ClassVar = {"sensitive_features": True, "control_features": True}
+
+    _: KW_ONLY
+    target: str = "equal_means"
+    tolerance: float | None = None
+    approval_rate: ApprovalRate = None
+    max_loss: float | None = None
+    allow_flips: bool = False
+    higher_is_better: bool = True
+    cv: Any = None
+    seed: int | None = None
+    n_jobs: int | None = None
+    verbose: bool = False
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        *,
+        sensitive_features: Any = None,
+        sample_weight: ArrayLike | None = None,
+        editable: ArrayLike | None = None,
+        subjects: Any = None,
+        control_features: Any = None,
+    ) -> Self:
+        """Repair the amounts, and train a copy of ``estimator`` on them.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (rows, features)
+        y : array-like of shape (rows,)
+        sensitive_features, sample_weight, editable, subjects, control_features
+            As for :func:`repair`. The groups must be given.
+        """
+        if not predicts_amounts(self.estimator):
+            raise ValueError(
+                f"A {type(self.estimator).__name__} is no regressor. Give one, or for classes use "
+                "RepairedClassifier."
+            )
+        settings = self.get_params(deep=False)
+        result = repair(
+            X,
+            y,
+            model=settings.pop("estimator"),
+            sensitive_features=sensitive_features,
+            sample_weight=sample_weight,
+            editable=editable,
+            subjects=subjects,
+            control_features=control_features,
+            **settings,
+        )
+        self.result_, self.estimator_ = result, result.model
+        return self
