@@ -72,7 +72,7 @@ def _check_roles(options: Namespace) -> None:
     guessed = options.group_probabilities not in (None, [], ["estimate"])
     target = target_of(options)
     of_errors = isinstance(target, EqualRates) and target.among != (None,)
-    needs_labels = options.label or options.favorable or of_errors or not columns
+    needs_labels = of_errors or not columns
     label_bias = "checked" in target.options
     explains = options.command == "explain"
     mistakes = {
@@ -80,7 +80,10 @@ def _check_roles(options: Namespace) -> None:
             columns and options.favorable and not options.label
         ),
         "Add --label COLUMN and --favorable VALUE, or --amount COLUMN": (
-            needs_labels and not (options.label and (options.favorable or options.amount))
+            needs_labels and not options.label
+        ),
+        "Add --favorable VALUE, the good outcome. For pay or a price, give --amount for --label": (
+            options.label and not (options.favorable or options.amount)
         ),
         "--target equal_means is for amounts. Give --amount COLUMN to audit or repair": (
             options.target == "equal_means" and not options.amount

@@ -82,8 +82,8 @@ def audit(
         ``"equal_means"``, or a regressor, makes ``y`` an :doc:`amount <amounts>`. Without a
         model, the recorded amounts are then audited.
     tolerance : float, optional
-        The widest gap that passes, 0.01 by default. For ``"disparate_impact"``, one minus the
-        least ratio, which must be under 0.5. The default, 0.2, is the four-fifths rule.
+        The widest gap that passes, as in :func:`repair`: 0.01 by default, 0.2 (the four-fifths
+        rule) for ``"disparate_impact"``, and in the amount's unit for ``"equal_means"``.
     favorable : label or list of labels, default 1 or True
     privileged : value or list of values, optional
         The reference for each group's ratio and difference; by default the most approved group.
@@ -126,11 +126,11 @@ def audit(
         raise ValueError("approved names values of decisions. Give those too, or a threshold.")
     if amount := is_amount(options):
         refuse_for_amounts({"scores": scores, "decisions": decisions, "threshold": threshold})
-        if X is not None:
-            X, (y, sample_weight) = _apart(X, [y, sample_weight])
     elif scores is None and (threshold is not None or not higher_is_better):
         raise ValueError("threshold and higher_is_better are for scores. Give those, or neither.")
     of_model = scores is None and decisions is None
+    if of_model and X is not None:
+        X, (y, sample_weight) = _apart(X, [y, sample_weight])
     recorded = y if amount and model is None else None
     if of_model and recorded is None and (X is None or y is None):
         raise ValueError("There is nothing to audit. Give scores, decisions, or X and y.")

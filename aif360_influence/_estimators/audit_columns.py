@@ -35,7 +35,7 @@ def audit_amounts(
     more: dict[str, Any] | None = None,
 ) -> Audit:
     """``more`` goes into the record."""
-    refuse_for_amounts({"cv": options.cv, "fitted": fitted}, "Recorded amounts take")
+    refuse_for_amounts({"cv": options.cv, "fitted": fitted}, "recorded amounts")
     options, amounts = for_amounts(problem, options), np.asarray(problem.amounts)
     TARGETS[options.target].check(problem)
     rate = options.approval_rate

@@ -124,7 +124,9 @@ class Editor:
         return pd.DataFrame({"label": labels} | others, index)
 
     def drift(self, sums: pd.DataFrame | None) -> tuple[str, ...]:
-        return () if sums is None else drift.drift_between(pd.DataFrame(self.reference), sums)
+        if sums is None or self.rule is None:
+            return ()
+        return drift.drift_between(pd.DataFrame(self.reference), sums, self.rule)
 
     def _blocks(
         self, X: Any, codes: Ints, weights: Floats, editable: Mask

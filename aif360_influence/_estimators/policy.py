@@ -316,8 +316,9 @@ def _statement(case: Case, editor: Editor) -> list[str]:
         within += f"the model's own threshold, which approved {percent(share)}"
     else:
         within = amount(task.tolerance)
+    given = f", given {listing(controls)}" if (controls := task.problem.rules.controls) else ""
     aim = (
-        f"The aim is to {task.target.purpose}, within {within}. It "
+        f"The aim is to {task.target.purpose}{given}, within {within}. It "
         f"suits this model: {case.record['settings']['model']}."
     )
     if editor.rule is None:

@@ -84,10 +84,11 @@ def repair(
     privileged : value, list or dict, default=None
         The reference group: its value or values, or a dict of them by column. Other groups
         are reported against it. A gap is closed between all groups, with or without it.
-    tolerance : float from 0 to 1, default=None
+    tolerance : float, default=None
         How far from the target is near enough. ``None`` is 0.01. For ``"disparate_impact"`` it is
         one minus the least ratio, and must be under 0.5; ``None`` is 0.2, the four-fifths rule.
-        ``"label_bias"`` has none.
+        For ``"equal_means"`` it is in the amount's unit; ``None`` is 1% of the amounts' standard
+        deviation. ``"label_bias"`` has none.
     approval_rate : float or pair of floats, default=None
         For a gap: the share that you approve. With 0.7, the gap is closed among the best-scored
         70%, whom ``result.model.predict`` approves. With (0.1, 0.9), it is closed at every

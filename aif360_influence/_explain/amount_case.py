@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -12,8 +13,9 @@ import pandas as pd
 from .._measures.amount_verdict import CONSTANT, Figures
 from .._measures.amounts import Amounts, kinds_of_mean
 from .._measures.measurement import Measurement, side_by_side
+from .._measures.text import amount
 from .._measures.verdict import Verdict
-from .._models.scoring import scores_of
+from .._models.scoring import lead_over_twins, scores_of
 from .._search.evaluation import Evaluation
 from .._search.stop_reason import StopReason
 from .._search.task import Outcome, Task
@@ -34,7 +36,8 @@ class AmountCase(Case):
     def figures(self) -> tuple[Figures, Figures]:
         before, after = map(self._delivered, (self.evaluated_before, self.evaluated_after))
         is_constant = self.outcome.stop_reason is StopReason.CONSTANT_MODEL
-        return self._judged(before, after, CONSTANT * is_constant)
+        old, new = self._judged(before, after, CONSTANT * is_constant)
+        return old, replace(new, cautions=(*new.cautions, *self._direct_effects()))
 
     def figures_on(self, other: Problem, doubt: str) -> tuple[Figures, Figures]:
         """Of the delivered models, on other rows."""
@@ -73,6 +76,15 @@ class AmountCase(Case):
         table[["mean_before", "mean_after"]] /= table.pop("weight").to_numpy()[:, None]
         small = aliases_of(problem.groups, problem.subjects, None)
         return table[(table["rows"] >= LEAST_SHOWN) & ~table.index.isin(small)]
+
+    def _direct_effects(self) -> Iterator[str]:
+        if (rows := self.task.tested).space is not None:
+            leads = (lead_over_twins(model.scores, rows) for model in (self.full, self.trained))
+            before, after = (np.average(np.abs(each), 0, rows.weights).max() for each in leads)
+            yield (
+                f"The model sees a protected column. Changing that alone moves an amount by "
+                f"{amount(after)} on average; without the repair, by {amount(before)}."
+            )
 
     def _judged(self, before: Amounts, after: Amounts, doubt: str = "") -> tuple[Figures, Figures]:
         aim = self.task.options.target, self.task.tolerance, doubt

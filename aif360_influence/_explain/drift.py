@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._measures.text import percent
+from .._measures.text import amount, percent
 from .._search.gaps.amount_policy import AmountPolicy
 from .._search.gaps.policy import Policy
 from .._tables.problem import Problem
@@ -67,7 +67,9 @@ def sums_of(
     return pd.DataFrame(found, columns=["kind", "line", "rows", "w", "wv", "ww", "wwv", "wwvv"])
 
 
-def drift_between(old: pd.DataFrame, new: pd.DataFrame) -> tuple[str, ...]:
+def drift_between(
+    old: pd.DataFrame, new: pd.DataFrame, rule: Policy | AmountPolicy
+) -> tuple[str, ...]:
     """A sentence for each way in which the ``new`` sums differ, beyond chance."""
     old, new = (each.groupby(["kind", "line"]).sum() for each in (old, new))
     said, rows = [], new["rows"].get("scores", pd.Series()).sum()
@@ -92,7 +94,12 @@ def drift_between(old: pd.DataFrame, new: pd.DataFrame) -> tuple[str, ...]:
         # Lines share rows, and no correlation between two makes an error larger than this.
         gaps, errors = move[:, None] - move, error[:, None] + error
         if (moved := np.max(gaps * (gaps > ERRORS * errors))) > MOST_MOVED:
-            said.append(f"The gap {_GAPS[str(kind)]} has moved by {100 * moved:.0f} points.")
+            size = (
+                amount(2 * rule.spread * moved)
+                if isinstance(rule, AmountPolicy)
+                else f"{100 * moved:.0f} points"
+            )
+            said.append(f"The gap {_GAPS[str(kind)]} has moved by {size}.")
     return tuple(said)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._measures.amount_verdict import group_table
+from .._measures.amount_verdict import NOTHING_LEARNT, group_table
 from .._measures.cautions import CONSTANT_MODEL, cautions, skipped, warn_if_nothing_learnt
 from .._measures.text import MEASURE_NAMES, amount, held_out, percent, strata_parts, worded
 from .._models.cutoff import TrainedWithCutoff
@@ -113,6 +113,8 @@ def warn_of_concerns(case: Case) -> None:
     if _is_missed(case):
         warn(RepairWarning(ending(case)))
     if isinstance(case, AmountCase):
+        if NOTHING_LEARNT in case.figures[0].cautions:
+            warn(ModelWarning(NOTHING_LEARNT))
         return
     if case.is_measured:
         warn_if_nothing_learnt(case.before)
@@ -165,8 +167,8 @@ def measures_note(case: Case) -> str:
     basis = f"The measures were made {where}."
     if (isinstance(case, AmountCase) or case.after.adjustment) and not case.task.holds_out:
         basis += (
-            " They were then moved to the delivered model, by how it differs from those models on "
-            "their training rows."
+            " They were then corrected for how the final model, trained on all rows, differs from "
+            "those models."
         )
     if not case.changed.any():
         basis += " Nothing was changed, so before and after are one measurement."

@@ -23,6 +23,10 @@ from .text import amount, percent, with_ends
 from .verdict import Grounds, Verdict
 
 CONSTANT = "everybody gets the same amount, so equal treatment shows nothing"
+NOTHING_LEARNT = (
+    "The model may predict no better than the mean does, so a small gap shows little. Check the "
+    "amounts and the columns, or try another model."
+)
 _HEADINGS = {
     "mean": "mean",
     "difference": "raw gap",
@@ -51,7 +55,9 @@ class Figures:
         verdict = AmountGrounds(
             measured, TARGETS[target].given(measured.problem), tolerance
         ).verdict(doubt)
-        return cls(verdict, as_table(found), measured.table(), tuple(_cautions(measured)))
+        return cls(
+            verdict, as_table(found), measured.table(), tuple(_cautions(measured, found.get("r2")))
+        )
 
     @property
     def group_measures(self) -> pd.DataFrame:
@@ -94,7 +100,7 @@ class AmountGrounds(Grounds):
     def stratum_over(self) -> str:
         """Opposite gaps cancel in the adjusted one. All the strata share the chance of error."""
         measured = self.measured
-        problem, (means, adjusted, _, _) = measured.problem, measured.means[-1]
+        problem, (means, adjusted, _) = measured.problem, measured.means[-1]
         if measured.shares or problem.categories is None or not problem.level_names:
             return ""
         levels, strata = np.unique(problem.categories, axis=0, return_inverse=True)
@@ -135,8 +141,10 @@ class AmountGrounds(Grounds):
         return float(np.append(groups.compared, False)[groups.known].mean(axis=0).min())
 
 
-def _cautions(measured: Amounts) -> Iterator[str]:
+def _cautions(measured: Amounts, r2: Estimate | None) -> Iterator[str]:
     problem = measured.problem
+    if r2 and r2.low <= 0:
+        yield NOTHING_LEARNT
     for name, rows in problem.groups.blank.items():
         if rows.any():
             yield f"'{name}: (blank)' is in no gap: {rows.sum():,} row(s)."

@@ -52,19 +52,16 @@ class Amounts:
         return self.shares.distance(target, growth) if self.shares else self.widest(-1, growth)
 
     @cached_property
-    def means(self) -> list[tuple[Means, Floats, Floats, Floats]]:
-        """Raw, and adjusted if there are controls: the means, and two parts of their covariance."""
+    def means(self) -> list[tuple[Means, Floats, Floats]]:
+        """Raw, and adjusted if there are controls: the means, and their covariance."""
         found: list[Any] = []
-        problem = self.problem
-        for k, means in enumerate(kinds_of_mean(problem)):
-            sampled, own = (
-                means.covariance(self.values, problem.subjects),
-                self.values @ means.shares,
-            )
-            trained = 0 * sampled
+        subjects = self.problem.subjects
+        for k, means in enumerate(kinds_of_mean(self.problem)):
+            own, covariance = self.values @ means.shares, means.covariance(self.values, subjects)
             if self.delivered:
-                own, trained = self.delivered[0][k], means.covariance(self.delivered[1], None)
-            found.append((means, own, sampled, trained))
+                own = self.delivered[0][k]
+                covariance = covariance + means.covariance(self.delivered[1], None)
+            found.append((means, own, covariance))
         return found
 
     @cached_property
@@ -107,9 +104,9 @@ class Amounts:
 
         Student's t has the degrees of freedom of the smaller side, which errs towards caution.
         """
-        means, values, sampled, trained = self.means[kind]
+        means, values, covariance = self.means[kind]
         sides = own - other
-        variances = np.sum(sides @ (sampled / growth + trained) * sides, axis=1).clip(0)
+        variances = np.sum(sides @ covariance * sides, axis=1).clip(0) / growth
         people = np.minimum(
             (own > 0) @ self.people,
             np.where(other.any(axis=1), (other > 0) @ self.people, np.inf),

@@ -45,8 +45,8 @@ def as_learner(model: Any, n_features: int, fit_params: Mapping[str, Any] | None
             return learner
     if not can_be_trained(model):
         raise TypeError(
-            f"model={model!r} cannot be trained. Give None, an MLP, a Keras model, or a "
-            "classifier object with fit(X, y) and predict(X)."
+            f"model={model!r} cannot be trained. Give None, an MLP, a Keras model, or an "
+            "object with fit(X, y) and predict(X), such as LogisticRegression() or Ridge()."
         )
     if is_frozen(model):
         raise ValueError(

@@ -137,7 +137,7 @@ def is_amount(options: Options) -> bool:
 def for_amounts(problem: Problem, options: Options) -> Options:
     """Refuse what does not suit an amount. A regressor has no cut-off of its own, so all count."""
     if options.target == "equal_means":
-        refuse_for_amounts({"approval_rate": options.approval_rate}, "Equal means take")
+        refuse_for_amounts({"approval_rate": options.approval_rate}, "equal means")
         return options
     if options.target != "statistical_parity" or problem.rules.controls:
         asked = "control_features" if problem.rules.controls else None

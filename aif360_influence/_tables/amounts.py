@@ -19,15 +19,18 @@ from .errors import TableError
 from .problem import Labels, Problem, phrase
 
 
-def refuse_for_amounts(given: dict[str, Any], opening: str = "Amounts take") -> None:
+def refuse_for_amounts(given: dict[str, Any], what: str = "amounts") -> None:
     """These arguments are for classes alone."""
     if names := [argument(name) for name, value in given.items() if value is not None]:
-        raise TableError(f"{opening} no {' or '.join(names)}. Leave that out.")
+        raise TableError(f"For {what}, there is no {' or '.join(names)}. Leave that out.")
 
 
 def read_amounts(y: pd.Series) -> Floats:
     y = y.rename("y" if y.name is None else str(y.name))
-    column = read_column(y.astype(float) if y.dtype.kind == "b" else y, CellFormat())
+    try:
+        column = read_column(y.astype(float) if y.dtype.kind == "b" else y, CellFormat())
+    except TableError as error:  # Its remedies are options for a file.
+        raise TableError(error.problem) from None
     if is_text(column):
         raise TableError(
             f"An amount is a number, and {y.name!r} holds {listing(column.dropna().unique(), 4)}. "

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from .._utils.arrays import Floats, Ints, Mask
 from .counts import (
+    LEAST_SHOWN,
     Counts,
     by_stratum,
     by_subject,
@@ -99,6 +100,10 @@ class Contrasts:
         """The effective number of subjects behind each rate (Kish)."""
         nobody = np.zeros(self.shares.shape[0], bool)
         return Counts.of([self.shares], nobody, 1, subjects, self.frequencies).sizes[0, :, 0]
+
+    def shown(self, subjects: Ints | None = None) -> Mask:
+        """The rates that rest on enough people to be shown."""
+        return self.sizes(subjects).round(6) >= LEAST_SHOWN
 
 
 def _shares(groups: Membership, members: sparse.csc_array) -> tuple[sparse.csc_array, Ints]:

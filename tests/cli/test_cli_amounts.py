@@ -76,7 +76,7 @@ def test_a_saved_model_is_audited_and_a_saved_policy_applied(capsys):
         ("--amount pay --model logistic", "predicts classes"),
         ("--label pay --favorable '>=3000' --model linear", "Give --amount"),
         ("--label pay --favorable '>=3000' --target equal_means", "Give --amount"),
-        ("--amount pay --favorable 1", "take no --favorable"),
+        ("--amount pay --favorable 1", "there is no --favorable"),
         ("--amount pay --action remove", "Give --action relabel"),
     ],
 )

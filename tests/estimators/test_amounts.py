@@ -24,6 +24,7 @@ from aif360_influence import (
     repair,
     write_report,
 )
+from aif360_influence.exceptions import ModelWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::aif360_influence.exceptions.RepairWarning")
 TREES = {"max_iter": 40, "learning_rate": 0.2, "max_leaf_nodes": 15, "min_samples_leaf": 40}
@@ -197,9 +198,9 @@ def test_the_transformer_takes_a_regression_dataset():
         ({"y": np.where(PAY > 2000, "yes", "no")}, "give a classifier"),
         ({"y": PAY.mask(PAY.index == 7)}, "blank in 1 row"),
         ({"target": "equal_opportunity"}, "target='equal_means'"),
-        ({"approval_rate": 0.5}, "take no approval_rate"),
-        ({"favorable": ">=2000"}, "take no favorable"),
-        ({"max_changed": 0.1}, "take no max_changed"),
+        ({"approval_rate": 0.5}, "there is no approval_rate"),
+        ({"favorable": ">=2000"}, "there is no favorable"),
+        ({"max_changed": 0.1}, "there is no max_changed"),
         ({"model": None}, "Give a regressor"),
     ],
 )
@@ -294,3 +295,52 @@ def test_a_regressor_is_audited_as_it_is_or_out_of_fold():
 def test_the_groups_and_the_controls_are_routed_to_the_regressor():
     requests = RepairedRegressor(Ridge()).get_metadata_routing().fit.requests
     assert requests["sensitive_features"] is requests["control_features"] is True
+
+
+def test_the_search_tells_nothing_of_a_group_of_one(tmp_path):
+    group, rich = GROUP.astype(object), X.copy()
+    group[11], rich.loc[11, "skill"] = "solo", 4
+    result = repaired(rich, sensitive_features=group)
+    assert result.history["distance"][0] == pytest.approx(
+        repaired(rich).history["distance"][0], rel=0.02
+    )
+
+    result.policy.save(tmp_path / "policy.json")
+    rule = json.loads((tmp_path / "policy.json").read_text())["rule"]["rule"]["of"]
+    coefficients = np.array(rule["contrasts"]["of"]["coefficients"]["of"][0])
+    assert coefficients.any(axis=0).tolist() == [True, True, False]
+
+
+def test_a_policy_states_its_controls():
+    result = repaired(control_features="age")
+    assert "the same mean amount, given 'age', within" in result.policy.statement[0]
+
+
+def test_what_is_left_of_a_protected_columns_effect_is_stated():
+    sees, pay = X.assign(a=1.0 * (GROUP == "a")), PAY + 500 * (GROUP == "a")
+    result = repaired(sees, pay, sensitive_features="a")
+    after, before = (f"{abs(model.coef_[-1]):.3g}" for model in (result.model, result.full_model))
+    words = " ".join(result.summary().split())
+    assert f"by {after} on average; without the repair, by {before}." in words
+
+
+def test_a_regressor_that_learnt_nothing_is_warned_of():
+    with pytest.warns(ModelWarning, match="no better than the mean"):
+        repaired(y=np.random.default_rng(0).permutation(PAY))
+
+
+def test_more_rows_would_settle_a_small_gap_of_trees():
+    result = repaired(model=HistGradientBoostingRegressor(**TREES))
+    assert result.verdict == "inconclusive" and result.rows_needed > len(X)
+
+
+def test_drift_is_in_the_amounts_own_unit():
+    paid = NEW_PAY + 1000 * (NEW_GROUP == "a")
+    findings = repaired().policy.drift(NEW_X, paid, sensitive_features=NEW_GROUP)
+    moved = float(findings[0].rpartition(" ")[2].strip(".").replace(",", ""))
+    assert "like rows of different groups" in findings[0] and 800 < moved < 1200
+
+
+def test_an_audit_of_a_named_column_of_amounts_points_to_the_target():
+    with pytest.raises(ValueError, match="equal_means"):
+        audit(X.assign(pay=PAY), "pay", sensitive_features=GROUP)

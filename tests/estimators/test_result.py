@@ -95,7 +95,7 @@ def test_summary_names_the_target_and_what_was_measured(result, mended):
         ["statistical_parity", "accuracy"], ["before", "after"]
     ].stack():
         assert f"{figure:.1%} (" in words
-    assert "chosen without that row" in words and "moved to the delivered model" in words
+    assert "chosen without that row" in words and "corrected for how the final model" in words
     assert "chosen with those rows in view" in mended.measures_note
 
 

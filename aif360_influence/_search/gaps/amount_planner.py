@@ -115,7 +115,7 @@ def _contrasts(task: Task, terms: Regression) -> list[Regression]:
     found = []
     for own in task.training_sets:
         rows = sample_rows(len(own), SAMPLE_ROWS)
-        targets = contrast_targets(own, target.contrasts(own).shares.tocsr()[rows].toarray(), rows)
+        targets = contrast_targets(own, target.contrasts(own), rows)
         found.append(terms.fit(own.table.take(rows).numbers, targets, own.weights[rows]))
     return found
 

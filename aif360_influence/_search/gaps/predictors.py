@@ -76,8 +76,7 @@ class Predictors:
         """
         rows = sample_rows(len(problem), SAMPLE_ROWS)
         X, weights = problem.table.take(rows).numbers, problem.weights[rows]
-        shares = contrasts.shares.tocsr()[rows].toarray() if influence is None else influence[rows]
-        targets = contrast_targets(problem, shares, rows)
+        targets = contrast_targets(problem, contrasts, rows, influence)
         labels = contrasts.labels if influence is None else (None,) * len(contrasts)
         found, favorable = {}, problem.labels.favorable[rows]
         for label in dict.fromkeys(labels):
@@ -100,10 +99,17 @@ class Predictors:
         return Predictions(probabilities[:, 0], blind[:, 0], np.hstack(contrasts))
 
 
-def contrast_targets(problem: Problem, shares: Floats, rows: Ints) -> Floats:
-    """Some ``rows``' shares in each rate, scaled so that their weighted mean over all is 1."""
+def contrast_targets(
+    problem: Problem, contrasts: Contrasts, rows: Ints, influence: Floats | None = None
+) -> Floats:
+    """Some ``rows``' parts in each rate, scaled so that their weighted mean over all is 1.
+
+    A rate of too few people to be shown gets none, as a regression on it would describe them.
+    """
+    shares = contrasts.shares.tocsr()[rows].toarray() if influence is None else influence[rows]
     weights = problem.weights[rows]
-    return np.asarray(shares * (problem.weights.sum() / np.where(weights > 0, weights, 1))[:, None])
+    scale = problem.weights.sum() / np.where(weights > 0, weights, 1)
+    return np.asarray(shares * scale[:, None] * contrasts.shown(problem.subjects))
 
 
 def fitted(terms: Regression, X: Floats, targets: Floats, weights: Floats) -> Regression:

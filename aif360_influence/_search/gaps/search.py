@@ -74,6 +74,9 @@ class _Rates:
         # The distance from the target that a rate of 1 stands for.
         self.unit = 2 * float(tamed(before.values).std()) or 1.0 if self.of_means else 1.0
         self._centre = np.median(before.values)
+        # The gap to the mean of one person would tell their amount.
+        shown = self.contrasts.shown(task.tested.subjects) | (not self.of_means)
+        self._reported = shown[self.contrasts.pairs].all(axis=0)
 
     def __call__(self, problem: Problem, scores: Scores) -> Floats:
         decided: Any = scores.approvals
@@ -86,7 +89,7 @@ class _Rates:
         return np.column_stack([np.where(np.isnan(rates), shares, rates).T, shares])[::-1]
 
     def widest_gap(self, rates: Floats) -> float:
-        gaps = self.contrasts.gaps(rates[:, :-1].T)
+        gaps = self.contrasts.gaps(rates[:, :-1].T)[self._reported]
         return self.unit * max(gaps.ravel().tolist(), default=np.nan)
 
     def _contrasts_of(self, problem: Problem) -> Contrasts:
