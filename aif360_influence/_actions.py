@@ -128,11 +128,11 @@ def sparing_last_rows(
     if action.divisible:
         return edit_sizes
     edited = (edit_sizes > 0) & problem.candidates
-    sizes = np.bincount(problem.strata, problem.weights > 0)
-    excess = np.bincount(problem.strata, edited) - sizes + np.ceil(SPARED_SHARE * sizes)
+    sizes = np.bincount(problem.cells, problem.weights > 0)
+    excess = np.bincount(problem.cells, edited) - sizes + np.ceil(SPARED_SHARE * sizes)
     edit_sizes = edit_sizes.copy()
-    for stratum in np.flatnonzero(excess > 0):
-        rows = np.flatnonzero(edited & (problem.strata == stratum))
+    for cell in np.flatnonzero(excess > 0):
+        rows = np.flatnonzero(edited & (problem.cells == cell))
         order = rows if scores is None else rows[np.argsort(scores[rows], kind="stable")]
-        edit_sizes[order[: int(excess[stratum])]] = 0
+        edit_sizes[order[: int(excess[cell])]] = 0
     return edit_sizes

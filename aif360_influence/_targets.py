@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from ._tables.doubts import tamed
+from ._tables.doubts import winsorized
 from ._tables.problem import Problem
 from ._types import Contrasts, Scores
 from ._types.means import Means
@@ -72,7 +72,7 @@ class Target(ABC):
 
     @abstractmethod
     def distance(self, problem: Problem, scores: Scores) -> float:
-        """How far these scores for the problem's rows are from the aim, from 0 to 1."""
+        """How far these scores for the problem's rows are from the aim."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,7 +139,7 @@ class EqualMeans(Target):
             raise ValueError(
                 "'equal_means' is for amounts. Give a regressor, or choose another target."
             )
-        spread = np.std(tamed(np.nan_to_num(problem.amounts)))
+        spread = np.std(winsorized(np.nan_to_num(problem.amounts)))
         return replace(self, tolerance=float(f"{self.tolerance * spread:.2g}"))
 
     def contrasts(self, problem: Problem) -> Contrasts:

@@ -15,6 +15,7 @@ import pandas as pd
 
 from .._aif360.dataframe import dataset_of
 from .._files import Layout, TableFile, format_of, read_file
+from .._files.table_file import parts_of
 from .._tables.columns import CellFormat, fold, is_text, read_column
 from .._tables.errors import TableError
 from .._tables.lazy import COUNTS, shares_above, summed
@@ -291,8 +292,6 @@ def _summed(
 def _digest(path: Path) -> str:
     """Of a folder: that of its parts' digests, in order of their names."""
     if path.is_dir():
-        from .._files.large import parts_of
-
         return hashlib.sha256("".join(map(_digest, parts_of(path))).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

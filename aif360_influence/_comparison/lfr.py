@@ -84,10 +84,10 @@ class Objective:
             + self.gap_weight * np.abs(gaps).sum()
         )
 
-        by_chance = self.label_weight * (1 - 2 * self.y) / likelihoods
-        by_M = 2 * self.error_weights * residuals + np.outer(w, by_chance)
+        by_probability = self.label_weight * (1 - 2 * self.y) / likelihoods
+        by_M = 2 * self.error_weights * residuals + np.outer(w, by_probability)
         by_M += np.outer(self.gap_weight * np.sign(gaps), self.contrast)
         pulls = M * ((M * by_M).sum(axis=0) - by_M) / distances
         weighted = 2 * self.error_weights * M
         by_P = pulls.sum(axis=1)[:, None] * P + weighted @ M.T @ P - (pulls + weighted) @ self.X
-        return float(value), np.concatenate([M @ by_chance, by_P.ravel()])
+        return float(value), np.concatenate([M @ by_probability, by_P.ravel()])

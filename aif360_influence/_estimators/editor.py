@@ -13,7 +13,7 @@ from .._actions import ACTIONS, Shift, edits_from
 from .._explain import drift
 from .._explain.case import Case
 from .._search.gaps.amount_policy import AmountPolicy
-from .._search.gaps.policy import Policy as Rule
+from .._search.gaps.policy import ClassPolicy
 from .._tables import frames
 from .._tables.alignment import as_mask, column_in, columns_in, read_weights, shared_index
 from .._tables.amounts import read_amounts
@@ -37,7 +37,7 @@ WATCHED_ROWS = 20_000
 class Editor:
     """Its fields are a policy's stored format. ``rule`` is ``None`` if no row needed an edit."""
 
-    rule: Rule | AmountPolicy | None
+    rule: ClassPolicy | AmountPolicy | None
     columns: tuple[str, ...]
     fields: tuple[Field, ...]
     # The classes alone, and the class that relabelling gives an unfavourable and a favourable row.

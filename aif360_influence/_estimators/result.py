@@ -131,7 +131,7 @@ class Repair(Judged):
 
     @property
     def history(self) -> pd.DataFrame:
-        """For each round, the share ``changed``, the ``distance`` and ``accuracy``, and more."""
+        """For each round, the share ``changed``, the ``distance``, and ``accuracy`` or ``r2``."""
         return self._case.outcome.history.copy()
 
     @property

@@ -17,7 +17,7 @@ from .._measures.verdict import Verdict
 from .._models.protocols import Trained
 from .._models.training import relative
 from .._search.evaluation import Evaluation, evaluate
-from .._search.gaps.policy import Policy
+from .._search.gaps.policy import ClassPolicy
 from .._search.options import Options
 from .._search.task import Outcome, Task
 from .._tables.problem import Edits, Problem
@@ -148,7 +148,7 @@ class Case:
             return None
         return ByGroup(self.after, self.before).strata(self.task.options.target)
 
-    def with_edit_sizes(self, edit_sizes: Floats, policies: tuple[Policy, ...] = ()) -> Case:
+    def with_edit_sizes(self, edit_sizes: Floats, policies: tuple[ClassPolicy, ...] = ()) -> Case:
         """Other edits to the same rows. What is known of the unedited model carries over."""
         if self.outcome.evaluations:
             _ = self.before, self.evaluated_before

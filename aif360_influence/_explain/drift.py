@@ -13,7 +13,7 @@ import pandas as pd
 
 from .._measures.text import amount, percent
 from .._search.gaps.amount_policy import AmountPolicy
-from .._search.gaps.policy import Policy
+from .._search.gaps.policy import ClassPolicy
 from .._tables.problem import Problem
 from .._utils.arrays import Floats, Mask
 from .._utils.checks import listing
@@ -38,7 +38,7 @@ _GAPS = {
 
 
 def sums_of(
-    rule: Policy | AmountPolicy, problem: Problem, groups: Mapping[str, Mask]
+    rule: ClassPolicy | AmountPolicy, problem: Problem, groups: Mapping[str, Mask]
 ) -> pd.DataFrame:
     """For each ``kind`` and ``line``, the sums that a weighted mean and its error need."""
     X, weights = problem.table.numbers, problem.weights
@@ -48,13 +48,13 @@ def sums_of(
         predicted, terms = rule.predictors.predict(X), rule.predictors.log_odds
         scores, wanted = predicted.probabilities, rule.wanted(X, predicted)
         labels, contrasts = 1.0 * problem.labels.favorable, predicted.contrasts
-    bands, surprises, found = (_BANDS * scores).astype(int).clip(0, _BANDS - 1), labels - scores, []
+    bands, residuals, found = (_BANDS * scores).astype(int).clip(0, _BANDS - 1), labels - scores, []
     for k, contrast in enumerate(contrasts.T):
         # Less 1, a contrast leaves out whatever moves all groups alike.
-        found.append(("labels", str(k), *_sums(weights, (contrast - 1) * surprises)))
+        found.append(("labels", str(k), *_sums(weights, (contrast - 1) * residuals)))
         found.append(("columns", str(k), *_sums(weights * contrast.clip(0), wanted)))
     for name, rows in groups.items():
-        for kind, values in ("groups", wanted), ("groups' labels", surprises):
+        for kind, values in ("groups", wanted), ("groups' labels", residuals):
             found.append((kind, name, *_sums(weights[rows], values[rows] * (name != OTHERS))))
     found += [("scores", str(k), *_sums(weights[bands == k], 0.0)) for k in range(_BANDS)]
     for column, whole in zip(*np.unique(terms.columns, return_index=True), strict=True):
@@ -68,7 +68,7 @@ def sums_of(
 
 
 def drift_between(
-    old: pd.DataFrame, new: pd.DataFrame, rule: Policy | AmountPolicy
+    old: pd.DataFrame, new: pd.DataFrame, rule: ClassPolicy | AmountPolicy
 ) -> tuple[str, ...]:
     """A sentence for each way in which the ``new`` sums differ, beyond chance."""
     old, new = (each.groupby(["kind", "line"]).sum() for each in (old, new))

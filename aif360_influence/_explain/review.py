@@ -121,7 +121,7 @@ def check_replaceable(path: str | os.PathLike[str]) -> None:
 
 def read_answers(path: str | os.PathLike[str]) -> pd.DataFrame:
     """The rows that a person filled in, as text: what each is called, and the answer."""
-    sheet = read_sheet(path, [])
+    sheet = read_sheet(path)
     for columns in map(list, _COLUMNS.items()):
         if set(columns) <= set(sheet):
             answers = sheet[columns].map(lambda cell: str(cell).strip())

@@ -151,7 +151,7 @@ def _retrain(case: Case, rows: Mask, old: Scores) -> dict[str, float]:
 
 def _most_edited(case: Case, sizes: Floats) -> str:
     problem = case.task.problem
-    row = np.argmax(problem.strata == np.argmax(np.bincount(problem.strata, sizes)))
+    row = np.argmax(problem.cells == np.argmax(np.bincount(problem.cells, sizes)))
     group = group_words(problem)[problem.groups.codes[row]]
     return f"{group}, {problem.labels.names[problem.labels.codes[row]]}"
 

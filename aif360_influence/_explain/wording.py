@@ -165,11 +165,12 @@ def _other_gaps(case: Case) -> Iterator[str]:
 def measures_note(case: Case) -> str:
     where = held_out(len(case.tested), len(case.task.problem))
     basis = f"The measures were made {where}."
-    if (isinstance(case, AmountCase) or case.after.adjustment) and not case.task.holds_out:
-        basis += (
-            " They were then corrected for how the final model, trained on all rows, differs from "
-            "those models."
-        )
+    corrected = " were then corrected for how the final model, trained on all rows, differs."
+    if isinstance(case, AmountCase):
+        basis += " R² is against the recorded amounts."
+        basis += f" The means and gaps{corrected}" * (not case.task.holds_out)
+    elif case.after.adjustment and not case.task.holds_out:
+        basis += f" They{corrected}"
     if not case.changed.any():
         basis += " Nothing was changed, so before and after are one measurement."
     elif case.outcome.cross_fitted:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -72,18 +71,16 @@ def sheet_content(frame: pd.DataFrame, path: Path) -> bytes:
     return text.content(text.guarded(frame), path, "utf-8-sig")
 
 
-def read_sheet(path: str | os.PathLike[str], needed: Sequence[str]) -> pd.DataFrame:
+def read_sheet(path: str | os.PathLike[str]) -> pd.DataFrame:
     """The sheet by line or row number, with "" for an empty cell. A text file gives only text."""
     path = Path(path)
     try:
-        cells = read_file(path, Layout(needed=needed)).cells
+        cells = read_file(path, Layout()).cells
     except TableError as error:  # Its remedies are options for a table of data.
         remedy = f"Save {str(path)!r} as .xlsx or as UTF-8 with commas, with its header on top."
         raise TableError(f"{error.problem} {remedy}") from None
     if format_of(path) == "text":
         cells = cells.map(text.unguarded, na_action="ignore").rename(columns=text.unguarded)
-    if missing := [name for name in needed if name not in cells]:
-        raise TableError(f"{str(path)!r} has no column {missing[0]!r}. Put it back.")
     return cells.astype(object).where(cells.notna(), "")
 
 

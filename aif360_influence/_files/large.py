@@ -11,7 +11,7 @@ from narwhals.exceptions import NarwhalsError
 
 from .._tables.columns import CellFormat, fold
 from .._tables.errors import TableError
-from .table_file import Layout, format_of, suffix
+from .table_file import Layout, format_of, parts_of, suffix
 
 try:
     import polars as pl
@@ -20,17 +20,6 @@ except ModuleNotFoundError:
         "A folder, or a file past the limits, needs Polars. Run: pip install "
         "'aif360_influence[large]'"
     ) from None
-
-
-def parts_of(path: Path) -> list[Path]:
-    """Spark and Hive keep their own files beside the parts, under names that start with . or _."""
-    found = (each for each in sorted(path.rglob("*")) if each.is_file())
-    parts = [p for p in found if not any(n[0] in "._" for n in p.relative_to(path).parts)]
-    if others := [each.name for each in parts if suffix(each) not in (".parquet", ".pq", "")]:
-        raise TableError(f"{str(path)!r} holds {others[0]!r}. Give a folder of Parquet parts only.")
-    if not parts:
-        raise TableError(f"{str(path)!r} is an empty folder. Give one of Parquet parts, or a file.")
-    return parts
 
 
 @contextmanager

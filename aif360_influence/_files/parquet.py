@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from .._tables.errors import TableError
-from .table_file import Changes, Layout, TableFile, format_of
+from .table_file import Changes, Layout, TableFile, format_of, parts_of
 
 # The RangeIndex of a frame that was given no index.
 _ROW_NUMBERS = (None, 0, 1)
@@ -84,13 +84,11 @@ def read(path: Path, layout: Layout) -> ParquetFile:
 
 
 def parts_in(folder: Path) -> dict[Path, int]:
-    """The parts that have rows, and how many. Names that start with _ or a dot are no parts."""
+    """The parts that have rows, and how many."""
     rows = {}
-    for path in sorted(folder.rglob("*")):
-        if path.is_dir() or any(name[0] in "_." for name in path.relative_to(folder).parts):
-            continue
+    for path in parts_of(folder):
         if format_of(path) != "parquet":
-            raise TableError(f"{str(path)!r} is not a Parquet part. Move it out of the folder.")
+            raise TableError(f"{str(path)!r} does not end in .parquet. Rename it, or move it away.")
         try:
             rows[path] = pq.read_metadata(path).num_rows
         except (pa.ArrowInvalid, OSError) as error:

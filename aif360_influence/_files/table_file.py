@@ -135,6 +135,17 @@ def check_bytes(path: Path, size: int) -> None:
         raise TooLongError(f"{str(path)!r} is over the limit of 1 GiB. {BY_POLICY}.")
 
 
+def parts_of(path: Path) -> list[Path]:
+    """Spark and Hive keep their own files beside the parts, under names that start with . or _."""
+    found = (each for each in sorted(path.rglob("*")) if each.is_file())
+    parts = [p for p in found if not any(n[0] in "._" for n in p.relative_to(path).parts)]
+    if others := [each.name for each in parts if suffix(each) not in (".parquet", ".pq", "")]:
+        raise TableError(f"{str(path)!r} holds {others[0]!r}. Give a folder of Parquet parts only.")
+    if not parts:
+        raise TableError(f"{str(path)!r} is an empty folder. Give one of Parquet parts, or a file.")
+    return parts
+
+
 def suffix(path: Path) -> str:
     """The ending that names the format."""
     return Path(path.name.lower().removesuffix(".gz")).suffix

@@ -113,10 +113,10 @@ class Amounts:
         )
         t = stdtrit(np.maximum(growth * people - 1, 1), 1 - (1 - CONFIDENCE) / 2 / tests)
         is_known = (people > 0) & (np.sum((own > 0) @ ~means.estimable * (other > 0), axis=1) == 0)
-        reach = np.where(is_known & (people > 1), t * np.sqrt(variances), np.inf)
+        half_width = np.where(is_known & (people > 1), t * np.sqrt(variances), np.inf)
         found = sides @ values
         is_shown = is_known & (people >= LEAST_SHOWN)
-        return Estimate(np.where(is_shown, found, np.nan), found - reach, found + reach)
+        return Estimate(np.where(is_shown, found, np.nan), found - half_width, found + half_width)
 
     def widest(self, kind: int, growth: float = 1.0) -> Distance:
         """As for rates, the pairs share the chance of error at the low end alone."""
@@ -151,8 +151,10 @@ class Amounts:
         spread = (problem.amounts - weights @ problem.amounts) ** 2
         left = weights @ errors / (weights @ spread)
         terms = np.bincount(problem.owners, weights * (errors - left * spread)) / (weights @ spread)
-        reach = critical_value() * np.linalg.norm(terms)
-        return Estimate(float(1 - left), float(1 - left - reach), float(min(1 - left + reach, 1)))
+        half_width = critical_value() * np.linalg.norm(terms)
+        return Estimate(
+            float(1 - left), float(1 - left - half_width), float(min(1 - left + half_width, 1))
+        )
 
     def table(self) -> pd.DataFrame:
         groups, own = self.problem.groups, np.eye(len(self.people))

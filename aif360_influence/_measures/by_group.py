@@ -15,7 +15,7 @@ from .._tables.problem import Edits, Problem
 from .._targets import TARGETS, EqualRates
 from .._types import Counts
 from .._types.counts import (
-    Comparison,
+    Compare,
     by_column,
     by_stratum,
     places_of,
@@ -208,7 +208,7 @@ class ByGroup:
         few = counts.few | self.measured.counts().few
         return shown(counts.estimates().covering(), few[0]).at(self._lines)
 
-    def _against(self, counts: Counts, how: Comparison) -> Estimate:
+    def _against(self, counts: Counts, how: Compare) -> Estimate:
         return self._compared(counts.compare(how, self._lines, self._references), counts)
 
     def _compared(self, layers: Estimate, counts: Counts) -> Estimate:

@@ -92,7 +92,7 @@ class RateGrounds(Grounds):
     def coverage(self) -> float:
         return 1.0 if self.target.needs_twins else self.measured.coverage
 
-    def remedy(self, needed: int | None, least_sure: Gap | None) -> str:
+    def remedy(self, distance: Estimate, needed: int | None, least_sure: Gap | None) -> str:
         measured, guess = self.measured, self.measured.groups.guess
         if measured.unscored is not None:
             scored = replace(measured, unscored=None).distance(self.target).estimate
@@ -107,7 +107,7 @@ class RateGrounds(Grounds):
             return "Add such rows for that group, or leave it out on purpose."
         if not needed and guess and guess.unchecked:
             return "More rows would hardly settle it; the true groups of some rows might."
-        return super().remedy(needed, least_sure)
+        return super().remedy(distance, needed, least_sure)
 
     @property
     def _in_strata(self) -> EqualRates | None:

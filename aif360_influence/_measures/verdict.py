@@ -15,7 +15,7 @@ from .._utils.intervals import Estimate
 from .gaps import Gap
 from .text import as_html, as_text, percent
 
-Outcome = Literal["pass", "fail", "inconclusive"]
+Conclusion = Literal["pass", "fail", "inconclusive"]
 
 # The multiples of the rows that are tried for one that settles a verdict.
 _GROWTHS = np.geomspace(1.05, 10_000, 200).tolist()
@@ -25,7 +25,7 @@ _GROWTHS = np.geomspace(1.05, 10_000, 200).tolist()
 class Verdict:
     """``rows_needed`` would settle an inconclusive outcome, if the figures stayed as measured."""
 
-    outcome: Outcome
+    outcome: Conclusion
     # The fields of ``distance``, as a plain tuple for pickles.
     ends: tuple[float, float, float]
     tolerance: float
@@ -114,7 +114,8 @@ class Grounds(ABC):
             # A tiny group is always the least certain, and must not hide a gap that is plain.
             if distance.low > 0 and clearest != least_sure:
                 said.append(self.in_words(clearest, "clearest"))
-            said += [self.in_words(least_sure, "least certain"), self.remedy(needed, least_sure)]
+            said.append(self.in_words(least_sure, "least certain"))
+            said.append(self.remedy(distance, needed, least_sure))
 
         rows = len(self.measured) + skipped
         covered = self.coverage() * len(self.measured) / rows
@@ -124,16 +125,17 @@ class Grounds(ABC):
         sentence = " ".join(filter(None, said))
         return Verdict(outcome, distance[:], self.tolerance, needed, covered, sentence)
 
-    def outcome_of(self, distance: Estimate) -> Outcome:
+    def outcome_of(self, distance: Estimate) -> Conclusion:
         if distance.low > self.tolerance:
             return "fail"
         is_within = distance.high <= self.tolerance and not math.isnan(distance.value)
         return "pass" if is_within else "inconclusive"
 
-    def remedy(self, needed: int | None, least_sure: Gap | None) -> str:
+    def remedy(self, distance: Estimate, needed: int | None, least_sure: Gap | None) -> str:
         if needed:
             return f"About {needed:,} rows in all would settle it, if the figures stay as they are."
-        return "It is too near the tolerance to say how many rows would settle it."
+        is_near = not math.isnan(distance.value)
+        return is_near * "It is too near the tolerance to say how many rows would settle it."
 
     def show(self, distance: float) -> str:
         return percent(distance)

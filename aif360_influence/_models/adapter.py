@@ -85,10 +85,6 @@ class FittedModel:
     def gives_probabilities(self) -> bool:
         return not self.gives_labels or hasattr(self.model, "predict_proba")
 
-    @property
-    def has_scores(self) -> bool:
-        return self.gives_probabilities or hasattr(self.model, "decision_function")
-
     def predict(self, table: Table, **keywords: Any) -> NDArray[Any]:
         return np.ravel(self._ask("predict", table, keywords))
 
@@ -115,7 +111,7 @@ class FittedModel:
         """In the model's own order: log-odds or, failing those, its ``decision_function``."""
         if (log_odds := self._log_odds(table)) is not None:
             return log_odds
-        if self.gives_probabilities or not self.has_scores:
+        if self.gives_probabilities or not hasattr(self.model, "decision_function"):
             return np.asarray(logit(self.probabilities(table)).clip(-CERTAIN, CERTAIN))
         columns, good = self._by_class("decision_function", table, {})
         return np.asarray(columns[:, good].max(axis=1) - columns[:, ~good].max(axis=1))
@@ -193,7 +189,7 @@ class FittedModel:
 class FittedRegressor(FittedModel):
     """Its scores are its predictions, negated if less is better. It favours the better half."""
 
-    gives_probabilities, has_scores = False, True
+    gives_probabilities = False
 
     def scores(self, table: Table) -> Floats:
         if (found := self._latest.get(table)) is None:

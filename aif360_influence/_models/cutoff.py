@@ -123,7 +123,6 @@ class TrainedWithCutoff:
     threshold: float
     favorable: list[Any]
     calibration: Floats | None = None
-    has_scores = True
 
     @cached_property
     def model(self) -> CutoffClassifier:

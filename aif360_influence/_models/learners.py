@@ -105,10 +105,6 @@ class TrainedEstimator:
         return FittedModel.of(self.model, self.problem.labels, self.seed)
 
     @property
-    def has_scores(self) -> bool:
-        return self._fitted.has_scores
-
-    @property
     def gives_probabilities(self) -> bool:
         return self._fitted.gives_probabilities
 

@@ -28,10 +28,7 @@ class Attributor(Protocol):
 class Scorer(Protocol):
     """A fitted model, as measures need it."""
 
-    # Whether it says more than its decisions, and whether its scores are log-odds.
-    @property
-    def has_scores(self) -> bool: ...
-
+    # Whether its scores are log-odds.
     @property
     def gives_probabilities(self) -> bool: ...
 

@@ -32,7 +32,7 @@ def scores_of(
 
 def folds_of(problem: Problem, count: int, rng: np.random.Generator) -> Splits:
     """By subject, each with its share of every group's every class, and of the rows that count."""
-    strata = 2 * problem.strata + (problem.weights > 0)
+    strata = 2 * problem.cells + (problem.weights > 0)
     return Splits.stratified(strata, problem.subjects, count, rng)
 
 

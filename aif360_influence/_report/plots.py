@@ -62,11 +62,12 @@ def plot_search(pruner: Any, ax: Axes | None = None) -> Axes:
     # A pruner keeps its own tables, also in a pickle.
     if hasattr(pruner, "history_"):
         history = pruner.history_.rename(columns={old: new for new, old in HISTORY_NAMES.items()})
-        spent, measure = _spent("remove"), "Pairs treated differently"
+        spent, measure, is_share = _spent("remove"), "Pairs treated differently", True
     else:
         result = result_in(pruner)
         history, spent = result.history, _spent(result.action)
         measure = _wrapped(case_of(result).task.target.measure)
+        is_share = result.target != "equal_means"
     ax, x = axes_for(ax, size_for(0)), history["changed"]
     lines = {"distance": ("o-", BLUE, "real rows"), "uniform": ("s-", ORANGE, "made-up people")}
     for column, (style, color, name) in lines.items():
@@ -77,7 +78,7 @@ def plot_search(pruner: Any, ax: Axes | None = None) -> Axes:
     ax.set(xlabel=spent, ylabel=measure, ylim=(0, None))
     if not x.any():
         ax.set_xlim(-0.001, 0.01)
-    as_percent(ax.xaxis, ax.yaxis)
+    as_percent(ax.xaxis, *[ax.yaxis] * is_share)
     ax.legend(frameon=False)
     return ax
 

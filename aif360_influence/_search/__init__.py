@@ -1,1 +1,1 @@
-"""Find the edits: the rounds, the guards and the picking."""
+"""The searches for edits, and the cross-validation that they share."""

@@ -20,7 +20,7 @@ from sklearn.metrics import r2_score
 from .._models.cutoff import TrainedWithCutoff, calibration_of
 from .._models.protocols import Trained
 from .._models.scoring import direct_effects, flips_of, pooled, scores_of
-from .._tables.doubts import tame_range, tamed
+from .._tables.doubts import inlier_range, winsorized
 from .._tables.problem import Edits, Problem
 from .._types import Scores
 from .._types.scores import rates_in, thresholds
@@ -73,7 +73,9 @@ class Evaluation:
 
     @cached_property
     def flips(self) -> Floats:
-        """The share for each protected attribute."""
+        """The share for each protected attribute. A blind model, or a regressor, has none."""
+        if self.held_out.flips is None:
+            return np.zeros(1)
         return self.expected(lambda rows, scores: _mean(scores.flips, rows))
 
     @cached_property
@@ -148,7 +150,8 @@ def evaluate(
         return Scores(scores.values, decisions, tuple(at[: len(ranged)].tolist()))
 
     def flips(model: Trained, rows: Problem, at: Floats) -> Any:
-        return flips_of(model, rows, None if share is None else at[-1])
+        threshold = None if share is None else at[-1]
+        return flips_of(model, rows, threshold) if rows.amounts is None else None
 
     if folds is None:
         sets = task.training_sets[: len(task.splits)]
@@ -194,7 +197,7 @@ def explained_variance(rows: Problem, scores: Scores) -> float:
     """Of the amounts. A model that overfits may explain none, and its own variance then serves."""
     level = np.full(len(rows), _mean(scores.values, rows))
     explained = _mean(_squared_errors(rows, level) - _squared_errors(rows, scores.values), rows)
-    return float(explained if explained > 0 else np.var(tamed(scores.values)) or 1)
+    return float(explained if explained > 0 else np.var(winsorized(scores.values)) or 1)
 
 
 def variance_lost(rows: Problem, before: Scores, after: Scores) -> float:
@@ -208,7 +211,7 @@ def variance_lost(rows: Problem, before: Scores, after: Scores) -> float:
 def _squared_errors(rows: Problem, scores: Floats) -> Floats:
     """A few wild amounts must not decide a budget."""
     assert rows.amounts is not None
-    ends = tame_range(rows.amounts)
+    ends = inlier_range(rows.amounts)
     return np.square((rows.labels.sign * scores).clip(*ends) - rows.amounts.clip(*ends))
 
 

@@ -25,7 +25,7 @@ from .._types import Scores, Splits
 from .._utils.arrays import Floats, Ints, draw_seed
 from .._utils.workers import parallel
 from .evaluation import Evaluation
-from .gaps.policy import Policy
+from .gaps.policy import ClassPolicy
 from .options import Options
 from .stop_reason import StopReason
 
@@ -159,8 +159,8 @@ class Task:
 class Outcome:
     """The result of a search. A higher score is more to blame.
 
-    ``history`` has a row a round, with at least ``changed`` (as ``Edits.share``), ``distance``,
-    ``accuracy``, ``selection_rate`` and ``chosen``; round 0 is without edits. ``rounds`` holds
+    ``history`` has a row a round, with at least ``changed`` (as ``Edits.share``), ``distance``
+    and ``chosen``; round 0 is without edits. ``rounds`` holds
     the edits of each, as sizes.
     """
 
@@ -184,6 +184,6 @@ class Outcome:
     findings: dict[str, pd.DataFrame] = field(default_factory=dict)
     # The sizes of lighter repairs, lightest first, where the rounds do not pass through such.
     path: tuple[Floats, ...] = ()
-    path_policies: tuple[tuple[Policy, ...], ...] = ()
+    path_policies: tuple[tuple[ClassPolicy, ...], ...] = ()
     # What the search found, in a sentence or two that follow the reason why it ended.
     account: tuple[str, ...] = ()

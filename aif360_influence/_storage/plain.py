@@ -31,7 +31,7 @@ KINDS = {
     "number field": "_tables.fields:NumberField",
     "observed pool": "_tables.pairs:ObservedPool",
     "amount_policy": "_search.gaps.amount_policy:AmountPolicy",
-    "policy": "_search.gaps.policy:Policy",
+    "policy": "_search.gaps.policy:ClassPolicy",
     "predictors": "_search.gaps.predictors:Predictors",
     "protected columns": "_aif360.protected:ProtectedColumns",
     "regression": "_search.gaps.regression:Regression",

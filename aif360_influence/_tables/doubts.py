@@ -25,7 +25,7 @@ _MISTAKES_LEFT = 0.05
 LEAST_ROWS = 10
 
 
-def tame_range(values: Floats) -> tuple[float, float]:
+def inlier_range(values: Floats) -> tuple[float, float]:
     """The least and the greatest value that is not wild. ``values`` has no blanks."""
     low, high = float(values.min()), float(values.max())
     # If a part of the column spans nearly all its range, no gap can be wide enough.
@@ -35,15 +35,15 @@ def tame_range(values: Floats) -> tuple[float, float]:
     few = max(1, int(WILD_SHARE * len(values)))
     ordered = np.sort(values)
     top, bottom = ordered[-few - 1 :], ordered[few::-1]
-    return -_last_tame(-bottom, -top[0]), _last_tame(top, bottom[0])
+    return -_last_inlier(-bottom, -top[0]), _last_inlier(top, bottom[0])
 
 
-def tamed(values: Floats) -> Floats:
+def winsorized(values: Floats) -> Floats:
     """With wild values drawn in to the range of the others."""
-    return values.clip(*tame_range(values))
+    return values.clip(*inlier_range(values))
 
 
-def _last_tame(tail: Floats, start: float) -> float:
+def _last_inlier(tail: Floats, start: float) -> float:
     """The value of an ascending ``tail`` before its first wide gap."""
     spans = tail[:-1] - start
     wide = (np.diff(tail) > WILD_GAP * spans) & (spans > 0)
@@ -56,7 +56,7 @@ def warn_of_wild_values(columns: Iterable[pd.Series]) -> None:
         values = np.ascontiguousarray(column.to_numpy(float, na_value=np.nan))
         if not (finite := np.isfinite(values)).any():
             continue
-        low, high = tame_range(values if finite.all() else values[finite])
+        low, high = inlier_range(values if finite.all() else values[finite])
         if len(wild := np.flatnonzero((values < low) | (values > high))):
             found.append(
                 f"{column.name!r} is {values[wild[0]]:.10g} in row "

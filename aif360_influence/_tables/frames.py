@@ -16,7 +16,7 @@ from .._utils.checks import check_size, listing
 from .errors import TableError
 
 # For the column at each position: the rows to change, and their new values.
-Changes = Mapping[int, tuple[Ints, NDArray[Any]]]
+CellChanges = Mapping[int, tuple[Ints, NDArray[Any]]]
 
 # A table of no more values than this is cheap to copy or to encode whole.
 SMALL = 2**23
@@ -117,7 +117,7 @@ def sample_rows(count: int, most: int = 5_000) -> Ints:
     return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
-def with_changes(X: Any, changes: Changes) -> Any:
+def with_changes(X: Any, changes: CellChanges) -> Any:
     """A copy of ``X`` with some cells changed. Every column keeps its type."""
     if sparse.issparse(X):
         return type(X)(with_changes(X.toarray(), changes))

@@ -23,7 +23,7 @@ _BAND = r"\s*(\S+?)\s*(?:\.\.|\sto\s|[-–])\s*(\S+)\s*"
 _TRUTH: dict[Any, bool] = {"True": True, "False": False}
 
 
-class Split(NamedTuple):
+class Sides(NamedTuple):
     """The rows that match, and words for the values that do not and for those that do."""
 
     matches: Mask
@@ -45,7 +45,7 @@ def matching_any(column: pd.Series, wanted: Any, cells: CellFormat) -> Mask:
     return np.asarray(np.any([_matching(column, v, cells) for v in as_list(wanted)], axis=0))
 
 
-def split_by(column: pd.Series, wanted: Any, role: str, cells: CellFormat) -> Split:
+def split_by(column: pd.Series, wanted: Any, role: str, cells: CellFormat) -> Sides:
     """``column`` has no blanks. Every wanted value must occur, and some row must not match."""
     for value in as_list(wanted):
         if not _matching(column, value, cells).any():
@@ -59,10 +59,10 @@ def split_by(column: pd.Series, wanted: Any, role: str, cells: CellFormat) -> Sp
             f"{'Every' if matches.all() else 'No'} row of column {column.name!r} is {role}, which "
             f"leaves one class. Name only some of its values: {_choices(column)}."
         )
-    return Split(matches, (_describe(column, ~matches), _describe(column, matches)))
+    return Sides(matches, (_describe(column, ~matches), _describe(column, matches)))
 
 
-def bands_of(column: pd.Series, split: Split) -> tuple[list[str], list[str]]:
+def bands_of(column: pd.Series, split: Sides) -> tuple[list[str], list[str]]:
     """The stretches of numbers that match, and those that do not."""
     values, first = np.unique(column, return_index=True)
     sides = split.matches[first]
@@ -82,7 +82,7 @@ def edges_of(wanted: Any, cells: CellFormat) -> list[float]:
     return [edge for edge in edges if not np.isnan(edge)]
 
 
-def rule_of(column: pd.Series, wanted: Any, split: Split) -> tuple[Any, ...]:
+def rule_of(column: pd.Series, wanted: Any, split: Sides) -> tuple[Any, ...]:
     """``wanted`` as it can be stored: a function gives way to the bands that it accepted."""
     wanted = as_list(wanted)
     return tuple(bands_of(column, split)[0] if any(map(callable, wanted)) else wanted)

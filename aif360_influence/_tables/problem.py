@@ -122,7 +122,7 @@ class Problem:
         return self.editable & (self.weights > 0)
 
     @cached_property
-    def strata(self) -> Ints:
+    def cells(self) -> Ints:
         """A number for each combination of group and class."""
         return (self.groups.codes + 1) * len(self.labels.classes) + self.labels.codes
 

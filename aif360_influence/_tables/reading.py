@@ -167,7 +167,6 @@ def read_like(
     sample_weight: Any = None,
     subjects: Any = None,
     group_probabilities: Any = None,
-    outcomes: Any = None,
     control_features: Any = None,
     counts: Any = None,
 ) -> Problem:
@@ -198,7 +197,7 @@ def read_like(
     weights, table = read_weights(sample_weight, rows, index), problem.table.like(X)
     new = Problem(table, labels, groups, weights, np.ones(rows, bool), problem.space, rules=rules)
     new = replace(new, amounts=amounts)
-    return completed(new, attributes, subjects, index, outcomes, control_features, counts)
+    return completed(new, attributes, subjects, index, None, control_features, counts)
 
 
 def named_like(columns: list[pd.Series], rules: GroupRules) -> list[pd.Series]:

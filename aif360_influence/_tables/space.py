@@ -14,7 +14,7 @@ import pandas as pd
 
 from .._utils.arrays import Floats, Ints, Mask, blocks, rows_per_block
 from .categories import Category, Dummies
-from .doubts import tame_range
+from .doubts import inlier_range
 from .fields import BLANK_LEVEL, blank_flag
 
 MAX_DISCRETE_VALUES = 12
@@ -79,8 +79,10 @@ class FeatureSpace:
                 categories.append(Category.of_column(names[column], column, np.sort(values)))
             else:
                 numeric.append(column)
-                low[column], high[column] = tame_range(np.ascontiguousarray(X[:, column]))
-        drawn = tuple(_with_chances(c, X, c.columns[0] in blank_flags) for c in categories)
+                low[column], high[column] = inlier_range(np.ascontiguousarray(X[:, column]))
+        drawn = tuple(
+            _with_draw_probabilities(c, X, c.columns[0] in blank_flags) for c in categories
+        )
         ranges = tuple(names), low, high, np.array(numeric, int)
         return cls(*ranges, drawn, blanks, guessed=guessed, alike=alike)
 
@@ -152,7 +154,7 @@ class FeatureSpace:
         return pd.concat(columns, axis=1)
 
 
-def _with_chances(category: Category, X: Floats, is_blank_flag: bool) -> Category:
+def _with_draw_probabilities(category: Category, X: Floats, is_blank_flag: bool) -> Category:
     """Draw a blank or a stray level as seldom as it occurs, and all others equally often."""
     counts = np.bincount(category.codes(X), minlength=len(category))
     seldom = (counts <= STRAY_ROWS) & (counts < STRAY_SHARE * len(X))

@@ -16,7 +16,7 @@ from .._utils.arrays import Floats, Ints, Mask
 from .._utils.intervals import CONFIDENCE, Estimate
 from .scores import Scores
 
-Comparison = Callable[[Estimate, Estimate, Floats], Estimate]
+Compare = Callable[[Estimate, Estimate, Floats], Estimate]
 
 # A figure of fewer people would tell of single ones. It counts in a verdict, but is never shown.
 LEAST_SHOWN = 5
@@ -24,7 +24,7 @@ LEAST_SHOWN = 5
 
 @dataclass(frozen=True)
 class Counts:
-    """Sums that broadcast to the shape (layers, groups, cut-offs). Those of other people add up.
+    """Sums that broadcast to the shape (layers, groups, cut-offs). Two of them can be added.
 
     A layer is a stratum or, where the groups are guessed, one way to weigh the rows into them.
     """
@@ -148,7 +148,7 @@ class Counts:
 
     def compare(
         self,
-        how: Comparison,
+        how: Compare,
         first: Ints,
         second: Ints,
         tests: int | None = None,

@@ -50,9 +50,9 @@ def check_count(name: str, value: Any, low: int = 1) -> None:
         raise ValueError(f"{name}={value!r} is out of range. Give a whole number of {low} or more.")
 
 
-def check_seed(seed: Any, name: str = "seed") -> None:
+def check_seed(seed: Any) -> None:
     if seed is not None:
-        check_count(name, seed, low=0)
+        check_count("seed", seed, low=0)
 
 
 class TooLongError(ValueError):

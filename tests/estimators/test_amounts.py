@@ -21,6 +21,7 @@ from aif360_influence import (
     RepairedClassifier,
     RepairedRegressor,
     audit,
+    plot_search,
     repair,
     write_report,
 )
@@ -344,3 +345,21 @@ def test_drift_is_in_the_amounts_own_unit():
 def test_an_audit_of_a_named_column_of_amounts_points_to_the_target():
     with pytest.raises(ValueError, match="equal_means"):
         audit(X.assign(pay=PAY), "pay", sensitive_features=GROUP)
+
+
+@pytest.mark.parametrize("model", [Ridge(), HistGradientBoostingRegressor(**TREES)])
+def test_the_r2_of_a_model_that_saw_the_group_is_that_of_the_delivered_one(model):
+    def seen(X, pay, group):
+        return X.assign(a=1.0 * (group == "a")), pay + 500 * (group == "a")
+
+    result = repaired(*seen(X, PAY, GROUP), sensitive_features="a", model=model)
+    true = result.model.score(*seen(NEW_X, NEW_PAY, NEW_GROUP))
+    assert result.measures.loc["r2", "after"] == pytest.approx(true, abs=0.03)
+    assert result.history["distance"][1] < result.history["distance"][0] / 10
+    assert "%" not in plot_search(result).yaxis.get_major_formatter()(100)
+
+
+def test_a_constant_regressor_stops_a_search_over_cutoffs():
+    with pytest.warns(ModelWarning):
+        result = repaired(model=DummyRegressor(), target="statistical_parity", cv=2)
+    assert result.stop_reason == "constant_model"

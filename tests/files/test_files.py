@@ -162,7 +162,7 @@ def test_parquet_keeps_every_type():
     assert found.drop_columns(["deny", "weight"]).equals(others)
     assert found["deny"].to_pylist() == ["no", "no"] and found["deny"].type == columns["deny"].type
     assert found["weight"].to_pylist() == [0.1 + 0.2, 2.5]
-    assert read_sheet(write(file, "b.xlsx"), ["id"])["id"][2] == str(2**62 + 1)
+    assert read_sheet(write(file, "b.xlsx"))["id"][2] == str(2**62 + 1)
 
 
 @pytest.mark.parametrize(
@@ -237,7 +237,7 @@ def test_a_formula_is_its_stored_value_and_needs_one(stored, value):
         for name in bare.namelist():
             saved.writestr(name, re.sub(rb"><f>B2</f><v ?(/|></v)>", stored, bare.read(name)))
     with pytest.warns(DataWarning, match="does not keep the formulas"):
-        assert list(read_sheet(write(read("a.xlsx"), "b.xlsx"), ["x"])["x"]) == [4, value]
+        assert list(read_sheet(write(read("a.xlsx"), "b.xlsx"))["x"]) == [4, value]
 
 
 @pytest.mark.parametrize("name", ["b.xlsx", "b.parquet"])
@@ -245,7 +245,7 @@ def test_text_becomes_numbers_in_another_format_only_where_nothing_is_lost(name)
     text = "deny;zip;card;x;n\n=no;007;12345678901234567;1,5;1\nyes;1;1;2;2\nyes;2;2;-0,25;\n"
     file = read("a.csv", text, separator=";", decimal=",")
     write(file, name, all_three_edits(file))
-    assert read_sheet(name, ["deny"]).to_numpy().tolist() == [
+    assert read_sheet(name).to_numpy().tolist() == [
         ["=no", "007", "12345678901234567", 1.5, 1, 0.1 + 0.2],
         ["=no", "2", "2", -0.25, "", 2.5],
     ]
@@ -261,7 +261,7 @@ def test_text_that_a_workbook_cannot_hold_is_refused_beforehand(cell):
 def test_a_sheet_gives_back_the_text_that_was_written(name):
     frame = pd.DataFrame({"row": range(len(AWKWARD)), "=text": AWKWARD, "verdict": None})
     write_sheet(frame, name)
-    found = read_sheet(name, ["row", "verdict"])
+    found = read_sheet(name)
     assert list(found["=text"]) == AWKWARD and set(found["verdict"]) == {""}
 
 
@@ -361,7 +361,7 @@ def test_a_long_list_is_written_whole():
 @pytest.mark.parametrize("name", ["b.tsv", "b.xlsx", "b.parquet"])
 def test_digits_that_a_float_would_lose_stay_text(name):
     file = read("a.csv", "deny,version,long\nno,1.1,0.12345678901234567891\nno,1.10,1\n")
-    assert read_sheet(write(file, name), ["deny"]).to_numpy().tolist() == [
+    assert read_sheet(write(file, name)).to_numpy().tolist() == [
         ["no", "1.1", "0.12345678901234567891"],
         ["no", "1.10", "1"],
     ]

@@ -68,7 +68,7 @@ class TrainedNetwork:
     problem: Problem
     edits: Edits
     seed: int
-    has_scores = gives_probabilities = True
+    gives_probabilities = True
 
     @cached_property
     def model(self) -> NetworkClassifier:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import brentq
 
-from ..._tables.doubts import tamed
+from ..._tables.doubts import winsorized
 from ..._tables.frames import sample_rows
 from ..._types.counts import LEAST_SHOWN
 from ..._types.scores import thresholds
@@ -18,34 +18,35 @@ from ..task import Task
 from .amount_policy import AmountPolicy, Predictions
 from .planner import Planner
 from .predictors import SAMPLE_ROWS, contrast_targets
-from .prices import Aims, logistic
+from .prices import Constraints, logistic
 from .regression import Regression
 
 # Forecast decisions are softened over this share of the rows, as a model follows only roughly.
 SOFTNESS = 0.05
-# The aims bound each price as a probability, of which 1 is so many standard deviations of a score.
+# ``GREATEST_PRICE`` is in probabilities. For amounts, 1 stands for so many standard deviations.
 PRICE_UNIT = 3.0
 _MOST_DECIMALS = 4
 
 
 class AmountPlanner(Planner[AmountPolicy]):
-    """``shares`` are those above each cut-off, the lowest cut-off first. Means have one half."""
+    """``shares`` are those above each cut-off, the lowest first. For means it is just 0.5."""
 
     def __init__(self, task: Task, before: Evaluation, shares: Floats) -> None:
         super().__init__(task)
-        self.shares, problem, held_out = shares, task.problem, tamed(before.held_out.values)
+        self.shares, problem, held_out = shares, task.problem, winsorized(before.held_out.values)
         self._explained, spread = explained_variance(task.tested, before.held_out), held_out.std()
         tested = task.tested.take(rows := sample_rows(len(held_out), SAMPLE_ROWS))
-        data = tested.table.numbers, held_out[rows, None], tested.weights
-        seeing = Regression.on(data[0], np.arange(self.X.shape[1])).fit(*data)
-        terms = Regression.on(data[0], self.columns)
-        blind = terms.fit(*data) if task.forbids_flips else None
+        X, scores = tested.table.numbers, held_out[rows, None]
+        seeing = Regression.on(X, np.arange(X.shape[1])).fit(X, scores, tested.weights)
+        terms, blind = Regression.on(X, self.columns), None
+        if before.effects is not None:
+            blind = terms.fit(X, scores - before.effects[rows, None], tested.weights)
         self._contrasts = _contrasts(task, terms)
 
         assert problem.amounts is not None
         # A policy is shown to others, and the very highest amount is one person's.
-        tame, few = np.sort(tamed(problem.amounts)), min(LEAST_SHOWN - 1, len(problem) // 4)
-        domain = float(tame[few]), float(tame[-1 - few]), _decimals(problem.amounts)
+        ordered, few = np.sort(winsorized(problem.amounts)), min(LEAST_SHOWN - 1, len(problem) // 4)
+        domain = float(ordered[few]), float(ordered[-1 - few]), _decimals(problem.amounts)
         prices = np.zeros((len(shares), self._contrasts[-1].coefficients.shape[1]))
         self.unpriced = AmountPolicy(
             seeing, blind, self._contrasts[-1], shares, prices, *domain, task.model_seed, spread
@@ -73,14 +74,16 @@ class AmountPlanner(Planner[AmountPolicy]):
         return policy.strength * in_full(policy) + (1 - policy.strength) * in_full(self.unpriced)
 
     def solve(
-        self, policy: AmountPolicy, aims: Aims, measured: Floats, gain: Floats
+        self, policy: AmountPolicy, constraints: Constraints, measured: Floats, gain: Floats
     ) -> AmountPolicy:
         start, prices = measured - gain[:, None] * self.rates(policy), []
         cutoffs, unit = self.unpriced.thresholds.copy(), PRICE_UNIT * policy.spread
         for k, softness in enumerate(self._softness):
             margins = (self._sample.blind - cutoffs[k]) / softness
             rows = self._sample.contrasts, self.weights, margins
-            own, move = aims.prices(k, start[k], gain[k], rows, unit / softness, self._decide)
+            own, move = constraints.prices(
+                k, start[k], gain[k], rows, unit / softness, self._decide
+            )
             prices.append(softness * own)
             cutoffs[k] += softness * move
         priced = replace(self.unpriced, thresholds=cutoffs, prices=np.array(prices))

@@ -16,9 +16,9 @@ from .planner import Planner, Rule
 # Random scores would close any gap. By default, a model loses at most this share of the lead
 # that its AUC has over theirs. Flat scores flip easily, so one that sees the group loses less.
 LOSS_OF_LEAD, LOSS_OF_LEAD_IF_SEEING = 0.6, 0.45
-# One amount for all would too. A regressor loses at most this share of the variance it explained.
+# By default, a regressor loses at most this share of the variance that it explained.
 LOSS_OF_VARIANCE = 0.5
-# A round that spends this share of ``max_loss`` has spent it. The next aims halfway from there.
+# A round that loses this share of ``max_loss`` has used it up. Rounds aim midway from there to 1.
 SPENT = 0.85
 # So few flips count as none, as they do for a repair of flips.
 LEAST_FLIPS = TARGETS["flips"].tolerance
@@ -53,7 +53,7 @@ class Budget:
 
     def observe(self, distortion: float, found: Evaluation) -> bool:
         """Learn from a round, and say whether it left nothing to spend."""
-        # The offsets take two rounds to catch up with the prices.
+        # A policy needs two rounds to undo the flips that it taught, so only a third rise counts.
         self._rises = self._rises + 1 if self._raises_flips(found) else 0
         lost = self._lost(found)
         if self._rises > 2:

@@ -18,9 +18,9 @@ from ..._utils.arrays import Floats
 from ..evaluation import Evaluation
 from ..task import Task
 from .planner import FORECAST_ROWS, Planner
-from .policy import BROAD_FADING, FADING, Policy
+from .policy import BROAD_FADING, FADING, ClassPolicy
 from .predictors import Predictions, Predictors, influence_on_rates
-from .prices import Aims
+from .prices import Constraints
 from .regression import Regression
 
 # Forecast decisions are softened over so many log-odds, as a model follows a policy only roughly.
@@ -29,7 +29,7 @@ SOFTNESS = 0.1
 BROAD_GAIN = 0.75
 
 
-class ClassPlanner(Planner[Policy]):
+class ClassPlanner(Planner[ClassPolicy]):
     """``shares`` are those that each cut-off approved before, the lowest cut-off first."""
 
     lighter = (0.15, 0.3, 0.5, 0.75)
@@ -43,43 +43,47 @@ class ClassPlanner(Planner[Policy]):
         cutoffs = thresholds(self._sample.blind, self.weights, shares)
         self._softness = SOFTNESS * (cutoffs * (1 - cutoffs)).clip(1e-4)
 
-        is_stiff = task.learner.differentiable or _is_linear(before.folds.models[0].model)
-        self.gain = BROAD_GAIN if is_stiff or len(shares) > 1 else task.action.gain
+        low_capacity = task.learner.differentiable or _is_linear(before.folds.models[0].model)
+        self.gain = BROAD_GAIN if low_capacity or len(shares) > 1 else task.action.gain
         prices = np.zeros((len(shares), self._sample.contrasts.shape[1]))
         parts = task.options.action, self._predictors[-1], shares, shares, prices, task.model_seed
-        blank = Policy(*parts, fading=BROAD_FADING if is_stiff else FADING)
+        blank = ClassPolicy(*parts, fading=BROAD_FADING if low_capacity else FADING)
         self.unpriced = self._priced(blank, prices)
 
-    def for_each_set(self, policy: Policy) -> tuple[Policy, ...]:
+    def for_each_set(self, policy: ClassPolicy) -> tuple[ClassPolicy, ...]:
         return tuple(replace(policy, predictors=each) for each in self._predictors)
 
-    def rates(self, policy: Policy) -> Floats:
+    def rates(self, policy: ClassPolicy) -> Floats:
         own = policy.thresholds + self._sample.contrasts @ policy.prices.T
         margins = policy.unpriced(self._sample)[:, None] - own
         approved = self.weights * expit(margins / self._softness).T
         return np.column_stack([approved @ self._sample.contrasts, approved.sum(axis=1)])
 
-    def solve(self, policy: Policy, aims: Aims, measured: Floats, gain: Floats) -> Policy:
+    def solve(
+        self, policy: ClassPolicy, constraints: Constraints, measured: Floats, gain: Floats
+    ) -> ClassPolicy:
         start, prices = measured - gain[:, None] * self.rates(policy), []
         for k, softness in enumerate(self._softness):
             margins = (policy.unpriced(self._sample) - policy.cutoffs[k]) / softness
             rows = self._sample.contrasts, self.weights, margins
-            prices.append(softness * aims.prices(k, start[k], gain[k], rows, 1 / softness)[0])
+            prices.append(
+                softness * constraints.prices(k, start[k], gain[k], rows, 1 / softness)[0]
+            )
         return self._priced(policy, np.array(prices))
 
-    def weakened(self, policy: Policy, factor: float) -> Policy:
+    def weakened(self, policy: ClassPolicy, factor: float) -> ClassPolicy:
         """The highest prices give way first, as they buy the least."""
         blinding, intercept = factor * policy.blinding, factor * policy.intercept
         weaker = replace(policy, blinding=blinding, intercept=intercept)
         heights = np.abs(policy.prices).sum(axis=1, keepdims=True) + 1e-12
         return self._priced(weaker, policy.prices * np.minimum(factor * heights.max() / heights, 1))
 
-    def distortion(self, policy: Policy) -> float:
+    def distortion(self, policy: ClassPolicy) -> float:
         moves = policy.wanted(self.X, self._sample) - self._sample.probabilities
         return float(self.weights @ moves**2)
 
-    def corrected(self, policy: Policy, found: Evaluation) -> Policy:
-        """It may have moved the share approved, or used a protected column."""
+    def corrected(self, policy: ClassPolicy, found: Evaluation) -> ClassPolicy:
+        """Undo any move in the share approved, and any use of a protected column."""
         if self.task.options.approval_rate is None:
             policy = replace(policy, intercept=policy.intercept + self._shortfall(found))
         if found.effects is None:
@@ -94,7 +98,7 @@ class ClassPlanner(Planner[Policy]):
             terms = Regression.on(X, np.arange(X.shape[1])).interacting(X, offsets, weights)
         return replace(policy, offset=terms.fit(X, offsets, weights), blinding=1.0)
 
-    def blame(self, policy: Policy, edit_sizes: Floats) -> Floats:
+    def blame(self, policy: ClassPolicy, edit_sizes: Floats) -> Floats:
         """The size, and among equal sizes, how hard the row's label pulls against the policy."""
         problem, probabilities = self.task.problem, self.predicted.probabilities
         moves = policy.wanted(problem.table.numbers, self.predicted) - probabilities
@@ -108,7 +112,7 @@ class ClassPlanner(Planner[Policy]):
         logits = found.held_out.values.clip(-GREATEST_LOGIT, GREATEST_LOGIT)
         return float(-np.diff(thresholds(logits, self.task.tested.weights, shares))[0])
 
-    def _priced(self, policy: Policy, prices: Floats) -> Policy:
+    def _priced(self, policy: ClassPolicy, prices: Floats) -> ClassPolicy:
         """The policy with these prices, and the thresholds at which it approves the same shares."""
         values = policy.unpriced(self._sample)
         priced = values - prices @ self._sample.contrasts.T

@@ -16,13 +16,13 @@ from ..._utils.arrays import Floats, Ints
 from ..evaluation import Evaluation
 from ..task import Task
 from .amount_policy import AmountPolicy
-from .policy import Policy
-from .prices import Aims
+from .policy import ClassPolicy
+from .prices import Constraints
 
 # Prices are found on so many rows. The rounds correct what that leaves.
 FORECAST_ROWS = 10_000
 
-Rule = TypeVar("Rule", Policy, AmountPolicy)
+Rule = TypeVar("Rule", ClassPolicy, AmountPolicy)
 
 
 class Planner(ABC, Generic[Rule]):
@@ -77,10 +77,10 @@ class Planner(ABC, Generic[Rule]):
 
     @abstractmethod
     def rates(self, policy: Rule) -> Floats:
-        """Those of a model that followed the policy."""
+        """The groups' rates, as forecast for a model that followed the policy."""
 
     @abstractmethod
-    def solve(self, policy: Rule, aims: Aims, measured: Floats, gain: Floats) -> Rule:
+    def solve(self, policy: Rule, constraints: Constraints, measured: Floats, gain: Floats) -> Rule:
         """The next policy, if the rates move from ``measured`` by ``gain`` times their forecast."""
 
     @abstractmethod

@@ -25,7 +25,7 @@ FADING, BROAD_FADING = 3.0, 30.0
 
 
 @dataclass(frozen=True)
-class Policy:
+class ClassPolicy:
     """It holds no row, and a row's edit depends on that row's columns and label alone.
 
     There is a threshold and a row of prices for each of the rising ``cutoffs``.

@@ -1,4 +1,4 @@
-"""Where the rates should be, and the prices that are forecast to bring them there.
+"""Where the rates should be, and the prices (Lagrange multipliers) that bring them there.
 
 Rates come in arrays of shape (cut-offs, rates), with the share approved in a last column.
 """
@@ -29,7 +29,7 @@ def logistic(margins: Floats) -> tuple[Floats, Floats]:
     return np.logaddexp(0, margins), expit(margins)
 
 
-class Aims:
+class Constraints:
     """Limits ``A @ rates <= b`` at each cut-off: the tolerance, with sampling error allowed for.
 
     Every gap is aimed so far inside the tolerance that its interval ends inside too, or else at

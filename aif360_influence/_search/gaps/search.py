@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..._actions import edits_from
-from ..._tables.doubts import tamed
+from ..._tables.doubts import winsorized
 from ..._tables.problem import Edits, Problem
 from ..._types import Contrasts, Scores
 from ..._types.scores import rates_in
@@ -24,7 +24,7 @@ from .amount_planner import AmountPlanner
 from .budget import Budget
 from .class_planner import ClassPlanner
 from .planner import Planner
-from .prices import TRAINING_NOISE, Aims
+from .prices import TRAINING_NOISE, Constraints
 
 # Two or three rounds usually do. Later ones mostly chase the noise of training.
 ROUNDS, PATIENCE = 6, 2
@@ -72,7 +72,7 @@ class _Rates:
         self.contrasts = self._contrasts_of(task.tested)
         self.of_means = task.problem.amounts is not None and self._rate is None
         # The distance from the target that a rate of 1 stands for.
-        self.unit = 2 * float(tamed(before.values).std()) or 1.0 if self.of_means else 1.0
+        self.unit = 2 * float(winsorized(before.values).std()) or 1.0 if self.of_means else 1.0
         self._centre = np.median(before.values)
         # The gap to the mean of one person would tell their amount.
         shown = self.contrasts.shown(task.tested.subjects) | (not self.of_means)
@@ -105,11 +105,12 @@ class _Search:
     def __init__(self, task: Task, progress: Progress) -> None:
         self.task, self.progress = task, progress
         self.rounds: list[Round] = []
+        self._of_amounts = task.problem.amounts is not None
         nothing, sets = np.zeros(len(task.problem)), task.training_sets
         found = evaluate(task, list(map(Edits.none, sets)))
         self._rates = _Rates(task, found.held_out)
         self.first = self.before = self._record(None, nothing, 0.0, found)
-        if not self._rates.of_means:
+        if not self._of_amounts:
             _check_scores(task, found.held_out)
         if task.problem.confirmed is not None and task.problem.confirmed.any():
             edits = (edits_from(np.zeros(len(rows)), task.action, rows) for rows in sets)
@@ -124,28 +125,30 @@ class _Search:
         # Between splits, even a constant model's scores differ.
         varies = any(np.ptp(scores.values[rows]) for rows in task.tested_parts)
         if not (
-            varies and np.ptp(tamed(scores.values) if rates.of_means else 1 * scores.approvals)
+            varies and np.ptp(winsorized(scores.values) if rates.of_means else 1 * scores.approvals)
         ):
             return StopReason.CONSTANT_MODEL
         tolerance = task.tolerance / rates.unit
-        self.aims = Aims(rates.contrasts, task.tested.subjects, tolerance, self.before.rates)
+        self.constraints = Constraints(
+            rates.contrasts, task.tested.subjects, tolerance, self.before.rates
+        )
         if self._meets(self.first):
             return StopReason.ALREADY_MET if self.first is self.before else StopReason.REACHED
         errors = WORTH_CHASING if self.first is self.before else critical_value()
-        if self.aims.within_noise(self.first.rates, errors):
+        if self.constraints.within_noise(self.first.rates, errors):
             return StopReason.NOISE
         return None if task.problem.candidates.any() else StopReason.NO_CANDIDATES
 
     def run(self) -> StopReason:
-        aims, budget, latest = self.aims, self.budget, self.first
-        kind = ClassPlanner if self.task.problem.amounts is None else AmountPlanner
+        constraints, budget, latest = self.constraints, self.budget, self.first
+        kind = AmountPlanner if self._of_amounts else ClassPlanner
         planner = self.planner = cast(
-            Planner[Any], kind(self.task, self.before.evaluation, aims.shares)
+            Planner[Any], kind(self.task, self.before.evaluation, constraints.shares)
         )
-        gain = np.full(len(aims.shares), planner.gain)
+        gain = np.full(len(constraints.shares), planner.gain)
         policy, measured = planner.unpriced, self._rates_if_blind(latest)
         for _ in range(ROUNDS):
-            last, policy = policy, planner.solve(policy, aims, measured, gain)
+            last, policy = policy, planner.solve(policy, constraints, measured, gain)
             policy = budget.afford(planner, policy)
             if np.array_equal(edit_sizes := planner.edit_sizes(policy), latest.edit_sizes):
                 break
@@ -155,7 +158,7 @@ class _Search:
             if self._is_final(latest, is_spent):
                 break
             step = planner.rates(policy) - planner.rates(last)
-            gain = _updated(gain, step, latest.rates - measured, aims.sizes)
+            gain = _updated(gain, step, latest.rates - measured, constraints.sizes)
             policy, measured = planner.corrected(policy, latest.evaluation), latest.rates
         return self._ending()
 
@@ -201,19 +204,21 @@ class _Search:
         return self.rounds[-1]
 
     def _folds_that_still_hold(self) -> Folds | None:
-        """A small correction leaves the optimism as it was. A budget needs the folds' own loss."""
-        if not self.rounds[-1].policy or self.budget.held_by or self.task.holds_out:
+        """The last folds, if the edits have changed so little that only the delivered model need
+        be trained again. A budget, and a regressor's R², are read from the folds themselves."""
+        task, is_repaired = self.task, self.rounds[-1].policy
+        if not is_repaired or self.budget.held_by or task.holds_out or self._of_amounts:
             return None
         folds = self.rounds[-1].evaluation.folds
         origin = next(each for each in self.rounds if each.evaluation.folds is folds)
-        return folds if self.aims.miss(origin.rates) <= SMALL_CORRECTION else None
+        return folds if self.constraints.miss(origin.rates) <= SMALL_CORRECTION else None
 
     def _rates_if_blind(self, each: Round) -> Floats:
         """The rates if the model made no use of a protected column, as a first policy asks."""
         if (effects := each.evaluation.effects) is None:
             return each.rates
         tested, scores = self.task.tested, each.evaluation.held_out
-        rate = self.task.options.approval_rate or float(self.aims.shares[0])
+        rate = self.task.options.approval_rate or float(self.constraints.shares[0])
         seeing, blind = (
             self._rates(tested, replace(scores, values=values).cut(rate, tested.weights))
             for values in (scores.values, scores.values - effects)
@@ -248,14 +253,14 @@ class _Search:
 
     def _miss(self, each: Round) -> float:
         flips = each.evaluation.flips.max() if self.task.forbids_flips else 0
-        return float(self.aims.miss(each.rates) + flips + COST_OF_DRIFT * self._strays(each))
+        return float(self.constraints.miss(each.rates) + flips + COST_OF_DRIFT * self._strays(each))
 
     def _ending(self) -> StopReason:
         if self._meets(self.best):
             return StopReason.REACHED
         # Unless a budget is to blame, it takes a significant gap to call a search stalled.
         errors = WORTH_CHASING if self.budget.held_by else critical_value()
-        if self.aims.within_noise(self.best.rates, errors) and not self._strays(self.best):
+        if self.constraints.within_noise(self.best.rates, errors) and not self._strays(self.best):
             return StopReason.NOISE
         few_may_change = self.task.problem.candidates.mean() < 0.5
         return self.budget.held_by or (

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit, logit, logsumexp, softmax
 
 from ..._utils.arrays import Floats, blocks
-from .comparison import Comparison, split_sums
+from .comparison import MatchedRows, split_sums
 from .cross_fit import MOST_ROWS, Codes, fit_logistic
 
 # The factors that are tried. The prior is even over them, and gives "no bias" as much as a form.
@@ -30,7 +30,7 @@ SPLIT_ODDS = 0.2
 CALIBRATION_PRIOR = ((0.0, 0.25), (1.0, 0.125))
 
 
-def wrong_denials(compared: Comparison, denials: Comparison) -> tuple[Floats, float]:
+def wrong_denials(compared: MatchedRows, denials: MatchedRows) -> tuple[Floats, float]:
     """The probability that each of the ``denials`` is wrong, and that the bias is uneven."""
     # A model that is too sure, or not sure enough, would pass for bias. So it is calibrated first.
     rows = ~compared.member
@@ -47,7 +47,7 @@ def wrong_denials(compared: Comparison, denials: Comparison) -> tuple[Floats, fl
     return _averaged(fits, own.codes, denials, DEPTH)
 
 
-def _averaged(fits: Floats, codes: Codes, denials: Comparison, depth: int) -> tuple[Floats, float]:
+def _averaged(fits: Floats, codes: Codes, denials: MatchedRows, depth: int) -> tuple[Floats, float]:
     """``fits`` holds the log-likelihood of each row's label, under each form and size."""
     posterior, p = LOG_PRIOR + fits.sum(axis=1), denials.expected
     # A denial is right with probability (1 - p) / (1 - P).

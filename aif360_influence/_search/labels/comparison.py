@@ -35,7 +35,7 @@ def split_sums(codes: Codes, terms: Floats, counted: Mask) -> tuple[Ints, Floats
 
 
 @dataclass(frozen=True)
-class Comparison:
+class MatchedRows:
     """``expected`` is the probability of approval by the reference's standard, and ``propensity``
     that of being a ``member`` of the group, given the other columns. Both are out of fold.
     ``subjects`` has a number for each row's person."""
@@ -48,8 +48,8 @@ class Comparison:
     propensity: Floats
     subjects: Ints
 
-    def take(self, rows: Ints) -> Comparison:
-        return Comparison(*(getattr(self, each.name)[rows] for each in fields(self)))
+    def take(self, rows: Ints) -> MatchedRows:
+        return MatchedRows(*(getattr(self, each.name)[rows] for each in fields(self)))
 
     @cached_property
     def residuals(self) -> Floats:

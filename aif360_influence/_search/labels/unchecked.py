@@ -21,7 +21,7 @@ from ..._utils.checks import listing
 from ..stop_reason import StopReason
 from ..task import Progress, Task
 from .bias_model import wrong_denials
-from .comparison import LEAST_ROWS, Comparison
+from .comparison import LEAST_ROWS, MatchedRows
 from .cross_fit import CrossFit
 from .diagnosis import SIGNIFICANCE, Z_95, Diagnosis, account, of_effects, unmatched_rows
 from .overlap import Overlap
@@ -66,9 +66,9 @@ def diagnose_unchecked(task: Task, progress: Progress) -> Diagnosis:
         dummies = np.column_stack([overlap.matched for overlap in overlaps.values()])
         learnt, denied = dummies.any(axis=1) | reference, dummies.any(axis=1) & ~approved
 
-        def score(overlap: Overlap, expected: Floats) -> tuple[Comparison, float]:
+        def score(overlap: Overlap, expected: Floats) -> tuple[MatchedRows, float]:
             known = cross_fit.codes, overlap.matched, approved, cross_fit.weights
-            everyone = Comparison(*known, expected, overlap.propensity, problem.owners)
+            everyone = MatchedRows(*known, expected, overlap.propensity, problem.owners)
             compared, rows = (
                 everyone.take(overlap.compared),
                 np.flatnonzero(overlap.matched & denied),
@@ -133,7 +133,7 @@ def _find_overlaps(
     return found, overlaps
 
 
-def _tested(found: Finding, comparison: Comparison, tests: int, reverse: bool) -> Finding:
+def _tested(found: Finding, comparison: MatchedRows, tests: int, reverse: bool) -> Finding:
     """The E-value is VanderWeele and Ding's, for the ratio of like rows' rate to the group's."""
     shortfall, error = comparison.shortfall()
     effect = shortfall if reverse else -shortfall
