@@ -288,7 +288,9 @@ TARGETS: dict[str, Target] = {
             "doubts, so they can look worse after a right repair. It does not aim to close the "
             "gaps."
         ),
-        score="probability that the label is wrong, if the trusted group's labels are right",
+        score=(
+            "probability that the label is wrong, supposing the trusted group's labels are right"
+        ),
     ),
     "equal_means": EqualMeans(
         measure="widest gap in mean amounts",

@@ -23,6 +23,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
+from .._files.table_file import as_spelt
 from .._models.adapter import FittedModel, can_be_trained, predicts_amounts
 from .._tables.errors import TableError
 from .._tables.problem import Labels
@@ -121,7 +122,8 @@ def rows_for_fitted(source: Source, model: Any, *, blind: bool) -> Rows:
     """The columns that the model names, if it does, with their text as the file spells it."""
     check_outcome(model, "The fitted model", bool(source.options.amount))
     cells, allowed = source.file.cells, source.features(blind=blind)
-    names = [str(name) for name in getattr(model, "feature_names_in_", allowed)]
+    wanted = [str(name) for name in getattr(model, "feature_names_in_", allowed)]
+    names = as_spelt(wanted, allowed)
     if absent := [name for name in names if name not in allowed]:
         raise TableError(
             f"The fitted model takes {listing(absent)}, but the columns that it may be given are "
@@ -133,7 +135,7 @@ def rows_for_fitted(source: Source, model: Any, *, blind: bool) -> Rows:
         column = features[name]
         if pd.api.types.infer_dtype(column) == "string":
             features[name] = cells.loc[column.index, name].where(column.notna()).infer_objects()
-    return replace(table, features=features)
+    return replace(table, features=features.set_axis(wanted, axis=1))
 
 
 def in_classes_of(model: Any, table: Rows, source: Source, good: str | None) -> Rows:

@@ -15,8 +15,8 @@ import pandas as pd
 
 from .._aif360.dataframe import dataset_of
 from .._files import Layout, TableFile, format_of, read_file
-from .._files.table_file import parts_of
-from .._tables.columns import CellFormat, fold, is_text, read_column
+from .._files.table_file import as_spelt, parts_of
+from .._tables.columns import CellFormat, is_text, read_column
 from .._tables.errors import TableError
 from .._tables.lazy import COUNTS, shares_above, summed
 from .._tables.matching import edges_of, is_range, matching_any
@@ -255,11 +255,8 @@ def open_source(options: Namespace) -> Source:
 
 
 def _respell(roles: dict[str, list[str]], columns: list[str]) -> None:
-    """Letter case makes no difference, unless it tells two columns apart."""
-    spelt = {fold(name): name for name in columns}
     for role, names in roles.items():
-        own = (name if name in columns else spelt.get(fold(name), name) for name in names)
-        roles[role] = list(dict.fromkeys(own))
+        roles[role] = list(dict.fromkeys(as_spelt(names, columns)))
     check_roles(roles, columns)
 
 

@@ -130,6 +130,12 @@ def among(names: Iterable[str], wanted: Sequence[str]) -> list[str]:
     return [name for name in names if fold(name) in map(fold, wanted)]
 
 
+def as_spelt(wanted: Iterable[str], columns: Collection[str]) -> list[str]:
+    """The file's spelling of each name. Case makes no difference, unless it tells two apart."""
+    spelt = {fold(name): name for name in columns}
+    return [name if name in columns else spelt.get(fold(name), name) for name in wanted]
+
+
 def check_bytes(path: Path, size: int) -> None:
     if size > MAX_BYTES:
         raise TooLongError(f"{str(path)!r} is over the limit of 1 GiB. {BY_POLICY}.")

@@ -39,7 +39,7 @@ def read_labels(y: pd.Series, favorable: Any, weights: Floats, *, blanks: bool =
     places, distinct = pd.factorize(found.to_numpy(), sort=True)
     codes[known] = places[cells]
     classes = np.asarray(pd.Series(distinct).infer_objects())
-    amounts = "For an amount, give a regressor, the target 'equal_means' or the command's --amount."
+    amounts = "For a continuous amount, give a regressor, the target 'equal_means' or --amount."
     is_measure = classes.dtype.kind == "f" and len(classes) > 2 and (classes % 1).any()
     is_cut = not is_text(column) and any(map(is_range, as_list(favorable)))
     if is_cut and (is_measure or len(classes) > MAX_CLASSES):

@@ -139,3 +139,11 @@ def test_explain_takes_an_amount(capsys):
     table.to_csv("t.csv", index=False)
     assert run("explain t.csv --amount income --fitted m.pkl --line 2 -q") == 0
     assert f"the amount {model.predict(table[['debt']])[0]:,.6g}." in capsys.readouterr().out
+
+
+def test_a_fitted_model_finds_its_columns_in_any_letter_case(capsys):
+    model = LogisticRegression().fit(TABLE[["income", "debt"]], TABLE["deny"])
+    Path("m.pkl").write_bytes(pickle.dumps(model))
+    TABLE.rename(columns=str.upper).to_csv("t.csv", index=False)
+    share = np.mean(model.predict(TABLE[["income", "debt"]]) == "no")
+    assert approved(capsys, f"t.csv {ROLES}") == pytest.approx(share)

@@ -16,6 +16,7 @@ from tqdm import tqdm
 from ..._actions import ACTIONS
 from ..._estimators.policy import Policy, warn_of_drift
 from ..._files import check_output, edited
+from ..._files.table_file import as_spelt
 from ..._tables.columns import fold, is_text, read_column
 from ..._tables.fields import CategoryField
 from ..._tables.labels import read_like_labels
@@ -87,12 +88,8 @@ class _Job:
 
 
 def _features(source: Source, fields: Sequence[Field]) -> pd.DataFrame:
-    """The policy's columns. Letter case makes no difference, unless it tells two apart."""
     table, own = source.table, list(source.table.columns)
-    spelt = {fold(name): name for name in own}
-    names = [
-        each.name if each.name in own else spelt.get(fold(each.name), each.name) for each in fields
-    ]
+    names = as_spelt((each.name for each in fields), own)
     check_roles({"features": names}, own)
     both = zip(fields, names, strict=True)
     return pd.DataFrame(

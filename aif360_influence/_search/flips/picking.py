@@ -26,9 +26,9 @@ ROW_PRICE, WEIGHT_PRICE = 0.06, 0.015
 KEPT_SQUARES = 0.9
 # A row over the budget weighs this many times a gap of the same share, which leaves few to trim.
 BUDGET_WEIGHT = 10.0
-# Rows whose gain is near the price get a part of a size, over a band as wide as the price is with
-# this share of the rows changed. That keeps the choice steady between seeds and rounds.
-ROW_RIDGE = 0.05
+# The ridge that holds rows at their present sizes, as a multiple of the price's own curvature.
+# With a tenth of it, each round swaps so many rows that the forecast's error undoes its gain.
+ROW_RIDGE = 0.5
 
 
 class Limits(NamedTuple):
@@ -86,7 +86,7 @@ def pick(forecast: Forecast, edit_sizes: Floats, action: Action, limits: Limits)
     priced = gaps.with_term(factor * settled, factor * ones)
     room = max(0, limits.rows - settled)
     budget = Floor(BUDGET_WEIGHT * room / rows, -BUDGET_WEIGHT * ones / rows)
-    # A small ridge makes the answer unique. It is centred on the present sizes, since each swap
+    # A ridge makes the answer unique. It is centred on the present sizes, since each swap
     # adds forecast error.
     ridge = ROW_RIDGE * rows * factor**2
     fractions = bounded_ridge(priced, [budget, rarer], ridge, edit_sizes[free], action.edit_sizes)
