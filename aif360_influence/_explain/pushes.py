@@ -136,14 +136,13 @@ class Explainer:
 
     def check_rows(self) -> None:
         """Warn of rows that a linear model did not learn from. With one optimum, that shows."""
-        if self.learner is None or not hasattr(unwrap(self.scorer.model)[0], "coef_"):
+        is_linear = hasattr(unwrap(self.scorer.model)[0], "coef_")
+        if self.learner is None or not (is_linear and self.tracer.exact):
             return
-        rows, again = (
-            self.problem.table.take(slice(COMPARED_ROWS)),
-            self._without(np.arange(0), self.seed),
-        )
-        own, other = self.scorer.logits(rows), self._fitted(again).logits(rows)
-        if self.tracer.exact and np.abs(own - other).mean() > _SAME_MODEL * own.std():
+        again = self._fitted(self._without(np.arange(0), self.seed))
+        rows = self.problem.table.take(slice(COMPARED_ROWS))
+        own = self.scorer.logits(rows)
+        if np.abs(own - again.logits(rows)).mean() > _SAME_MODEL * own.std():
             message = (
                 "Trained again on X and y, the model comes out otherwise, so these pushes are not "
                 f"its own. Give the rows and the {argument('sample_weight')} that it learnt from."

@@ -10,8 +10,8 @@ from scipy import sparse
 
 from .._utils.arrays import Floats, Ints, Mask
 from .counts import (
-    LEAST_SHOWN,
     Counts,
+    are_few,
     by_stratum,
     by_subject,
     passed_by,
@@ -103,7 +103,7 @@ class Contrasts:
 
     def shown(self, subjects: Ints | None = None) -> Mask:
         """The rates that rest on enough people to be shown."""
-        return self.sizes(subjects).round(6) >= LEAST_SHOWN
+        return ~are_few(self.sizes(subjects))
 
 
 def _shares(groups: Membership, members: sparse.csc_array) -> tuple[sparse.csc_array, Ints]:

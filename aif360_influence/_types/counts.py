@@ -97,7 +97,7 @@ class Counts:
     @property
     def few(self) -> Mask:
         """The rates that rest on some people, but on too few to be shown."""
-        return np.broadcast_to((self.sizes > 0) & _are_few(self.sizes), self.rates.shape)
+        return np.broadcast_to((self.sizes > 0) & are_few(self.sizes), self.rates.shape)
 
     def adjusted(self, pairs: Ints, pooled: Counts) -> Counts:
         """Each pair's two rates over the strata, at the places that ``places_of`` gives.
@@ -116,7 +116,7 @@ class Counts:
         rate, size = (weights * p).sum(axis=0), share(np.ones(1), errors.sum(axis=0))
         # One more differing decision is allowed for, lest strata that show none seem certain.
         worth = share(size * (size * rate * (1 - rate) + 1), size**2 * (errors * spread).sum(0) + 1)
-        size = np.where(_are_few(size), size, worth)[None]
+        size = np.where(are_few(size), size, worth)[None]
         moved = (
             each if each is None else each[..., own, :] for each in (self.shifts, self.variances)
         )
@@ -213,7 +213,8 @@ def places_of(pairs: Ints) -> Ints:
     return np.arange(pairs.size).reshape(2, -1)
 
 
-def _are_few(sizes: Floats) -> Mask:
+def are_few(sizes: Floats) -> Mask:
+    """Whether these numbers of people, which may be sums of fractions, are too few to show."""
     return sizes.round(6) < LEAST_SHOWN
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 from .._utils.arrays import Floats, Ints, Mask
 from .._utils.intervals import Estimate
-from .counts import LEAST_SHOWN
+from .counts import LEAST_SHOWN, are_few
 from .membership import Membership
 
 SMALL_CELLS = ("small cells, together", "any")
@@ -27,7 +27,7 @@ def shown(estimate: Estimate, few: Mask) -> Estimate:
 
 def merged(cells: pd.DataFrame, people: pd.Series) -> pd.DataFrame:
     """Sums by group and label, with those of too few ``people`` added up in a last row."""
-    if not (few := people.round(6) < LEAST_SHOWN).any():
+    if not (few := are_few(people.to_numpy(float))).any():
         return cells
     together = pd.MultiIndex.from_tuples([SMALL_CELLS], names=cells.index.names)
     return pd.concat([cells[~few], cells[few].agg(["sum"]).set_axis(together)])
