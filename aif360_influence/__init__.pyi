@@ -17,6 +17,7 @@ from ._estimators.policy import Policy as Policy
 from ._estimators.pruner import InfluencePruner as InfluencePruner
 from ._estimators.repair import repair as repair
 from ._estimators.repaired import RepairedClassifier as RepairedClassifier
+from ._estimators.repaired import RepairedRegressor as RepairedRegressor
 from ._estimators.repairer import InfluenceRepairer as InfluenceRepairer
 from ._estimators.result import Repair as Repair
 from ._estimators.sampler import InfluenceSampler as InfluenceSampler
@@ -36,4 +37,3 @@ from ._search.stop_reason import StopReason as StopReason
 from ._tables.schema import Schema as Schema
 
 __version__: str
-from ._estimators.repaired import RepairedRegressor as RepairedRegressor

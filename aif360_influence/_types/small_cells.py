@@ -25,6 +25,11 @@ def shown(estimate: Estimate, few: Mask) -> Estimate:
     return Estimate(*(np.where(few, np.nan, part) for part in estimate))
 
 
+def hidden_extremes(rows: int) -> int:
+    """How many values at each end of a sorted column are never stored, as each is one person's."""
+    return min(LEAST_SHOWN - 1, rows // 4)
+
+
 def merged(cells: pd.DataFrame, people: pd.Series) -> pd.DataFrame:
     """Sums by group and label, with those of too few ``people`` added up in a last row."""
     if not (few := are_few(people.to_numpy(float))).any():

@@ -10,8 +10,8 @@ from scipy.optimize import brentq
 
 from ..._tables.doubts import winsorized
 from ..._tables.frames import sample_rows
-from ..._types.counts import LEAST_SHOWN
 from ..._types.scores import thresholds
+from ..._types.small_cells import hidden_extremes
 from ..._utils.arrays import Floats
 from ..evaluation import Evaluation, explained_variance
 from ..task import Task
@@ -45,7 +45,7 @@ class AmountPlanner(Planner[AmountPolicy]):
 
         assert problem.amounts is not None
         # A policy is shown to others, and the very highest amount is one person's.
-        ordered, few = np.sort(winsorized(problem.amounts)), min(LEAST_SHOWN - 1, len(problem) // 4)
+        ordered, few = np.sort(winsorized(problem.amounts)), hidden_extremes(len(problem))
         domain = float(ordered[few]), float(ordered[-1 - few]), _decimals(problem.amounts)
         prices = np.zeros((len(shares), self._contrasts[-1].coefficients.shape[1]))
         self.unpriced = AmountPolicy(

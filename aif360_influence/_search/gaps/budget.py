@@ -42,9 +42,10 @@ class Budget:
 
     def afford(self, planner: Planner[Rule], policy: Rule) -> Rule:
         limits: dict[StopReason, Callable[[Rule], bool]] = {
-            self._reason: lambda each: planner.distortion(each) <= self._ceiling,
-            StopReason.BUDGET: lambda each: planner.changed(each) <= self._task.max_changed,
+            self._reason: lambda each: planner.distortion(each) <= self._ceiling
         }
+        if (most := self._task.options.max_changed) is not None:
+            limits[StopReason.BUDGET] = lambda each: planner.changed(each) <= most
         self.held_by = None
         for reason, is_allowed in limits.items():
             if not is_allowed(policy):

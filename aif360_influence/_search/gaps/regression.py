@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg
 
-from ..._types.counts import LEAST_SHOWN
+from ..._types.small_cells import hidden_extremes
 from ..._utils.arrays import Floats, Ints, blocks, rows_per_block
 
 # A column's effect bends at its quantiles, in so many pieces. A wide table gets fewer.
@@ -38,7 +38,7 @@ class Regression:
         """One that is not yet fitted, with its knots from these rows."""
         pieces = np.clip(MOST_PIECES_IN_ALL // max(len(columns), 1), 1, PIECES)
         # No knot is an extreme, and no term is about a handful of people, as either could be known.
-        few = min(LEAST_SHOWN - 1, len(X) // 4)
+        few = hidden_extremes(len(X))
         ranks = (np.linspace(0.005, 0.995, pieces + 1) * (len(X) - 1)).clip(few, len(X) - 1 - few)
         whole, parts = [], []
         for column, values in zip(columns, np.sort(X.T[columns]), strict=True):

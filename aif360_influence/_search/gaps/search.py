@@ -15,7 +15,7 @@ from ..._tables.problem import Edits, Problem
 from ..._types import Contrasts, Scores
 from ..._types.scores import rates_in
 from ..._utils.alerts import argument
-from ..._utils.arrays import Floats
+from ..._utils.arrays import Floats, Mask
 from ..._utils.intervals import critical_value
 from ..evaluation import Evaluation, Folds, evaluate
 from ..stop_reason import StopReason
@@ -74,9 +74,10 @@ class _Rates:
         # The distance from the target that a rate of 1 stands for.
         self.unit = 2 * float(winsorized(before.values).std()) or 1.0 if self.of_means else 1.0
         self._centre = np.median(before.values)
-        # The gap to the mean of one person would tell their amount.
-        shown = self.contrasts.shown(task.tested.subjects) | (not self.of_means)
-        self._reported = shown[self.contrasts.pairs].all(axis=0)
+        self._reported: Mask = np.ones(self.contrasts.pairs.shape[1], bool)
+        if self.of_means:  # The gap to the mean of one person would tell their amount.
+            shown = self.contrasts.shown(task.tested.subjects)
+            self._reported = np.asarray(shown[self.contrasts.pairs].all(axis=0))
 
     def __call__(self, problem: Problem, scores: Scores) -> Floats:
         decided: Any = scores.approvals
